@@ -1,0 +1,6 @@
+add_subdirectory(Dialect/EW)
+add_subdirectory(Dialect/EWRT)
+add_subdirectory(Dialect/Sweep)
+add_subdirectory(Transforms)
+add_subdirectory(Conversion)
+add_subdirectory(Codegen/CPU)

@@ -1,0 +1,180 @@
+//===- EWRTOps.td - The runtime's interface as ops ---------*- tablegen -*-===//
+
+#ifndef EDGEWISE_DIALECT_EWRT_EWRTOPS_TD
+#define EDGEWISE_DIALECT_EWRT_EWRTOPS_TD
+
+include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/OpBase.td"
+include "mlir/IR/SymbolInterfaces.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def EWRT_Dialect : Dialect {
+  let name = "ewrt";
+  let cppNamespace = "::mlir::ewrt";
+  let summary = "Calls into the Edgewise runtime";
+  let description = [{
+    Mirrors `edgewise/Runtime/ABI.h`. When an op fails, the enclosing function
+    returns at once and the runtime frees what it held. Once signatures are
+    lowered, the ops act on the call that is their function's first argument.
+    The dialect is internal, and may change between releases.
+  }];
+  let useDefaultTypePrinterParser = 1;
+}
+
+class EWRT_Type<string name, string typeMnemonic, string typeSummary>
+    : TypeDef<EWRT_Dialect, name> {
+  let mnemonic = typeMnemonic;
+  let summary = typeSummary;
+}
+
+def EWRT_CallType : EWRT_Type<"Call", "call", "a call in progress">;
+def EWRT_GraphType : EWRT_Type<"Graph", "graph", "a graph of the runtime">;
+def EWRT_PackType : EWRT_Type<"Pack", "pack", "values passed to a kernel">;
+
+def EWRT_Indices : MemRefRankOf<[I32, I64], [1]>;
+def EWRT_Packable : AnyTypeOf<[AnyMemRef, AnySignlessIntegerOrIndex, AnyFloat]>;
+
+class EWRT_Op<string mnemonic, list<Trait> traits = []>
+    : Op<EWRT_Dialect, mnemonic, traits>;
+
+//===----------------------------------------------------------------------===//
+// Calls
+//===----------------------------------------------------------------------===//
+
+def EWRT_ArgumentOp : EWRT_Op<"argument", [Pure]> {
+  let summary = "An argument of the call";
+  let arguments = (ins I64Attr:$position);
+  let results = (outs AnyMemRef:$value);
+  let assemblyFormat = "$position attr-dict `:` type($value)";
+}
+
+def EWRT_ResultOp : EWRT_Op<"result"> {
+  let summary = "Sets a result of the call";
+  let arguments = (ins I64Attr:$position, AnyMemRef:$value);
+  let assemblyFormat = "$position `,` $value attr-dict `:` type($value)";
+}
+
+def EWRT_AssertOp : EWRT_Op<"assert", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Fails the call unless a condition holds";
+  let description = [{
+    `{0}` to `{9}` in the message stand for the values.
+
+    ```mlir
+    ewrt.assert %equal, "y has {0} rows, but src has {1}"(%rows, %edges)
+    ```
+  }];
+  let arguments = (ins I1:$condition, StrAttr:$message,
+                       Variadic<Index>:$values);
+  let assemblyFormat = "$condition `,` $message `` `(` $values `)` attr-dict";
+  let hasCanonicalizeMethod = 1;
+  let hasVerifier = 1;
+}
+
+//===----------------------------------------------------------------------===//
+// Graphs
+//===----------------------------------------------------------------------===//
+
+def EWRT_IndexBoundOp : EWRT_Op<"index_bound"> {
+  let summary = "The largest index plus one";
+  let description = [{
+    With a `slot`, a binding keeps the answer from call to call.
+  }];
+  let arguments = (ins EWRT_Indices:$indices, OptionalAttr<I64Attr>:$slot);
+  let results = (outs Index:$bound);
+  let assemblyFormat = [{
+    $indices (`slot` $slot^)? attr-dict `:` type($indices)
+  }];
+}
+
+def EWRT_GraphCreateOp : EWRT_Op<"graph_create"> {
+  let summary = "Creates a graph, to be checked and grouped on demand";
+  let description = [{
+    The names are what errors call the arrays. With a `slot`, a binding keeps
+    the graph from call to call. With `copy`, the arrays may be freed or
+    overwritten while the graph is in use.
+  }];
+  let arguments = (ins
+    StrAttr:$src_name, EWRT_Indices:$src, Index:$num_sources,
+    StrAttr:$dst_name, EWRT_Indices:$dst, Index:$num_destinations,
+    OptionalAttr<I64Attr>:$slot, UnitAttr:$copy);
+  let results = (outs EWRT_GraphType:$graph);
+  let assemblyFormat = [{
+    $src_name $src `in` $num_sources `,` $dst_name $dst `in` $num_destinations
+    (`slot` $slot^)? (`copy` $copy^)? attr-dict `:` type($src) `,` type($dst)
+  }];
+}
+
+def EWRT_GraphReleaseOp : EWRT_Op<"graph_release"> {
+  let summary = "Ends the use of a graph";
+  let arguments = (ins EWRT_GraphType:$graph);
+  let assemblyFormat = "$graph attr-dict";
+}
+
+//===----------------------------------------------------------------------===//
+// Kernels
+//===----------------------------------------------------------------------===//
+
+class EWRT_LaunchOp<string mnemonic, list<Trait> traits = []>
+    : EWRT_Op<mnemonic,
+              traits # [DeclareOpInterfaceMethods<SymbolUserOpInterface>]>;
+
+def EWRT_SweepEdgesOp : EWRT_LaunchOp<"sweep_edges"> {
+  let summary = "Runs a kernel on every edge";
+  let description = [{
+    A kernel is a function of the call, a pack of the `captures` and a pack of
+    its task. `width` is the number of elements computed for each edge.
+  }];
+  let arguments = (ins EWRT_GraphType:$graph, Index:$width,
+                       FlatSymbolRefAttr:$kernel,
+                       Variadic<EWRT_Packable>:$captures);
+  let assemblyFormat = [{
+    $graph `width` $width $kernel
+    `captures` `(` ($captures^ `:` type($captures))? `)` attr-dict
+  }];
+}
+
+def EWRT_SweepRowsOp : EWRT_LaunchOp<"sweep_rows", [AttrSizedOperandSegments]> {
+  let summary = "Runs kernels on every destination";
+  let description = [{
+    `rows` computes whole rows. `long_rows` has two kernels for each sweep over
+    a row that is cut into parts: one reduces a part into a state of
+    `state_bytes`, and one combines the states. `direct` has the three kernels
+    that start, update and finish the `accumulators` of ungrouped edges.
+  }];
+  let arguments = (ins EWRT_GraphType:$graph, Index:$width, Index:$state_bytes,
+                       FlatSymbolRefAttr:$rows,
+                       FlatSymbolRefArrayAttr:$long_rows,
+                       OptionalAttr<FlatSymbolRefArrayAttr>:$direct,
+                       Optional<AnyMemRef>:$accumulators,
+                       Variadic<EWRT_Packable>:$captures);
+  let assemblyFormat = [{
+    $graph `width` $width `state_bytes` $state_bytes
+    `rows` $rows `long_rows` $long_rows
+    (`direct` $direct^ `into` $accumulators `:` type($accumulators))?
+    `captures` `(` ($captures^ `:` type($captures))? `)` attr-dict
+  }];
+  let hasVerifier = 1;
+}
+
+def EWRT_UnpackOp : EWRT_Op<"unpack", [Pure]> {
+  let summary = "Reads the values of a pack";
+  let description = [{
+    A pack is a sequence of 8-byte words. A scalar takes one. A memref takes one
+    for its address and one for each dynamic extent.
+  }];
+  let arguments = (ins EWRT_PackType:$pack);
+  let results = (outs Variadic<EWRT_Packable>:$values);
+  let assemblyFormat = "$pack attr-dict `:` type($values)";
+}
+
+def EWRT_ReportEdgeOp : EWRT_Op<"report_edge"> {
+  let summary = "Notes an edge that a kernel cannot compute";
+  let description = [{
+    The kernel goes on. Its launch then fails with the lowest such edge.
+  }];
+  let arguments = (ins Index:$edge, StrAttr:$message);
+  let assemblyFormat = "$edge `,` $message attr-dict";
+}
+
+#endif // EDGEWISE_DIALECT_EWRT_EWRTOPS_TD

@@ -1,0 +1,74 @@
+//===- Compiler.h - C API of the Edgewise compiler ----------------*- C -*-===//
+//
+// Compiles programs in memory, for `Runtime.h` to call. The library holds its
+// own MLIR and LLVM and exports none of their symbols, so it can share a
+// process with any other. One program must not be used by two threads at once.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EDGEWISE_ENGINE_COMPILER_H
+#define EDGEWISE_ENGINE_COMPILER_H
+
+#include "edgewise/Runtime/Runtime.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/// A function of public IR, with those that it calls.
+typedef struct EwProgram EwProgram;
+
+/// Parses MLIR text or bytecode, and checks that its function `entry` can be
+/// compiled. `name` is what messages call the source.
+EW_API EwStatus ewProgramCreate(const char *source, size_t size,
+                                const char *name, const char *entry,
+                                EwProgram **program);
+
+/// Returns the entry's signature as written. It lives as long as the program.
+EW_API const EwSignature *ewProgramGetSignature(const EwProgram *program);
+
+EW_API void ewProgramDestroy(EwProgram *program);
+
+/// Zero asks for a field's default.
+typedef struct EwCompileOptions {
+  /// `auto`, the default, or `cpu`.
+  const char *device;
+  /// One of LLVM's names for a CPU, or `native`, the default.
+  const char *cpu;
+  /// If not null, a tensor for each argument, whose feature extents the code is
+  /// specialised on. Their row counts and data are ignored.
+  const EwTensor *examples;
+} EwCompileOptions;
+
+typedef void (*EwWriter)(const char *text, size_t size, void *context);
+
+/// Compiles as far as `stage`, and passes that to `writer` as text. The stages
+/// are `input`, `sweeps`, `fused`, `buffers`, `loops`, `llvm-dialect`, `llvm`
+/// and `asm`. `options` may be null.
+EW_API EwStatus ewProgramEmit(EwProgram *program,
+                              const EwCompileOptions *options,
+                              const char *stage, EwWriter writer,
+                              void *context);
+
+/// Machine code in memory. It does not need its program.
+typedef struct EwExecutable EwExecutable;
+
+/// `options` may be null.
+EW_API EwStatus ewProgramCompile(EwProgram *program,
+                                 const EwCompileOptions *options,
+                                 EwExecutable **executable);
+
+/// Returns the compiled entry. It lives as long as the executable.
+EW_API const EwFunction *
+ewExecutableGetFunction(const EwExecutable *executable);
+
+EW_API void ewExecutableDestroy(EwExecutable *executable);
+
+/// The `main` of `edgewise-opt`. Unlike the rest, it may end the process.
+EW_API int ewOptMain(int argc, char **argv);
+
+#ifdef __cplusplus
+} // extern "C"
+#endif
+
+#endif // EDGEWISE_ENGINE_COMPILER_H

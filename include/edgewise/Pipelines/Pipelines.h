@@ -1,0 +1,53 @@
+//===- Pipelines.h - The order of the passes --------------------*- C++ -*-===//
+
+#ifndef EDGEWISE_PIPELINES_PIPELINES_H
+#define EDGEWISE_PIPELINES_PIPELINES_H
+
+#include "mlir/IR/DialectRegistry.h"
+#include "mlir/Pass/PassManager.h"
+#include "llvm/Support/Error.h"
+
+namespace mlir::ew {
+
+/// The forms that a program goes through, in order.
+enum class Stage {
+  /// Named ops, checked, inlined and canonical.
+  Input,
+  /// Sweeps on tensors.
+  Sweeps,
+  /// The sweeps that become kernels, each with its schedule.
+  Fused,
+  /// Those sweeps on buffers, which are allocated and freed.
+  Buffers,
+  /// Kernels of loops and vectors, and calls into the runtime.
+  Loops,
+  /// The LLVM dialect.
+  LLVMDialect,
+};
+
+/// Returns the name of each stage, in order.
+ArrayRef<StringLiteral> getStageNames();
+
+std::optional<Stage> findStage(StringRef name);
+
+struct PipelineConfig {
+  /// The width of the CPU's vector registers.
+  unsigned vectorBits = 256;
+  Stage lastStage = Stage::LLVMDialect;
+};
+
+/// Adds the passes that take a module of public IR to `config.lastStage`.
+void buildPipeline(OpPassManager &pm, const PipelineConfig &config);
+
+/// Fails with a message unless `device` names one that programs can run on.
+llvm::Error checkDevice(StringRef device);
+
+/// Registers the dialects, with their interfaces, that the pipeline needs.
+void registerDialects(DialectRegistry &registry);
+
+/// Registers `--ew-pipeline` and every pass in it.
+void registerPasses();
+
+} // namespace mlir::ew
+
+#endif // EDGEWISE_PIPELINES_PIPELINES_H

@@ -1,0 +1,204 @@
+//===- ABI.h - What generated code and the runtime agree on -----*- C++ -*-===//
+//
+// The runtime owns the traversal of a graph: it checks the edges, groups them,
+// cuts the work into tasks and runs those on its threads. Generated kernels own
+// the arithmetic of one task. The `ewrt` dialect mirrors this file.
+//
+// A function that fails sets `EwrtCall::status`. Generated code then returns at
+// once, and the runtime frees whatever the call still holds.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EDGEWISE_RUNTIME_ABI_H
+#define EDGEWISE_RUNTIME_ABI_H
+
+#include "edgewise/Runtime/Runtime.h"
+
+#include <cstdint>
+
+/// The part of a call in progress that generated code reads and writes.
+struct EwrtCall {
+  EwStatus status;
+  const EwTensor *arguments;
+  EwTensor *results;
+};
+
+struct EwrtGraph;
+
+/// How many entries past the end of a task's lists of sources, destinations and
+/// edges may be read, so that a kernel can prefetch without a bounds check.
+constexpr int64_t kEwrtLookahead = 64;
+
+/// Stands for the slot of work that no binding keeps.
+constexpr int64_t kEwrtNoSlot = -1;
+
+//===----------------------------------------------------------------------===//
+// Tasks
+//
+// A task is a sequence of 8-byte words, as `ewrt.unpack` reads them.
+//===----------------------------------------------------------------------===//
+
+template <typename T>
+struct EwrtSpan {
+  T *data;
+  int64_t size;
+};
+
+/// Edges in the order of a sweep.
+struct EwrtEdgeList {
+  EwrtSpan<const uint32_t> sources;
+  /// The caller's number for each edge. Empty if that is its position here.
+  EwrtSpan<const uint32_t> ids;
+};
+
+/// Visits the consecutive edges from `firstId` on.
+struct EwrtEdgesTask {
+  int64_t firstId;
+  EwrtSpan<const int64_t> sources;
+  EwrtSpan<const int64_t> destinations;
+};
+
+/// Computes the rows `[begin, end)`. Row `v` has the edges at positions
+/// `[offsets[v], offsets[v + 1])`.
+struct EwrtRowsTask {
+  int64_t begin;
+  int64_t end;
+  EwrtSpan<const uint32_t> offsets;
+  EwrtEdgeList edges;
+};
+
+/// A row that is reduced in parts. Each part has a state: the values of all the
+/// kernel's reducers.
+struct EwrtLongRow {
+  int64_t row;
+  int64_t degree;
+  int64_t numParts;
+  EwrtSpan<char> states;
+};
+
+/// Reduces the edges at positions `[begin, end)` into state `part`.
+struct EwrtPartTask {
+  EwrtLongRow row;
+  int64_t part;
+  int64_t begin;
+  int64_t end;
+  EwrtEdgeList edges;
+};
+
+/// Reduces ungrouped edges into the accumulators of their destinations.
+struct EwrtBatchTask {
+  EwrtSpan<const uint32_t> destinations;
+  EwrtEdgeList edges;
+};
+
+/// Starts or finishes the accumulators of the rows `[begin, end)`.
+struct EwrtRangeTask {
+  int64_t begin;
+  int64_t end;
+  EwrtSpan<const uint32_t> degrees;
+};
+
+//===----------------------------------------------------------------------===//
+// Kernels
+//===----------------------------------------------------------------------===//
+
+template <typename Task>
+using EwrtKernel = void (*)(EwrtCall *, const void *captures, const Task *);
+
+/// One sweep over a long row. `combine` reduces all states, in order, into the
+/// first, where later sweeps read them. The last sweep's also ends the row.
+struct EwrtLongRowKernels {
+  EwrtKernel<EwrtPartTask> part;
+  EwrtKernel<EwrtLongRow> combine;
+};
+
+/// A reduction that needs no grouping, because its result holds its
+/// accumulators, one state to a row.
+struct EwrtDirectKernels {
+  EwrtKernel<EwrtRangeTask> start;
+  EwrtKernel<EwrtBatchTask> accumulate;
+  EwrtKernel<EwrtRangeTask> finish;
+  char *accumulators;
+};
+
+/// A computation for each destination.
+struct EwrtRowSweep {
+  const void *captures;
+  /// The elements computed for each edge, as a measure of its cost.
+  int64_t width;
+  int64_t stateBytes;
+  EwrtKernel<EwrtRowsTask> rows;
+  EwrtSpan<const EwrtLongRowKernels> sweeps;
+  /// Null if the edges must be grouped.
+  const EwrtDirectKernels *direct;
+};
+
+//===----------------------------------------------------------------------===//
+// Graphs
+//===----------------------------------------------------------------------===//
+
+/// One end of every edge, as the caller gave it.
+struct EwrtIndices {
+  const void *data;
+  int64_t size;
+  /// 4 or 8.
+  int64_t elementBytes;
+  /// Valid indices are in `[0, bound)`.
+  int64_t bound;
+  /// What errors call this array.
+  const char *name;
+};
+
+//===----------------------------------------------------------------------===//
+// Entry points
+//
+// `where` is a source location for error messages.
+//===----------------------------------------------------------------------===//
+
+extern "C" {
+
+/// Makes `message` this thread's last error, and returns `status`.
+EW_API EwStatus ewrtSetError(EwStatus status, const char *message);
+
+/// Fails the call. `{0}` to `{9}` in `format` stand for `values`.
+EW_API void ewrtFail(EwrtCall *call, const char *where, const char *format,
+                     const int64_t *values);
+
+/// Notes, from any thread of a sweep, that `edge` cannot be computed. The sweep
+/// goes on, and then fails with the lowest such edge.
+EW_API void ewrtReportEdge(EwrtCall *call, const char *where,
+                           const char *message, int64_t edge);
+
+EW_API void *ewrtAllocate(EwrtCall *call, const char *where,
+                          int64_t elementBytes, int64_t rank,
+                          const int64_t *shape);
+
+EW_API void ewrtFree(EwrtCall *call, void *data);
+
+/// Returns the largest index plus one, or 0 if there is none. A binding keeps
+/// the answer under `slot`.
+EW_API int64_t ewrtIndexBound(EwrtCall *call, const char *where, int64_t slot,
+                              const EwrtIndices *indices);
+
+/// Returns a graph, which is checked and grouped when a sweep first needs it.
+/// A binding keeps it under `slot` for as long as the bounds stay the same.
+/// With `copy` the indices need not outlive this function.
+EW_API EwrtGraph *ewrtGraphCreate(EwrtCall *call, const char *where,
+                                  int64_t slot, int64_t copy,
+                                  const EwrtIndices *sources,
+                                  const EwrtIndices *destinations);
+
+EW_API void ewrtGraphRelease(EwrtCall *call, EwrtGraph *graph);
+
+/// Runs `kernel` on every edge, in no particular order.
+EW_API void ewrtSweepEdges(EwrtCall *call, EwrtGraph *graph,
+                           const void *captures, int64_t width,
+                           EwrtKernel<EwrtEdgesTask> kernel);
+
+/// Runs `sweep` on every destination.
+EW_API void ewrtSweepRows(EwrtCall *call, EwrtGraph *graph,
+                          const EwrtRowSweep *sweep);
+
+} // extern "C"
+
+#endif // EDGEWISE_RUNTIME_ABI_H

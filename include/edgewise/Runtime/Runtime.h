@@ -1,0 +1,163 @@
+//===- Runtime.h - C API of the Edgewise runtime ------------------*- C -*-===//
+//
+// Calls compiled functions. The runtime links no LLVM, never ends its host
+// process, and may be used from several threads at once.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EDGEWISE_RUNTIME_RUNTIME_H
+#define EDGEWISE_RUNTIME_RUNTIME_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define EW_API __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+//===----------------------------------------------------------------------===//
+// Errors
+//===----------------------------------------------------------------------===//
+
+typedef enum EwStatus {
+  EW_OK = 0,
+  /// A wrong type, shape or value, or a file that cannot be read or written.
+  EW_INVALID_ARGUMENT = 1,
+  /// An index outside the rows that it reads or writes.
+  EW_OUT_OF_RANGE = 2,
+  EW_OUT_OF_MEMORY = 3,
+  /// IR that does not parse, verify or compile.
+  EW_INVALID_PROGRAM = 4,
+  /// A failure of the system, such as a thread that cannot be started.
+  EW_SYSTEM_ERROR = 5,
+} EwStatus;
+
+/// Returns the message of this thread's latest failure. It stays valid until
+/// the thread's next failure.
+EW_API const char *ewGetLastError(void);
+
+//===----------------------------------------------------------------------===//
+// Tensors
+//===----------------------------------------------------------------------===//
+
+typedef enum EwDType {
+  EW_F16 = 0,
+  EW_BF16 = 1,
+  EW_F32 = 2,
+  EW_F64 = 3,
+  EW_I32 = 4,
+  /// Also stands for MLIR's `index`.
+  EW_I64 = 5,
+  /// One byte, 0 or 1.
+  EW_BOOL = 6,
+} EwDType;
+
+/// Returns the type's name as IR spells it, or null if there is no such type.
+EW_API const char *ewDTypeGetName(EwDType dtype);
+
+/// Returns the bytes of one element, or 0 if there is no such type.
+EW_API size_t ewDTypeGetSize(EwDType dtype);
+
+enum {
+  EW_MAX_RANK = 16,
+  /// In an `EwParameter`, an extent that is known only at run time.
+  EW_DYNAMIC = -1,
+};
+
+/// A dense, row-major array in host memory. A scalar has rank 0.
+typedef struct EwTensor {
+  void *data;
+  EwDType dtype;
+  int32_t rank;
+  int64_t shape[EW_MAX_RANK];
+} EwTensor;
+
+/// Points `tensor->data` at new, uninitialised, cache-line-aligned memory for
+/// the tensor's type and shape.
+EW_API EwStatus ewTensorAllocate(EwTensor *tensor);
+
+/// Frees the data of a result or of an allocated tensor, and nulls it.
+EW_API void ewTensorFree(EwTensor *tensor);
+
+//===----------------------------------------------------------------------===//
+// Functions
+//===----------------------------------------------------------------------===//
+
+/// The type of an argument or result.
+typedef struct EwParameter {
+  EwDType dtype;
+  int32_t rank;
+  int64_t shape[EW_MAX_RANK];
+  /// Whether this is an `{ew.static}` argument.
+  bool isStatic;
+} EwParameter;
+
+typedef struct EwSignature {
+  const char *name;
+  size_t numArguments;
+  const EwParameter *arguments;
+  size_t numResults;
+  const EwParameter *results;
+} EwSignature;
+
+struct EwrtCall;
+
+/// A compiled function.
+typedef struct EwFunction {
+  EwSignature signature;
+  void (*entry)(struct EwrtCall *);
+} EwFunction;
+
+typedef struct EwCallStats {
+  /// Time spent on work that a binding keeps for later calls.
+  int64_t prepareNanoseconds;
+  /// The most memory held at once, without arguments, results and grouped
+  /// graphs.
+  int64_t peakTempBytes;
+} EwCallStats;
+
+/// Calls `function`. Arguments are never written. On success the caller owns
+/// the results, which alias nothing; on failure there is nothing to free.
+/// `stats` may be null.
+EW_API EwStatus ewCall(const EwFunction *function, const EwTensor *arguments,
+                       size_t numArguments, EwTensor *results,
+                       size_t numResults, EwCallStats *stats);
+
+/// A function with its static arguments. It keeps the work that depends only
+/// on them from call to call.
+typedef struct EwBinding EwBinding;
+
+/// Binds the `{ew.static}` arguments of `function`, given in order. They are
+/// not copied: their data and the function must stay alive and unchanged until
+/// the binding is destroyed.
+EW_API EwStatus ewBindingCreate(const EwFunction *function,
+                                const EwTensor *staticArguments,
+                                size_t numStaticArguments, EwBinding **binding);
+
+/// Like `ewCall`, given only the arguments that are not static.
+EW_API EwStatus ewBindingCall(EwBinding *binding, const EwTensor *arguments,
+                              size_t numArguments, EwTensor *results,
+                              size_t numResults, EwCallStats *stats);
+
+EW_API void ewBindingDestroy(EwBinding *binding);
+
+//===----------------------------------------------------------------------===//
+// Threads
+//===----------------------------------------------------------------------===//
+
+enum { EW_MAX_THREADS = 1024 };
+
+/// Sets how many threads a call uses, the caller's included. 0 restores the
+/// default: the cores that this process may use. Results do not depend on it.
+EW_API EwStatus ewSetNumThreads(int32_t count);
+
+EW_API int32_t ewGetNumThreads(void);
+
+#ifdef __cplusplus
+} // extern "C"
+#endif
+
+#endif // EDGEWISE_RUNTIME_RUNTIME_H

@@ -1,0 +1,11 @@
+add_subdirectory(Runtime)
+add_subdirectory(IO)
+
+if(EDGEWISE_BUILD_COMPILER)
+  add_subdirectory(Dialect)
+  add_subdirectory(Transforms)
+  add_subdirectory(Conversion)
+  add_subdirectory(Codegen/CPU)
+  add_subdirectory(Pipelines)
+  add_subdirectory(Engine)
+endif()

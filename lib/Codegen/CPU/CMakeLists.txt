@@ -1,0 +1,21 @@
+add_edgewise_compiler_library(EdgewiseCPUCodegen
+  Evaluator.cpp
+  FeatureSpace.cpp
+  Kernel.cpp
+  Reducers.cpp
+  Schedule.cpp
+  SweepKernels.cpp
+  SweepToLoops.cpp
+  Target.cpp
+  Tile.cpp
+
+  LINK_LIBS
+  EdgewiseEWDialect
+  EdgewiseEWRTDialect
+  EdgewiseSweepDialect
+  LLVMX86CodeGen
+  MLIRFuncDialect
+  MLIRSCFDialect
+  MLIRTransformUtils
+  MLIRVectorDialect
+)

@@ -1,0 +1,38 @@
+//===- SweepKernels.h - The kernels that a sweep becomes --------*- C++ -*-===//
+//
+// Each function fills in a kernel for the task of `Runtime/ABI.h` that it
+// names.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EDGEWISE_LIB_CODEGEN_CPU_SWEEPKERNELS_H
+#define EDGEWISE_LIB_CODEGEN_CPU_SWEEPKERNELS_H
+
+#include "Kernel.h"
+
+namespace mlir::ew::cpu {
+
+/// `EwrtEdgesTask`: the whole body, for each edge on its own.
+void buildEdgesKernel(Kernel &kernel);
+
+/// `EwrtRowsTask`: the whole body, for each row.
+void buildRowsKernel(Kernel &kernel);
+
+/// `EwrtPartTask`: `edges` on a part of a long row.
+void buildPartKernel(Kernel &kernel, sweep::EdgesOp edges);
+
+/// `EwrtLongRow`: combines what `edges` gave for the parts.
+void buildCombineKernel(Kernel &kernel, sweep::EdgesOp edges);
+
+/// `EwrtRangeTask`: sets the accumulators in the output to their identity.
+void buildStartKernel(Kernel &kernel);
+
+/// `EwrtBatchTask`: reduces edges into those accumulators.
+void buildAccumulateKernel(Kernel &kernel);
+
+/// `EwrtRangeTask`: turns those accumulators into results.
+void buildFinishKernel(Kernel &kernel);
+
+} // namespace mlir::ew::cpu
+
+#endif // EDGEWISE_LIB_CODEGEN_CPU_SWEEPKERNELS_H

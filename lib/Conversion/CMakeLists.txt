@@ -1,0 +1,20 @@
+add_edgewise_compiler_library(EdgewiseConversion
+  ElementTypes.cpp
+  EWRTToLLVM.cpp
+  EWToSweep.cpp
+  GraphsToRuntime.cpp
+  RuntimeCallBuilder.cpp
+
+  LINK_LIBS
+  EdgewiseSweepDialect
+  EdgewiseTransforms
+  MLIRArithToLLVM
+  MLIRArithTransforms
+  MLIRControlFlowToLLVM
+  MLIRFuncToLLVM
+  MLIRMathToLLVM
+  MLIRMemRefToLLVM
+  MLIRReconcileUnrealizedCasts
+  MLIRUBToLLVM
+  MLIRVectorToLLVM
+)

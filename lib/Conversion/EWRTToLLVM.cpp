@@ -1,0 +1,352 @@
+//===- EWRTToLLVM.cpp - Lowering a module to the LLVM dialect -------------===//
+//
+// Every struct of `Runtime/ABI.h` that generated code fills in is a sequence of
+// 8-byte words, listed here in the order of its fields.
+//
+//===----------------------------------------------------------------------===//
+
+#include "RuntimeCallBuilder.h"
+#include "edgewise/Conversion/Passes.h"
+#include "edgewise/Dialect/EWRT/EWRT.h"
+#include "edgewise/Runtime/ABI.h"
+#include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
+#include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
+#include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
+#include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
+#include "mlir/Conversion/LLVMCommon/Pattern.h"
+#include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
+#include "mlir/Conversion/MemRefToLLVM/MemRefToLLVM.h"
+#include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
+#include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Transforms/WalkPatternRewriteDriver.h"
+
+namespace mlir::ew {
+#define GEN_PASS_DEF_CONVERTEWRTTOLLVMPASS
+#include "edgewise/Conversion/Passes.h.inc"
+} // namespace mlir::ew
+
+using namespace mlir;
+using namespace mlir::ew;
+
+constexpr int64_t kWordBytes = RuntimeCallBuilder::kWordBytes;
+static_assert(sizeof(EwrtIndices) == 5 * kWordBytes);
+static_assert(sizeof(EwrtDirectKernels) == 4 * kWordBytes);
+static_assert(sizeof(EwrtRowSweep) == 7 * kWordBytes);
+
+namespace {
+/// Builds the lowering of one op, with helpers for contiguous memrefs.
+class Lowering : public RuntimeCallBuilder {
+public:
+  Lowering(ConversionPatternRewriter &rewriter, Operation *op,
+           RuntimeSymbols &symbols, const LLVMTypeConverter &converter)
+      : RuntimeCallBuilder(rewriter, op, symbols), rewriter(rewriter),
+        loc(op->getLoc()), converter(converter) {}
+
+  // Each returns the values that replace the op's results.
+  using Results = SmallVector<Value>;
+  Results lower(memref::AllocOp op, memref::AllocOp::Adaptor adaptor);
+  Results lower(memref::DeallocOp op, memref::DeallocOp::Adaptor adaptor);
+  Results lower(ewrt::ArgumentOp op, ewrt::ArgumentOp::Adaptor adaptor);
+  Results lower(ewrt::ResultOp op, ewrt::ResultOp::Adaptor adaptor);
+  Results lower(ewrt::AssertOp op, ewrt::AssertOp::Adaptor adaptor);
+  Results lower(ewrt::IndexBoundOp op, ewrt::IndexBoundOp::Adaptor adaptor);
+  Results lower(ewrt::GraphCreateOp op, ewrt::GraphCreateOp::Adaptor adaptor);
+  Results lower(ewrt::GraphReleaseOp op, ewrt::GraphReleaseOp::Adaptor adaptor);
+  Results lower(ewrt::SweepEdgesOp op, ewrt::SweepEdgesOp::Adaptor adaptor);
+  Results lower(ewrt::SweepRowsOp op, ewrt::SweepRowsOp::Adaptor adaptor);
+  Results lower(ewrt::UnpackOp op, ewrt::UnpackOp::Adaptor adaptor);
+  Results lower(ewrt::ReportEdgeOp op, ewrt::ReportEdgeOp::Adaptor adaptor);
+
+private:
+  Value getData(Value memref) {
+    return MemRefDescriptor(memref).alignedPtr(rewriter, loc);
+  }
+  Value getExtent(Value memref, unsigned axis) {
+    return MemRefDescriptor(memref).size(rewriter, loc, axis);
+  }
+  Value getElementBytes(MemRefType type) {
+    Type element = converter.convertType(type.getElementType());
+    return getInteger(llvm::divideCeil(element.getIntOrFloatBitWidth(), 8));
+  }
+  Value getSlot(std::optional<uint64_t> slot) {
+    return getInteger(slot ? static_cast<int64_t>(*slot) : kEwrtNoSlot);
+  }
+
+  SmallVector<Value> getShape(MemRefType type,
+                              function_ref<Value(int64_t)> getDynamicExtent);
+  Value createMemRef(MemRefType type, Value data, ValueRange shape);
+  Value getTensorAddress(size_t field, uint64_t position);
+  Value packIndices(MemRefType type, Value memref, Value bound, StringRef name);
+  Value packCaptures(TypeRange types, ValueRange captures);
+  SmallVector<Value> getAddresses(ArrayAttr kernels);
+
+  ConversionPatternRewriter &rewriter;
+  Location loc;
+  const LLVMTypeConverter &converter;
+};
+} // namespace
+
+SmallVector<Value>
+Lowering::getShape(MemRefType type,
+                   function_ref<Value(int64_t)> getDynamicExtent) {
+  return llvm::map_to_vector(llvm::seq(type.getRank()), [&](int64_t axis) {
+    return type.isDynamicDim(axis) ? getDynamicExtent(axis)
+                                   : getInteger(type.getDimSize(axis));
+  });
+}
+
+Value Lowering::createMemRef(MemRefType type, Value data, ValueRange shape) {
+  auto memref =
+      MemRefDescriptor::poison(rewriter, loc, converter.convertType(type));
+  memref.setAllocatedPtr(rewriter, loc, data);
+  memref.setAlignedPtr(rewriter, loc, data);
+  memref.setConstantOffset(rewriter, loc, 0);
+  Value stride = getInteger(1);
+  for (unsigned axis : llvm::reverse(llvm::seq<unsigned>(type.getRank()))) {
+    memref.setSize(rewriter, loc, axis, shape[axis]);
+    memref.setStride(rewriter, loc, axis, stride);
+    if (axis > 0)
+      stride = LLVM::MulOp::create(rewriter, loc, stride, shape[axis]);
+  }
+  return memref;
+}
+
+/// Returns the address of an element of the call's arguments or results.
+Value Lowering::getTensorAddress(size_t field, uint64_t position) {
+  return offset(load(getPointerType(), getCall(), static_cast<int64_t>(field)),
+                static_cast<int64_t>(position * sizeof(EwTensor)));
+}
+
+Value Lowering::packIndices(MemRefType type, Value memref, Value bound,
+                            StringRef name) {
+  return pack({getData(memref), getExtent(memref, 0), getElementBytes(type),
+               bound, getString(name)});
+}
+
+Value Lowering::packCaptures(TypeRange types, ValueRange captures) {
+  SmallVector<Value> words;
+  for (auto [type, value] : llvm::zip_equal(types, captures)) {
+    auto memref = dyn_cast<MemRefType>(type);
+    words.push_back(memref ? getData(value) : value);
+    for (int64_t axis : llvm::seq(memref ? memref.getRank() : 0))
+      if (memref.isDynamicDim(axis))
+        words.push_back(getExtent(value, axis));
+  }
+  return pack(words);
+}
+
+SmallVector<Value> Lowering::getAddresses(ArrayAttr kernels) {
+  return llvm::map_to_vector(
+      kernels.getAsRange<FlatSymbolRefAttr>(),
+      [&](FlatSymbolRefAttr kernel) { return getAddress(kernel); });
+}
+
+Lowering::Results Lowering::lower(memref::AllocOp op,
+                                  memref::AllocOp::Adaptor adaptor) {
+  MemRefType type = op.getType();
+  SmallVector<Value> shape = getShape(type, [&](int64_t axis) {
+    return adaptor.getDynamicSizes()[type.getDynamicDimIndex(axis)];
+  });
+  Value data = callOrReturn("ewrtAllocate",
+                            {getWhere(), getElementBytes(type),
+                             getInteger(type.getRank()), pack(shape)},
+                            getPointerType());
+  return {createMemRef(type, data, shape)};
+}
+
+Lowering::Results Lowering::lower(memref::DeallocOp,
+                                  memref::DeallocOp::Adaptor adaptor) {
+  call("ewrtFree",
+       MemRefDescriptor(adaptor.getMemref()).allocatedPtr(rewriter, loc));
+  return {};
+}
+
+Lowering::Results Lowering::lower(ewrt::ArgumentOp op,
+                                  ewrt::ArgumentOp::Adaptor) {
+  Value tensor =
+      getTensorAddress(offsetof(EwrtCall, arguments), op.getPosition());
+  Value extents = offset(tensor, offsetof(EwTensor, shape));
+  SmallVector<Value> shape = getShape(op.getType(), [&](int64_t axis) {
+    return load(rewriter.getI64Type(), extents, axis * kWordBytes);
+  });
+  Value data = load(getPointerType(), tensor, offsetof(EwTensor, data));
+  return {createMemRef(op.getType(), data, shape)};
+}
+
+Lowering::Results Lowering::lower(ewrt::ResultOp op,
+                                  ewrt::ResultOp::Adaptor adaptor) {
+  Value tensor =
+      getTensorAddress(offsetof(EwrtCall, results), op.getPosition());
+  store(getData(adaptor.getValue()), tensor, offsetof(EwTensor, data));
+  Value extents = offset(tensor, offsetof(EwTensor, shape));
+  for (int64_t axis : llvm::seq(op.getValue().getType().getRank()))
+    store(getExtent(adaptor.getValue(), axis), extents, axis * kWordBytes);
+  return {};
+}
+
+Lowering::Results Lowering::lower(ewrt::AssertOp op,
+                                  ewrt::AssertOp::Adaptor adaptor) {
+  returnUnless(adaptor.getCondition(), [&] {
+    call("ewrtFail",
+         {getWhere(), getString(op.getMessage()), pack(adaptor.getValues())});
+  });
+  return {};
+}
+
+Lowering::Results Lowering::lower(ewrt::IndexBoundOp op,
+                                  ewrt::IndexBoundOp::Adaptor adaptor) {
+  Value indices = packIndices(op.getIndices().getType(), adaptor.getIndices(),
+                              /*bound=*/getInteger(0), "ids");
+  return {callOrReturn("ewrtIndexBound",
+                       {getWhere(), getSlot(op.getSlot()), indices},
+                       rewriter.getI64Type())};
+}
+
+Lowering::Results Lowering::lower(ewrt::GraphCreateOp op,
+                                  ewrt::GraphCreateOp::Adaptor adaptor) {
+  Value sources = packIndices(op.getSrc().getType(), adaptor.getSrc(),
+                              adaptor.getNumSources(), op.getSrcName());
+  Value destinations =
+      packIndices(op.getDst().getType(), adaptor.getDst(),
+                  adaptor.getNumDestinations(), op.getDstName());
+  return {callOrReturn("ewrtGraphCreate",
+                       {getWhere(), getSlot(op.getSlot()),
+                        getInteger(op.getCopy()), sources, destinations},
+                       getPointerType())};
+}
+
+Lowering::Results Lowering::lower(ewrt::GraphReleaseOp,
+                                  ewrt::GraphReleaseOp::Adaptor adaptor) {
+  call("ewrtGraphRelease", adaptor.getGraph());
+  return {};
+}
+
+Lowering::Results Lowering::lower(ewrt::SweepEdgesOp op,
+                                  ewrt::SweepEdgesOp::Adaptor adaptor) {
+  callOrReturn(
+      "ewrtSweepEdges",
+      {adaptor.getGraph(),
+       packCaptures(op.getCaptures().getTypes(), adaptor.getCaptures()),
+       adaptor.getWidth(), getAddress(op.getKernelAttr())});
+  return {};
+}
+
+Lowering::Results Lowering::lower(ewrt::SweepRowsOp op,
+                                  ewrt::SweepRowsOp::Adaptor adaptor) {
+  Value direct = getNull();
+  if (ArrayAttr kernels = op.getDirectAttr()) {
+    SmallVector<Value> words = getAddresses(kernels);
+    words.push_back(getData(adaptor.getAccumulators()));
+    direct = pack(words);
+  }
+  Value sweep =
+      pack({packCaptures(op.getCaptures().getTypes(), adaptor.getCaptures()),
+            adaptor.getWidth(), adaptor.getStateBytes(),
+            getAddress(op.getRowsAttr()), pack(getAddresses(op.getLongRows())),
+            getInteger(std::ssize(op.getLongRows()) / 2), direct});
+  callOrReturn("ewrtSweepRows", {adaptor.getGraph(), sweep});
+  return {};
+}
+
+Lowering::Results Lowering::lower(ewrt::UnpackOp op,
+                                  ewrt::UnpackOp::Adaptor adaptor) {
+  int64_t numRead = 0;
+  auto read = [&](Type type) {
+    return load(type, adaptor.getPack(), kWordBytes * numRead++);
+  };
+  return llvm::map_to_vector(op.getResultTypes(), [&](Type type) -> Value {
+    auto memref = dyn_cast<MemRefType>(type);
+    if (!memref)
+      return read(converter.convertType(type));
+    Value data = read(getPointerType());
+    return createMemRef(memref, data, getShape(memref, [&](int64_t) {
+                          return read(rewriter.getI64Type());
+                        }));
+  });
+}
+
+Lowering::Results Lowering::lower(ewrt::ReportEdgeOp op,
+                                  ewrt::ReportEdgeOp::Adaptor adaptor) {
+  call("ewrtReportEdge",
+       {getWhere(), getString(op.getMessage()), adaptor.getEdge()});
+  return {};
+}
+
+namespace {
+template <typename Op>
+class RuntimePattern : public ConvertOpToLLVMPattern<Op> {
+public:
+  // Outranks upstream's patterns, which allocate with malloc.
+  RuntimePattern(const LLVMTypeConverter &converter, RuntimeSymbols &symbols)
+      : ConvertOpToLLVMPattern<Op>(converter, /*benefit=*/2), symbols(symbols) {
+  }
+
+  LogicalResult
+  matchAndRewrite(Op op, typename Op::Adaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    auto function = op->template getParentOfType<LLVM::LLVMFuncOp>();
+    if (!function || function.getNumArguments() == 0 ||
+        !isa<LLVM::LLVMPointerType>(function.getArgument(0).getType()))
+      return rewriter.notifyMatchFailure(op, "its function takes no call");
+    Lowering lowering(rewriter, op, symbols, *this->getTypeConverter());
+    rewriter.replaceOp(op, lowering.lower(op, adaptor));
+    return success();
+  }
+
+private:
+  RuntimeSymbols &symbols;
+};
+
+template <typename... Ops>
+void addRuntimePatterns(RewritePatternSet &patterns,
+                        const LLVMTypeConverter &converter,
+                        RuntimeSymbols &symbols) {
+  patterns.add<RuntimePattern<Ops>...>(converter, symbols);
+}
+
+struct ConvertEWRTToLLVMPass
+    : ew::impl::ConvertEWRTToLLVMPassBase<ConvertEWRTToLLVMPass> {
+  void runOnOperation() override {
+    MLIRContext *context = &getContext();
+    RewritePatternSet expansions(context);
+    arith::populateExpandBFloat16Patterns(expansions);
+    walkAndApplyPatterns(getOperation(), std::move(expansions));
+
+    LLVMTypeConverter converter(context);
+    converter.addConversion([&](Type type) -> std::optional<Type> {
+      if (isa<ewrt::CallType, ewrt::GraphType, ewrt::PackType>(type))
+        return LLVM::LLVMPointerType::get(context);
+      // LLVM moves a bfloat through f32 by library calls that libgcc may lack.
+      if (type.isBF16())
+        return IntegerType::get(context, 16);
+      return std::nullopt;
+    });
+
+    RuntimeSymbols symbols(getOperation());
+    RewritePatternSet patterns(context);
+    addRuntimePatterns<memref::AllocOp, memref::DeallocOp,
+#define GET_OP_LIST
+#include "edgewise/Dialect/EWRT/EWRTOps.cpp.inc"
+                       >(patterns, converter, symbols);
+    arith::populateArithToLLVMConversionPatterns(converter, patterns);
+    cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
+    populateFinalizeMemRefToLLVMConversionPatterns(converter, patterns);
+    populateFuncToLLVMConversionPatterns(converter, patterns);
+    populateMathToLLVMConversionPatterns(converter, patterns);
+    ub::populateUBToLLVMConversionPatterns(converter, patterns);
+    populateVectorToLLVMConversionPatterns(converter, patterns);
+
+    LLVMConversionTarget target(*context);
+    target.addLegalOp<ModuleOp>();
+    if (failed(
+            applyFullConversion(getOperation(), target, std::move(patterns))))
+      return signalPassFailure();
+
+    for (auto function : getOperation().getOps<LLVM::LLVMFuncOp>())
+      if (function.isPrivate() && !function.isExternal())
+        function.setLinkage(LLVM::Linkage::Internal);
+  }
+};
+} // namespace

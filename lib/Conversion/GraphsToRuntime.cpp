@@ -1,0 +1,103 @@
+//===- GraphsToRuntime.cpp - Lowering graphs to runtime objects -----------===//
+
+#include "edgewise/Conversion/Passes.h"
+#include "edgewise/Dialect/EW/EW.h"
+#include "edgewise/Dialect/EWRT/EWRT.h"
+#include "edgewise/Dialect/Sweep/Sweep.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+namespace mlir::ew {
+#define GEN_PASS_DEF_CONVERTGRAPHSTORUNTIMEPASS
+#include "edgewise/Conversion/Passes.h.inc"
+} // namespace mlir::ew
+
+using namespace mlir;
+
+static Value skipCasts(Value buffer) {
+  while (auto cast = buffer.getDefiningOp<memref::CastOp>())
+    buffer = cast.getSource();
+  return buffer;
+}
+
+/// Returns whether `buffer` stays alive and unchanged for the whole call.
+static bool isArgument(Value buffer) {
+  auto argument = dyn_cast<BlockArgument>(skipCasts(buffer));
+  return argument && isa<func::FuncOp>(argument.getOwner()->getParentOp());
+}
+
+/// Returns the last op of `value`'s block that uses it or holds a use.
+static Operation *findLastUse(OpResult value) {
+  Operation *last = value.getOwner();
+  for (Operation *user : value.getUsers()) {
+    Operation *holder = last->getBlock()->findAncestorOpInBlock(*user);
+    if (last->isBeforeInBlock(holder))
+      last = holder;
+  }
+  return last;
+}
+
+namespace {
+class ConvertGraphsToRuntimePass
+    : public ew::impl::ConvertGraphsToRuntimePassBase<
+          ConvertGraphsToRuntimePass> {
+  void runOnOperation() override {
+    nextSlot = 0;
+    getOperation().walk([&](Operation *op) {
+      if (!isa<sweep::GraphOp, sweep::IndexBoundOp>(op))
+        return;
+      if (!isa<MemRefType>(op->getOperand(0).getType())) {
+        op->emitOpError("must be bufferized first");
+        return signalPassFailure();
+      }
+      if (auto graph = dyn_cast<sweep::GraphOp>(op))
+        convert(graph);
+      else
+        convert(cast<sweep::IndexBoundOp>(op));
+    });
+  }
+
+  /// Returns a new slot for work on `buffers`, if they are all static.
+  IntegerAttr getSlot(ValueRange buffers) {
+    if (!llvm::all_of(llvm::map_range(buffers, skipCasts),
+                      ew::isStaticArgument))
+      return nullptr;
+    return Builder(&getContext()).getI64IntegerAttr(nextSlot++);
+  }
+
+  void convert(sweep::IndexBoundOp op) {
+    IRRewriter rewriter(op);
+    rewriter.replaceOpWithNewOp<ewrt::IndexBoundOp>(op, op.getIndices(),
+                                                    getSlot(op.getIndices()));
+  }
+
+  void convert(sweep::GraphOp op) {
+    struct End {
+      StringRef name;
+      Value indices;
+      Value bound;
+    };
+    End src = {"src", op.getSrc(), op.getNumSources()};
+    End dst = {"dst", op.getDst(), op.getNumDestinations()};
+    // The runtime's graphs have two ends, so a lone one serves as both.
+    if (!dst.indices)
+      src = dst = {"index", src.indices, src.bound};
+    else if (!src.indices)
+      src = dst = {"ids", dst.indices, dst.bound};
+
+    IRRewriter rewriter(op);
+    auto create = ewrt::GraphCreateOp::create(
+        rewriter, op.getLoc(), src.name, src.indices, src.bound, dst.name,
+        dst.indices, dst.bound, getSlot({src.indices, dst.indices}),
+        /*copy=*/!isArgument(src.indices) || !isArgument(dst.indices));
+    // Back ends look through this cast when they lower the graph's sweeps.
+    auto cast = UnrealizedConversionCastOp::create(
+        rewriter, op.getLoc(), op.getType(), create.getResult());
+    rewriter.replaceOp(op, cast);
+    rewriter.setInsertionPointAfter(findLastUse(cast->getResult(0)));
+    ewrt::GraphReleaseOp::create(rewriter, create.getLoc(), create);
+  }
+
+  int64_t nextSlot = 0;
+};
+} // namespace

@@ -1,0 +1,67 @@
+//===- EWOps.cpp - The ew dialect's ops -----------------------------------===//
+
+#include "edgewise/Dialect/EW/EW.h"
+
+#include "mlir/IR/Builders.h"
+
+using namespace mlir;
+using namespace mlir::ew;
+
+/// Parses `type` or `(type, type)`.
+static ParseResult parseReduceResults(OpAsmParser &parser, Type &out,
+                                      Type &dstCount) {
+  if (failed(parser.parseOptionalLParen()))
+    return parser.parseType(out);
+  if (parser.parseType(out) ||
+      (succeeded(parser.parseOptionalComma()) && parser.parseType(dstCount)))
+    return failure();
+  return parser.parseRParen();
+}
+
+static void printReduceResults(OpAsmPrinter &printer, Operation *, Type out,
+                               Type dstCount) {
+  if (dstCount)
+    printer << '(' << out << ", " << dstCount << ')';
+  else
+    printer << out;
+}
+
+#define GET_OP_CLASSES
+#include "edgewise/Dialect/EW/EWOps.cpp.inc"
+
+MessagePassing SendUERecvOp::describe() {
+  return {.atSource = {getX(), "x"},
+          .onEdge = {getY(), "y"},
+          .src = {getSrc(), "src"},
+          .dst = {getDst(), "dst"},
+          .outSize = getOutSize(),
+          .message = getMessage(),
+          .reduce = getReduce()};
+}
+
+MessagePassing SendURecvOp::describe() {
+  return {.atSource = {getX(), "x"},
+          .src = {getSrc(), "src"},
+          .dst = {getDst(), "dst"},
+          .outSize = getOutSize(),
+          .reduce = getReduce()};
+}
+
+MessagePassing SegmentReduceOp::describe() {
+  return {.onEdge = {getData(), "data"},
+          .dst = {getIds(), "ids"},
+          .outSize = getOutSize(),
+          .reduce = getReduce()};
+}
+
+MessagePassing SendUVOp::describe() {
+  return {.atSource = {getX(), "x"},
+          .atDestination = {getY(), "y"},
+          .src = {getSrc(), "src"},
+          .dst = {getDst(), "dst"},
+          .message = getMessage()};
+}
+
+MessagePassing GatherOp::describe() {
+  return {.atSource = {getX(), "x"}, .src = {getIndex(), "index"}};
+}

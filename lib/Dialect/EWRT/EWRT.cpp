@@ -1,0 +1,94 @@
+//===- EWRT.cpp - The ewrt dialect ----------------------------------------===//
+
+#include "edgewise/Dialect/EWRT/EWRT.h"
+
+#include "mlir/IR/DialectImplementation.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/PatternMatch.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::ewrt;
+
+#include "edgewise/Dialect/EWRT/EWRTDialect.cpp.inc"
+
+#define GET_TYPEDEF_CLASSES
+#include "edgewise/Dialect/EWRT/EWRTTypes.cpp.inc"
+
+#define GET_OP_CLASSES
+#include "edgewise/Dialect/EWRT/EWRTOps.cpp.inc"
+
+void EWRTDialect::initialize() {
+  addTypes<
+#define GET_TYPEDEF_LIST
+#include "edgewise/Dialect/EWRT/EWRTTypes.cpp.inc"
+      >();
+  addOperations<
+#define GET_OP_LIST
+#include "edgewise/Dialect/EWRT/EWRTOps.cpp.inc"
+      >();
+}
+
+FunctionType ewrt::getKernelType(MLIRContext *context) {
+  Type pack = PackType::get(context);
+  return FunctionType::get(context, {CallType::get(context), pack, pack}, {});
+}
+
+//===----------------------------------------------------------------------===//
+// AssertOp
+//===----------------------------------------------------------------------===//
+
+LogicalResult AssertOp::verify() {
+  for (size_t field = getValues().size(); field < 10; ++field)
+    if (getMessage().contains("{" + std::to_string(field) + "}"))
+      return emitOpError() << "has no value for {" << field << "}";
+  return success();
+}
+
+LogicalResult AssertOp::canonicalize(AssertOp op, PatternRewriter &rewriter) {
+  if (!matchPattern(op.getCondition(), m_One()))
+    return failure();
+  rewriter.eraseOp(op);
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Launches
+//===----------------------------------------------------------------------===//
+
+static LogicalResult verifyKernels(Operation *op, ArrayRef<Attribute> symbols,
+                                   SymbolTableCollection &symbolTable) {
+  FunctionType expected = getKernelType(op->getContext());
+  for (Attribute symbol : symbols) {
+    auto kernel = symbolTable.lookupNearestSymbolFrom<FunctionOpInterface>(
+        op, cast<SymbolRefAttr>(symbol));
+    if (!kernel || kernel.getFunctionType() != expected)
+      return op->emitOpError()
+             << "needs " << symbol << " to be a function of type " << expected;
+  }
+  return success();
+}
+
+LogicalResult
+SweepEdgesOp::verifySymbolUses(SymbolTableCollection &symbolTable) {
+  return verifyKernels(*this, getKernelAttr(), symbolTable);
+}
+
+LogicalResult
+SweepRowsOp::verifySymbolUses(SymbolTableCollection &symbolTable) {
+  SmallVector<Attribute> symbols = {getRowsAttr()};
+  llvm::append_range(symbols, getLongRows());
+  if (getDirect())
+    llvm::append_range(symbols, getDirectAttr());
+  return verifyKernels(*this, symbols, symbolTable);
+}
+
+LogicalResult SweepRowsOp::verify() {
+  if (getLongRows().size() % 2)
+    return emitOpError("needs two long_rows kernels for each sweep");
+  if (getDirect() ? getDirectAttr().size() != 3 || !getAccumulators()
+                  : static_cast<bool>(getAccumulators()))
+    return emitOpError("needs three direct kernels with their accumulators");
+  return success();
+}

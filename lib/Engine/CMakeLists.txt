@@ -1,0 +1,29 @@
+add_edgewise_compiler_library(EdgewiseEngine
+  Backend.cpp
+  Compiler.cpp
+  JIT.cpp
+  OptMain.cpp
+  Program.cpp
+  Signature.cpp
+
+  LINK_LIBS
+  EdgewisePipelines
+  EdgewiseRuntime
+  LLVMOrcJIT
+  LLVMPasses
+  MLIRBuiltinToLLVMIRTranslation
+  MLIRLLVMToLLVMIRTranslation
+  MLIROptLib
+  MLIRParser
+)
+
+# The one library that the tools link: all of the compiler, MLIR and LLVM,
+# exporting only the C API. It must not be unloaded, as LLVM has global state.
+add_library(EdgewiseCompiler SHARED ${PROJECT_SOURCE_DIR}/cmake/Empty.cpp)
+target_link_libraries(EdgewiseCompiler
+  PUBLIC EdgewiseRuntime
+  PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,EdgewiseEngine>)
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
+target_link_options(EdgewiseCompiler PRIVATE
+  LINKER:--version-script=${exports},--gc-sections,--as-needed,-z,defs,-z,nodelete)
+set_property(TARGET EdgewiseCompiler PROPERTY LINK_DEPENDS ${exports})

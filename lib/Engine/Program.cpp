@@ -1,0 +1,134 @@
+//===- Program.cpp - A parsed program and its way through MLIR ------------===//
+
+#include "Program.h"
+
+#include "edgewise/Transforms/Passes.h"
+#include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+using namespace mlir::ew;
+
+/// MLIR parses recursively, so deeper brackets could overflow the stack.
+constexpr int64_t kMaxNesting = 200;
+
+/// Returns the first bracket of `text` that is nested too deep, or null.
+static const char *findExcessNesting(StringRef text) {
+  int64_t depth = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    StringRef rest = text.drop_front(at);
+    if (rest.starts_with("//")) {
+      at = std::min(text.find('\n', at), text.size());
+    } else if (rest.starts_with('"')) {
+      for (++at; at < text.size() && text[at] != '"'; ++at)
+        at += text[at] == '\\';
+    } else if (rest.starts_with("->") || rest.starts_with(">=")) {
+      ++at;
+    } else if (StringRef(")]}>").contains(text[at])) {
+      depth = std::max<int64_t>(depth - 1, 0);
+    } else if (StringRef("([{<").contains(text[at]) && ++depth > kMaxNesting) {
+      return rest.data();
+    }
+  }
+  return nullptr;
+}
+
+static DialectRegistry getRegistry() {
+  DialectRegistry registry;
+  registerDialects(registry);
+  registerBuiltinDialectTranslation(registry);
+  registerLLVMDialectTranslation(registry);
+  return registry;
+}
+
+Program::Program() : context(getRegistry(), MLIRContext::Threading::DISABLED) {
+  context.printOpOnDiagnostic(false);
+}
+
+llvm::Error Program::diagnose(function_ref<LogicalResult()> body) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  SourceMgrDiagnosticHandler handler(sources, &context, stream);
+  if (succeeded(body()))
+    return llvm::Error::success();
+  return llvm::createStringError(StringRef(text).rtrim());
+}
+
+llvm::Error Program::parse(StringRef source, StringRef name,
+                           StringRef entryName) {
+  entry = entryName;
+  // Editors on Windows may start a file with a byte-order mark.
+  source.consume_front("\xEF\xBB\xBF");
+  const llvm::MemoryBuffer &buffer =
+      *sources.getMemoryBuffer(sources.AddNewSourceBuffer(
+          llvm::MemoryBuffer::getMemBufferCopy(source, name), SMLoc()));
+
+  return diagnose([&]() -> LogicalResult {
+    const char *bracket =
+        isBytecode(buffer) ? nullptr : findExcessNesting(buffer.getBuffer());
+    if (bracket) {
+      auto [line, column] =
+          sources.getLineAndColumn(SMLoc::getFromPointer(bracket));
+      return emitError(FileLineColLoc::get(&context, name, line, column))
+             << "brackets are nested more than " << kMaxNesting << " deep";
+    }
+    module = parseSourceFile<ModuleOp>(sources, &context);
+    return module ? selectEntry() : failure();
+  });
+}
+
+/// Drops what the entry does not need, and checks the rest.
+LogicalResult Program::selectEntry() {
+  func::FuncOp function = getEntry();
+  if (!function) {
+    auto names = llvm::map_to_vector(
+        module->getOps<func::FuncOp>(),
+        [](func::FuncOp other) { return ("@" + other.getName()).str(); });
+    return emitError(module->getLoc())
+           << "there is no function @" << entry << "; the program has "
+           << (names.empty() ? "none" : llvm::join(names, ", "));
+  }
+  for (auto other : module->getOps<func::FuncOp>())
+    other.setPrivate();
+  function.setPublic();
+  // A named module would otherwise keep its symbols for others to use.
+  module->removeSymNameAttr();
+
+  PassManager pm(&context);
+  pm.enableVerifier(false);
+  pm.addPass(createSymbolDCEPass());
+  pm.addPass(createVerifyInputPass());
+  return pm.run(*module);
+}
+
+llvm::Expected<OwningOpRef<ModuleOp>>
+Program::specialize(const EwTensor *examples) {
+  OwningOpRef<ModuleOp> copy = module->clone();
+  if (!examples)
+    return copy;
+
+  SpecializePassOptions options;
+  options.entry = entry;
+  for (const EwTensor &example :
+       ArrayRef(examples, getEntry().getNumArguments())) {
+    auto extents =
+        llvm::map_range(ArrayRef(example.shape).take_front(example.rank),
+                        [](int64_t extent) { return std::to_string(extent); });
+    options.shapes.push_back(example.rank ? llvm::join(extents, "x")
+                                          : "scalar");
+  }
+  PassManager pm(&context);
+  pm.addPass(createSpecializePass(options));
+  if (llvm::Error error = diagnose([&] { return pm.run(*copy); }))
+    return error;
+  return copy;
+}
+
+llvm::Error Program::lower(ModuleOp copy, const PipelineConfig &config) {
+  PassManager pm(&context);
+  buildPipeline(pm, config);
+  return diagnose([&] { return pm.run(copy); });
+}

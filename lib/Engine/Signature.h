@@ -1,0 +1,30 @@
+//===- Signature.h - A function's type, for the C API -----------*- C++ -*-===//
+
+#ifndef EDGEWISE_LIB_ENGINE_SIGNATURE_H
+#define EDGEWISE_LIB_ENGINE_SIGNATURE_H
+
+#include "edgewise/Runtime/Runtime.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace mlir::ew {
+
+/// Owns what an `EwSignature` points to.
+class Signature {
+public:
+  /// `function` must have passed `--ew-verify-input`.
+  explicit Signature(func::FuncOp function);
+  Signature(const Signature &) = delete;
+  Signature &operator=(const Signature &) = delete;
+
+  const EwSignature &get() const { return signature; }
+
+private:
+  std::string name;
+  std::vector<EwParameter> arguments;
+  std::vector<EwParameter> results;
+  EwSignature signature;
+};
+
+} // namespace mlir::ew
+
+#endif // EDGEWISE_LIB_ENGINE_SIGNATURE_H

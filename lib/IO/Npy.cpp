@@ -1,0 +1,313 @@
+//===- Npy.cpp - Reading and writing .npy ---------------------------------===//
+//
+// The format, versions 1 to 3, is that of `numpy.lib.format`: a magic string, a
+// version, the header's length, a Python dictionary as the header, and the
+// data.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Npy.h"
+
+#include "Elements.h"
+
+#include <array>
+#include <charconv>
+#include <cstring>
+#include <iomanip>
+#include <regex>
+#include <vector>
+
+using namespace edgewise;
+using namespace edgewise::io;
+
+static_assert(std::endian::native == std::endian::little);
+
+constexpr std::string_view kMagic = "\x93NUMPY";
+constexpr size_t kHeaderAlignment = 64;
+/// NumPy's own limit.
+constexpr size_t kMaxHeaderBytes = 10000;
+
+//===----------------------------------------------------------------------===//
+// The header
+//===----------------------------------------------------------------------===//
+
+namespace {
+struct Header {
+  /// The type without its byte order, such as `f4`.
+  std::string code;
+  bool isBigEndian;
+  bool isFortranOrder;
+  std::vector<int64_t> shape;
+  /// Up to the first element.
+  size_t bytes;
+};
+} // namespace
+
+template <typename... Parts>
+[[noreturn]] static void fail(const Parts &...message) {
+  throw Error(EW_INVALID_ARGUMENT, message...);
+}
+
+static std::string readHeaderBytes(const ByteSource &source, size_t size) {
+  std::string bytes(size, '\0');
+  if (source.read(bytes) < size)
+    fail("the file is truncated: it ends inside its header");
+  return bytes;
+}
+
+/// Returns the first group of `pattern`, matched on the value of `key`.
+static std::string findField(const std::string &dictionary, const char *key,
+                             const char *pattern, const char *expected) {
+  std::smatch match;
+  std::regex field(concat("['\"]", key, "['\"] {0,9}: {0,9}", pattern));
+  if (!std::regex_search(dictionary, match, field))
+    fail("its header has no '", key, "' that is ", expected);
+  return match[1];
+}
+
+static std::vector<int64_t> parseShape(const std::string &tuple) {
+  std::vector<int64_t> shape;
+  std::istringstream items(tuple);
+  for (std::string item; std::getline(items >> std::ws, item, ',');) {
+    const char *end = item.data() + item.size();
+    auto [rest, error] =
+        std::from_chars(item.data(), end, shape.emplace_back());
+    // Python 2 ends a long integer with L.
+    if (error != std::errc() || shape.back() < 0 ||
+        std::string_view(rest, end).find_first_not_of("L ") != item.npos)
+      fail("its header gives the shape (", tuple, "), which is not valid");
+  }
+  return shape;
+}
+
+static Header readHeader(const ByteSource &source) {
+  std::string magic(kMagic.size(), '\0');
+  magic.resize(source.read(magic));
+  if (magic.empty())
+    fail("the file is empty");
+  if (!kMagic.starts_with(magic))
+    fail("it is not an array as numpy.save or numpy.savez writes them");
+  int version = static_cast<unsigned char>(readHeaderBytes(source, 2).front());
+  if (version < 1 || version > 3)
+    fail("it has .npy version ", version, "; versions 1 to 3 are supported");
+
+  std::string lengthBytes = readHeaderBytes(source, version == 1 ? 2 : 4);
+  uint32_t length = 0;
+  std::memcpy(&length, lengthBytes.data(), lengthBytes.size());
+  if (length > kMaxHeaderBytes)
+    fail("its header has ", length, " bytes, but the limit is ",
+         kMaxHeaderBytes);
+  std::string dictionary = readHeaderBytes(source, length);
+
+  std::string type =
+      findField(dictionary, "descr", R"(['"]([<>|=][^'"]{1,32}))",
+                "a plain type; records are not supported");
+  return {type.substr(1), type.front() == '>',
+          findField(dictionary, "fortran_order", "(True|False)",
+                    "True or False") == "True",
+          parseShape(findField(dictionary, "shape", R"(\(([^)]{0,1000})\))",
+                               "a tuple")),
+          kMagic.size() + 2 + lengthBytes.size() + length};
+}
+
+//===----------------------------------------------------------------------===//
+// The data
+//===----------------------------------------------------------------------===//
+
+/// Returns the code under which `dtype` is stored.
+static const char *getCode(EwDType dtype) {
+  constexpr std::array kCodes = {"f2", "f4", "f4", "f8", "i4", "i8", "b1"};
+  return kCodes[dtype];
+}
+
+/// Calls `body` with a zero of the C++ type that stands for `code`.
+template <typename Body>
+static Input visitCode(const std::string &code, Body body) {
+  std::optional<Input> input;
+  auto tryCode = [&](std::string_view candidate, auto zero) {
+    if (code == candidate)
+      input = body(zero);
+  };
+  tryCode("b1", uint8_t{});
+  tryCode("u1", uint8_t{});
+  tryCode("u2", uint16_t{});
+  tryCode("u4", uint32_t{});
+  tryCode("u8", uint64_t{});
+  tryCode("i1", int8_t{});
+  tryCode("i2", int16_t{});
+  tryCode("i4", int32_t{});
+  tryCode("i8", int64_t{});
+  tryCode("f2", _Float16{});
+  tryCode("f4", float{});
+  tryCode("f8", double{});
+  if (!input)
+    fail("it holds elements of NumPy's type '", code,
+         "'; only bool, integers, float16, float32 and float64 are supported");
+  return std::move(*input);
+}
+
+static std::string getTypeName(const std::string &code) {
+  const char *kind = code[0] == 'f' ? "float" : code[0] == 'i' ? "int" : "uint";
+  return code[0] == 'b' ? "bool" : concat(kind, 8 * (code[1] - '0'));
+}
+
+namespace {
+/// Reads the data that follows a header.
+class DataReader {
+public:
+  DataReader(const ByteSource &source, const Header &header,
+             size_t elementBytes)
+      : source(source), header(header), elementBytes(elementBytes) {
+    Number bytes = elementBytes;
+    for (int64_t extent : header.shape)
+      bytes *= extent;
+    expectedBytes = bytes;
+    // Before memory is allocated for what a damaged header claims.
+    if (source.size && *source.size < header.bytes + bytes)
+      failTruncated(*source.size - std::min(*source.size, header.bytes));
+  }
+
+  /// Fills `bytes` with the next elements, in this machine's byte order.
+  void read(std::span<char> bytes) {
+    size_t got = source.read(bytes);
+    numRead += got;
+    if (got < bytes.size())
+      failTruncated(numRead);
+    if (header.isBigEndian)
+      for (size_t at = 0; at < bytes.size(); at += elementBytes)
+        std::ranges::reverse(bytes.subspan(at, elementBytes));
+  }
+
+private:
+  [[noreturn]] void failTruncated(uint64_t present) const {
+    fail("the file is truncated: ", getTypeName(header.code), " of shape ",
+         formatShape(header.shape), " needs ", std::fixed, std::setprecision(0),
+         expectedBytes, " bytes of data, but there are ", present);
+  }
+
+  const ByteSource &source;
+  const Header &header;
+  size_t elementBytes;
+  Number expectedBytes;
+  uint64_t numRead = 0;
+};
+
+/// Walks the elements of a row-major array in the order of the file.
+class Cursor {
+public:
+  explicit Cursor(const Header &header) : shape(header.shape) {
+    size_t stride = 1;
+    for (size_t axis = shape.size(); axis-- > 0; stride *= shape[axis])
+      axes.push_back({shape[axis], stride, 0});
+    if (header.isFortranOrder)
+      std::ranges::reverse(axes);
+  }
+
+  size_t getOffset() const { return offset; }
+
+  std::string formatIndex() const {
+    std::vector<int64_t> index(shape.size());
+    size_t rest = offset;
+    for (size_t axis = shape.size(); axis-- > 0; rest /= shape[axis])
+      index[axis] = static_cast<int64_t>(rest % shape[axis]);
+    return formatShape(index);
+  }
+
+  void advance() {
+    for (Axis &axis : axes) {
+      offset += axis.stride;
+      if (++axis.position < axis.extent)
+        return;
+      offset -= axis.stride * std::exchange(axis.position, 0);
+    }
+  }
+
+private:
+  struct Axis {
+    int64_t extent;
+    size_t stride;
+    int64_t position;
+  };
+
+  std::span<const int64_t> shape;
+  /// The fastest first.
+  std::vector<Axis> axes;
+  size_t offset = 0;
+};
+} // namespace
+
+/// Reads elements one by one into `array`. Returns a note if any is rounded.
+template <typename From, typename To>
+static std::string readConverting(DataReader &reader, const Header &header,
+                                  const Array &array) {
+  constexpr size_t kChunkSize = 1 << 14;
+  constexpr bool kMayRound = !std::is_integral_v<From> &&
+                             !std::is_integral_v<To> &&
+                             sizeof(From) > sizeof(To);
+  const char *toName = ewDTypeGetName(array.getDType());
+  std::span<To> elements = array.getElements<To>();
+  Cursor cursor(header);
+  bool isRounded = false;
+  std::vector<From> chunk;
+  for (size_t done = 0; done < elements.size(); done += chunk.size()) {
+    chunk.resize(std::min(kChunkSize, elements.size() - done));
+    reader.read(
+        {reinterpret_cast<char *>(chunk.data()), chunk.size() * sizeof(From)});
+    for (From element : chunk) {
+      Number value = toNumber(element);
+      std::optional<To> converted = fromNumber<To>(value);
+      bool isExact =
+          converted && (toNumber(*converted) == value || std::isnan(value));
+      if (!converted || (!isExact && !kMayRound))
+        fail("it holds ", getTypeName(header.code), ", and its element ",
+             cursor.formatIndex(), " = ", std::setprecision(20), value,
+             " would change as ", toName);
+      isRounded |= !isExact;
+      elements[cursor.getOffset()] = *converted;
+      cursor.advance();
+    }
+  }
+  return isRounded
+             ? concat("rounded ", getTypeName(header.code), " to ", toName)
+             : "";
+}
+
+Input io::readNpy(const ByteSource &source, EwDType dtype) {
+  Header header = readHeader(source);
+  return visitCode(header.code, [&]<typename From>(From) {
+    DataReader reader(source, header, sizeof(From));
+    Input input = {Array(dtype, header.shape)};
+    visit(dtype, [&]<typename To>(To) {
+      if (std::is_same_v<From, To> && !header.isFortranOrder)
+        reader.read(input.array.getElements<char>());
+      else
+        input.note = readConverting<From, To>(reader, header, input.array);
+    });
+    return input;
+  });
+}
+
+void io::writeNpy(std::ostream &stream, const Array &array) {
+  std::string header = concat("{'descr': '<", getCode(array.getDType()),
+                              "', 'fortran_order': False, 'shape': (");
+  for (int64_t extent : array.getShape())
+    header += concat(extent, ", ");
+  header += ")}";
+  size_t prefixBytes = kMagic.size() + 4;
+  while ((prefixBytes + header.size() + 1) % kHeaderAlignment)
+    header += ' ';
+  header += '\n';
+  stream << kMagic << '\1' << '\0' << static_cast<char>(header.size() & 0xff)
+         << static_cast<char>(header.size() >> 8) << header;
+
+  if (array.getDType() != EW_BF16) {
+    std::span<char> bytes = array.getElements<char>();
+    stream.write(bytes.data(), std::ssize(bytes));
+    return;
+  }
+  for (BFloat16 element : array.getElements<BFloat16>()) {
+    auto bytes =
+        std::bit_cast<std::array<char, 4>>(static_cast<float>(element));
+    stream.write(bytes.data(), bytes.size());
+  }
+}

@@ -1,0 +1,106 @@
+//===- Pipelines.cpp - The order of the passes ----------------------------===//
+
+#include "edgewise/Pipelines/Pipelines.h"
+
+#include "edgewise/Codegen/CPU/Passes.h"
+#include "edgewise/Conversion/Passes.h"
+#include "edgewise/Transforms/Passes.h"
+#include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
+#include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Dialect/Bufferization/Pipelines/Passes.h"
+#include "mlir/Dialect/Bufferization/Transforms/Passes.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+using namespace mlir::ew;
+
+ArrayRef<StringLiteral> ew::getStageNames() {
+  static constexpr StringLiteral kNames[] = {
+      "input", "sweeps", "fused", "buffers", "loops", "llvm-dialect"};
+  return kNames;
+}
+
+std::optional<Stage> ew::findStage(StringRef name) {
+  const StringLiteral *found = llvm::find(getStageNames(), name);
+  if (found == getStageNames().end())
+    return std::nullopt;
+  return static_cast<Stage>(found - getStageNames().begin());
+}
+
+llvm::Error ew::checkDevice(StringRef device) {
+  if (device.equals_insensitive("auto") || device.equals_insensitive("cpu"))
+    return llvm::Error::success();
+  auto [kind, index] = device.split(':');
+  unsigned parsed = 0;
+  if ((kind.equals_insensitive("cuda") || kind.equals_insensitive("gpu")) &&
+      !index.getAsInteger(10, parsed))
+    return llvm::createStringError("cannot use the device '" + device +
+                                   "': this release has no CUDA back end, so "
+                                   "the only device is cpu");
+  return llvm::createStringError("unknown device '" + device +
+                                 "'; expected auto, cpu or cuda:N");
+}
+
+static void addCleanUp(OpPassManager &pm) {
+  pm.addPass(createCanonicalizerPass());
+  pm.addPass(createCSEPass());
+}
+
+static void buildInputStage(OpPassManager &pm, const PipelineConfig &) {
+  pm.addPass(createVerifyInputPass());
+  // Without its usual canonicalization, which must wait for the checks.
+  pm.addPass(createInlinerPass({}, [](OpPassManager &) {}));
+  pm.addPass(createSymbolDCEPass());
+  pm.addPass(createInsertChecksPass());
+  addCleanUp(pm);
+}
+
+static void buildSweepsStage(OpPassManager &pm, const PipelineConfig &) {
+  pm.addPass(createConvertEWToSweepPass());
+  pm.addPass(createCanonicalizerPass());
+  // These two are what makes sweeps share their graphs.
+  pm.addPass(createLoopInvariantCodeMotionPass());
+  pm.addPass(createCSEPass());
+}
+
+static void buildFusedStage(OpPassManager &pm, const PipelineConfig &config) {
+  pm.addPass(createScheduleCPUPass({config.vectorBits}));
+}
+
+static void buildBuffersStage(OpPassManager &pm, const PipelineConfig &) {
+  using namespace bufferization;
+  pm.addNestedPass<func::FuncOp>(createProtectArgumentsPass());
+  OneShotBufferizePassOptions options;
+  options.allowReturnAllocsFromLoops = true;
+  options.bufferizeFunctionBoundaries = true;
+  options.functionBoundaryTypeConversion = LayoutMapOption::IdentityLayoutMap;
+  options.unknownTypeConversion = LayoutMapOption::IdentityLayoutMap;
+  pm.addPass(createOneShotBufferizePass(options));
+  buildBufferDeallocationPipeline(pm);
+  pm.addPass(createConvertBufferizationToMemRefPass());
+  pm.addNestedPass<func::FuncOp>(createOptimizeAllocationLivenessPass());
+}
+
+static void buildLoopsStage(OpPassManager &pm, const PipelineConfig &) {
+  pm.addPass(createConvertGraphsToRuntimePass());
+  pm.addPass(createConvertSweepToLoopsPass());
+  pm.addPass(createLowerSignaturesPass());
+  pm.addPass(createCSEPass());
+}
+
+static void buildLLVMDialectStage(OpPassManager &pm, const PipelineConfig &) {
+  pm.addPass(createSCFToControlFlowPass());
+  pm.addPass(createConvertEWRTToLLVMPass());
+  pm.addPass(createReconcileUnrealizedCastsPass());
+}
+
+void ew::buildPipeline(OpPassManager &pm, const PipelineConfig &config) {
+  static constexpr std::array kStageBuilders = {
+      buildInputStage,   buildSweepsStage, buildFusedStage,
+      buildBuffersStage, buildLoopsStage,  buildLLVMDialectStage};
+  for (auto build : ArrayRef(kStageBuilders)
+                        .take_front(static_cast<size_t>(config.lastStage) + 1))
+    build(pm, config);
+}

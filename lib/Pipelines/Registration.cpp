@@ -1,0 +1,111 @@
+//===- Registration.cpp - Dialects and passes -----------------------------===//
+
+#include "edgewise/Codegen/CPU/Passes.h"
+#include "edgewise/Codegen/CPU/Target.h"
+#include "edgewise/Conversion/Passes.h"
+#include "edgewise/Dialect/EW/EW.h"
+#include "edgewise/Dialect/EWRT/EWRT.h"
+#include "edgewise/Dialect/Sweep/Sweep.h"
+#include "edgewise/Pipelines/Pipelines.h"
+#include "edgewise/Transforms/Passes.h"
+#include "mlir/Conversion/Passes.h"
+#include "mlir/Dialect/Arith/Transforms/BufferDeallocationOpInterfaceImpl.h"
+#include "mlir/Dialect/Arith/Transforms/BufferViewFlowOpInterfaceImpl.h"
+#include "mlir/Dialect/Arith/Transforms/BufferizableOpInterfaceImpl.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Bufferization/Pipelines/Passes.h"
+#include "mlir/Dialect/Bufferization/Transforms/FuncBufferizableOpInterfaceImpl.h"
+#include "mlir/Dialect/Bufferization/Transforms/Passes.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/Transforms/AllocationOpInterfaceImpl.h"
+#include "mlir/Dialect/SCF/Transforms/BufferDeallocationOpInterfaceImpl.h"
+#include "mlir/Dialect/SCF/Transforms/BufferizableOpInterfaceImpl.h"
+#include "mlir/Dialect/Tensor/IR/TensorInferTypeOpInterfaceImpl.h"
+#include "mlir/Dialect/Tensor/Transforms/BufferizableOpInterfaceImpl.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Pass/PassRegistry.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+using namespace mlir::ew;
+
+void ew::registerDialects(DialectRegistry &registry) {
+  registry
+      .insert<EWDialect, ewrt::EWRTDialect, sweep::SweepDialect,
+              arith::ArithDialect, bufferization::BufferizationDialect,
+              cf::ControlFlowDialect, func::FuncDialect, linalg::LinalgDialect,
+              LLVM::LLVMDialect, math::MathDialect, memref::MemRefDialect,
+              scf::SCFDialect, tensor::TensorDialect, vector::VectorDialect>();
+  arith::registerBufferDeallocationOpInterfaceExternalModels(registry);
+  arith::registerBufferizableOpInterfaceExternalModels(registry);
+  arith::registerBufferViewFlowOpInterfaceExternalModels(registry);
+  bufferization::func_ext::registerBufferizableOpInterfaceExternalModels(
+      registry);
+  func::registerInlinerExtension(registry);
+  memref::registerAllocationOpInterfaceExternalModels(registry);
+  scf::registerBufferDeallocationOpInterfaceExternalModels(registry);
+  scf::registerBufferizableOpInterfaceExternalModels(registry);
+  sweep::registerBufferizableOpInterfaceExternalModels(registry);
+  tensor::registerBufferizableOpInterfaceExternalModels(registry);
+  tensor::registerInferTypeOpInterfaceExternalModels(registry);
+}
+
+namespace {
+struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
+  Option<std::string> device{*this, "device", llvm::cl::init("cpu"),
+                             llvm::cl::desc("Where the program runs")};
+  Option<std::string> cpu{*this, "cpu", llvm::cl::init("native"),
+                          llvm::cl::desc("The CPU to compile for")};
+  Option<std::string> stage{*this, "stage", llvm::cl::init("llvm-dialect"),
+                            llvm::cl::desc("The stage to stop at")};
+};
+} // namespace
+
+static llvm::Expected<PipelineConfig>
+getConfig(const PipelineOptions &options) {
+  if (llvm::Error error = checkDevice(options.device))
+    return error;
+  llvm::Expected<CPUTarget> target = CPUTarget::create(options.cpu);
+  if (!target)
+    return target.takeError();
+  std::optional<Stage> stage = findStage(options.stage);
+  if (!stage)
+    return llvm::createStringError("unknown stage '" + options.stage +
+                                   "'; expected " +
+                                   llvm::join(getStageNames(), ", "));
+  return PipelineConfig{target->getVectorBits(), *stage};
+}
+
+void ew::registerPasses() {
+  registerConversionPasses();
+  registerCPUCodegenPasses();
+  registerTransformsPasses();
+
+  mlir::registerTransformsPasses();
+  bufferization::registerBufferizationPasses();
+  bufferization::registerBufferizationPipelines();
+  registerConvertBufferizationToMemRefPass();
+  registerReconcileUnrealizedCastsPass();
+  registerSCFToControlFlowPass();
+
+  registerPassPipeline(
+      "ew-pipeline", "Compiles public IR down to the LLVM dialect",
+      [](OpPassManager &pm, StringRef text,
+         function_ref<LogicalResult(const Twine &)> fail) {
+        PipelineOptions options;
+        if (failed(options.parseFromString(text)))
+          return failure();
+        llvm::Expected<PipelineConfig> config = getConfig(options);
+        if (!config)
+          return fail(llvm::toString(config.takeError()));
+        buildPipeline(pm, *config);
+        return success();
+      },
+      [](function_ref<void(const mlir::detail::PassOptions &)> describe) {
+        describe(PipelineOptions());
+      });
+}

@@ -1,0 +1,76 @@
+//===- Call.h - One call of a compiled function -----------------*- C++ -*-===//
+
+#ifndef EDGEWISE_LIB_RUNTIME_CALL_H
+#define EDGEWISE_LIB_RUNTIME_CALL_H
+
+#include "Ledger.h"
+#include "edgewise/Runtime/ABI.h"
+
+#include <atomic>
+#include <chrono>
+#include <mutex>
+
+namespace edgewise::runtime {
+
+class Graph;
+class StaticCache;
+
+/// Owns everything that a running function holds.
+class Call : public EwrtCall {
+public:
+  /// `cache` is null for a call without a binding.
+  explicit Call(StaticCache *cache = nullptr) : EwrtCall{}, cache(cache) {}
+
+  /// Runs `function` on arguments that match its signature.
+  EwCallStats run(const EwFunction &function, const EwTensor *arguments,
+                  EwTensor *results);
+
+  Ledger &getLedger() { return ledger; }
+
+  /// Returns the cache that keeps the work of `slot`, or null if none does.
+  StaticCache *getCacheFor(int64_t slot) const {
+    return slot == kEwrtNoSlot ? nullptr : cache;
+  }
+
+  Graph *hold(std::shared_ptr<Graph> graph);
+  void release(Graph *graph);
+
+  /// Notes an edge that a kernel cannot compute. Safe from any thread.
+  void reportEdge(const char *where, const char *message, int64_t edge);
+  /// Throws the error of the lowest reported edge, if there is one.
+  void throwIfEdgeReported() const;
+
+  /// If `isPreparation`, adds its lifetime to the call's time of preparation.
+  class PrepareTimer {
+  public:
+    PrepareTimer(Call &call, bool isPreparation)
+        : call(call), isPreparation(isPreparation) {}
+    ~PrepareTimer() {
+      if (isPreparation)
+        call.prepareTime += std::chrono::steady_clock::now() - start;
+    }
+
+  private:
+    Call &call;
+    bool isPreparation;
+    std::chrono::steady_clock::time_point start =
+        std::chrono::steady_clock::now();
+  };
+
+private:
+  void handOver(std::span<EwTensor> tensors);
+
+  StaticCache *cache;
+  Ledger ledger;
+  std::vector<std::shared_ptr<Graph>> graphs;
+  std::chrono::nanoseconds prepareTime{};
+
+  std::mutex reportMutex;
+  std::atomic<int64_t> reportedEdge = INT64_MAX;
+  const char *reportedWhere = nullptr;
+  const char *reportedMessage = nullptr;
+};
+
+} // namespace edgewise::runtime
+
+#endif // EDGEWISE_LIB_RUNTIME_CALL_H

@@ -1,0 +1,57 @@
+//===- Graph.h - Edges, checked and grouped on demand -----------*- C++ -*-===//
+
+#ifndef EDGEWISE_LIB_RUNTIME_GRAPH_H
+#define EDGEWISE_LIB_RUNTIME_GRAPH_H
+
+#include "Grouping.h"
+
+#include <atomic>
+#include <mutex>
+#include <optional>
+
+struct EwrtGraph {};
+
+namespace edgewise::runtime {
+
+class Call;
+
+/// The caller's edges with what has been derived from them so far. Calls on
+/// several threads may share a graph through their binding.
+class Graph : public EwrtGraph {
+public:
+  /// `isKept` says that a binding keeps the graph, which makes checking and
+  /// grouping it preparation.
+  Graph(const char *where, const EwrtIndices &sources,
+        const EwrtIndices &destinations, bool isKept)
+      : where(where), sources(sources), destinations(destinations),
+        kept(isKept) {}
+
+  /// Makes the graph independent of the arrays that it was given.
+  void copyIndices(Ledger &ledger);
+
+  const char *getLocation() const { return where; }
+  const EwrtIndices &getSources() const { return sources; }
+  const EwrtIndices &getDestinations() const { return destinations; }
+  bool isKept() const { return kept; }
+
+  /// Throws if an index is out of range. A graph that passed is not read again.
+  void check(Call &call);
+
+  const Grouping &getGrouping(Call &call);
+
+private:
+  const char *where;
+  EwrtIndices sources;
+  EwrtIndices destinations;
+  bool kept;
+  std::optional<Scratch<char>> sourcesCopy;
+  std::optional<Scratch<char>> destinationsCopy;
+
+  std::atomic<bool> isChecked = false;
+  std::mutex groupingMutex;
+  std::optional<Grouping> grouping;
+};
+
+} // namespace edgewise::runtime
+
+#endif // EDGEWISE_LIB_RUNTIME_GRAPH_H

@@ -1,0 +1,239 @@
+//===- ThreadPool.cpp - The process's worker threads ----------------------===//
+//
+// A whole sweep of a small graph takes some 10 microseconds, less than waking a
+// sleeping thread. So workers spin for a moment after each loop before they
+// sleep, and the caller never waits for a worker to arrive: it takes whatever
+// tasks are left, and waits only for those already begun.
+//
+// Each thread starts on its own contiguous share of the tasks, so that it finds
+// the same rows in its cache from one loop to the next, and then helps with the
+// others' shares.
+//
+//===----------------------------------------------------------------------===//
+
+#include "ThreadPool.h"
+
+#include "Memory.h"
+#include "edgewise/Runtime/Runtime.h"
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <exception>
+#include <mutex>
+#include <pthread.h>
+#include <sched.h>
+#include <thread>
+#include <utility>
+#include <vector>
+
+using namespace edgewise::runtime;
+using namespace std::chrono_literals;
+
+/// How long a waiting thread keeps its core to itself.
+constexpr auto kSpinTime = 20us;
+/// How long an idle worker stays awake.
+constexpr auto kAwakeTime = 300us;
+
+constexpr double kMinTaskCycles = 6000;
+constexpr unsigned kMaxTasksPerThread = 32;
+
+/// Waits actively until `isDone()` or for `timeout`. Returns whether it is
+/// done.
+template <typename Predicate>
+static bool spinUntil(Predicate isDone, std::chrono::nanoseconds timeout) {
+  auto start = std::chrono::steady_clock::now();
+  while (!isDone()) {
+    auto waited = std::chrono::steady_clock::now() - start;
+    if (waited > timeout)
+      return false;
+    if (waited > kSpinTime)
+      std::this_thread::yield();
+#ifdef __x86_64__
+    __builtin_ia32_pause();
+#endif
+  }
+  return true;
+}
+
+namespace {
+class ThreadPool {
+public:
+  explicit ThreadPool(unsigned numThreads);
+  ~ThreadPool() { stop(); }
+
+  unsigned size() const { return shares.size(); }
+  void run(size_t numTasks, void (*invoke)(const void *, size_t),
+           const void *body);
+
+private:
+  struct alignas(kCacheLineBytes) Share {
+    std::atomic<size_t> next;
+    size_t end;
+  };
+
+  void work(unsigned self);
+  void takeTasks(unsigned self);
+  void announce();
+  void stop();
+
+  std::vector<Share> shares;
+  std::vector<std::thread> workers;
+
+  // The current loop. A worker reads it only while counted in `numJoined`,
+  // and only after seeing `isOpen`.
+  alignas(kCacheLineBytes) std::atomic<uint64_t> generation = 0;
+  std::atomic<bool> isOpen = false;
+  std::atomic<bool> isStopping = false;
+  std::atomic<unsigned> numJoined = 0;
+  std::atomic<unsigned> numSleeping = 0;
+  void (*loopInvoke)(const void *, size_t) = nullptr;
+  const void *loopBody = nullptr;
+
+  alignas(kCacheLineBytes) std::mutex mutex;
+  std::condition_variable wake;
+  std::exception_ptr failure;
+};
+} // namespace
+
+ThreadPool::ThreadPool(unsigned numThreads) : shares(numThreads) {
+  try {
+    for (unsigned self = 1; self < numThreads; ++self)
+      workers.emplace_back([this, self] { work(self); });
+  } catch (...) {
+    stop();
+    throw;
+  }
+}
+
+void ThreadPool::stop() {
+  isStopping = true;
+  announce();
+  for (std::thread &worker : workers)
+    worker.join();
+}
+
+void ThreadPool::announce() {
+  ++generation;
+  if (numSleeping == 0)
+    return;
+  std::scoped_lock lock(mutex);
+  wake.notify_all();
+}
+
+void ThreadPool::work(unsigned self) {
+  uint64_t seen = 0;
+  auto hasNews = [&] { return generation != seen; };
+  while (!isStopping) {
+    if (!spinUntil(hasNews, kAwakeTime)) {
+      std::unique_lock lock(mutex);
+      ++numSleeping;
+      wake.wait(lock, hasNews);
+      --numSleeping;
+    }
+    seen = generation;
+    ++numJoined;
+    if (isOpen)
+      takeTasks(self);
+    --numJoined;
+  }
+}
+
+void ThreadPool::takeTasks(unsigned self) {
+  try {
+    for (unsigned step = 0; step < size(); ++step) {
+      Share &share = shares[(self + step) % size()];
+      while (share.next.load(std::memory_order_relaxed) < share.end) {
+        size_t task = share.next.fetch_add(1, std::memory_order_relaxed);
+        if (task < share.end)
+          loopInvoke(loopBody, task);
+      }
+    }
+  } catch (...) {
+    std::scoped_lock lock(mutex);
+    failure = std::current_exception();
+  }
+}
+
+void ThreadPool::run(size_t numTasks, void (*invoke)(const void *, size_t),
+                     const void *body) {
+  auto total = static_cast<int64_t>(numTasks);
+  for (unsigned self = 0; self < size(); ++self) {
+    shares[self].next.store(getPartBegin(total, self, size()),
+                            std::memory_order_relaxed);
+    shares[self].end = getPartBegin(total, self + 1, size());
+  }
+  loopInvoke = invoke;
+  loopBody = body;
+  isOpen = true;
+  announce();
+
+  takeTasks(0);
+  isOpen = false;
+  spinUntil([&] { return numJoined == 0; }, std::chrono::nanoseconds::max());
+  if (failure)
+    std::rethrow_exception(std::exchange(failure, nullptr));
+}
+
+//===----------------------------------------------------------------------===//
+// The process's pool
+//===----------------------------------------------------------------------===//
+
+/// Never destroyed at exit, when another thread may still be using it.
+static ThreadPool *pool = nullptr;
+/// Whoever sets this owns `pool`.
+static std::atomic<bool> isPoolTaken = false;
+static std::atomic<unsigned> requestedThreads = 0;
+
+/// A forked child has none of its parent's workers, so it starts a new pool.
+[[maybe_unused]] static const int forkHandler =
+    pthread_atfork(nullptr, nullptr, [] {
+      pool = nullptr;
+      isPoolTaken = false;
+    });
+
+static unsigned getNumUsableCores() {
+  cpu_set_t cores;
+  unsigned count = sched_getaffinity(0, sizeof cores, &cores) == 0
+                       ? CPU_COUNT(&cores)
+                       : std::thread::hardware_concurrency();
+  return std::clamp<unsigned>(count, 1, EW_MAX_THREADS);
+}
+
+unsigned edgewise::runtime::getNumThreads() {
+  static const unsigned numCores = getNumUsableCores();
+  unsigned requested = requestedThreads.load(std::memory_order_relaxed);
+  return requested ? requested : numCores;
+}
+
+void edgewise::runtime::setNumThreads(unsigned count) {
+  requestedThreads.store(count, std::memory_order_relaxed);
+}
+
+size_t edgewise::runtime::getNumTasks(double cycles) {
+  unsigned numThreads = getNumThreads();
+  double most = numThreads == 1 ? 1 : numThreads * kMaxTasksPerThread;
+  auto count = static_cast<size_t>(std::min(cycles / kMinTaskCycles, most));
+  return count > numThreads ? count - count % numThreads
+                            : std::max<size_t>(count, 1);
+}
+
+void edgewise::runtime::detail::runTasks(size_t numTasks,
+                                         void (*invoke)(const void *, size_t),
+                                         const void *body) {
+  unsigned numThreads = getNumThreads();
+  if (numTasks <= 1 || numThreads == 1 || isPoolTaken.exchange(true)) {
+    for (size_t task = 0; task < numTasks; ++task)
+      invoke(body, task);
+    return;
+  }
+
+  struct Release {
+    ~Release() { isPoolTaken.store(false, std::memory_order_release); }
+  } release;
+  if (!pool || pool->size() != numThreads) {
+    delete std::exchange(pool, nullptr);
+    pool = new ThreadPool(numThreads);
+  }
+  pool->run(numTasks, invoke, body);
+}

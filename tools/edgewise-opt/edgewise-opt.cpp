@@ -1,0 +1,5 @@
+//===- edgewise-opt.cpp - Runs passes on IR -------------------------------===//
+
+#include "edgewise/Engine/Compiler.h"
+
+int main(int argc, char **argv) { return ewOptMain(argc, argv); }

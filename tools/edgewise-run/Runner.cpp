@@ -1,0 +1,62 @@
+//===- Runner.cpp - Calling and timing a compiled function ----------------===//
+
+#include "Runner.h"
+
+#include <algorithm>
+#include <iomanip>
+
+using namespace edgewise;
+using namespace std::chrono_literals;
+
+constexpr auto kWarmUpTime = 20ms;
+constexpr auto kDefaultTime = 500ms;
+constexpr size_t kMinDefaultRuns = 5;
+
+Runner::Runner(const EwFunction &function, std::span<const EwTensor> arguments)
+    : numResults(function.signature.numResults) {
+  std::vector<EwTensor> fixed;
+  for (size_t index = 0; index < arguments.size(); ++index)
+    (function.signature.arguments[index].isStatic ? fixed : varying)
+        .push_back(arguments[index]);
+  EwBinding *created = nullptr;
+  throwIfFailed(
+      ewBindingCreate(&function, fixed.data(), fixed.size(), &created));
+  binding.reset(created);
+}
+
+std::vector<io::Array> Runner::call() {
+  std::vector<EwTensor> results(numResults);
+  EwCallStats stats;
+  throwIfFailed(ewBindingCall(binding.get(), varying.data(), varying.size(),
+                              results.data(), results.size(), &stats));
+  prepareTime += std::chrono::nanoseconds(stats.prepareNanoseconds);
+  peakTempBytes = std::max(peakTempBytes, stats.peakTempBytes);
+  return {results.begin(), results.end()};
+}
+
+Milliseconds Runner::timeCall() {
+  Clock::time_point start = Clock::now();
+  std::vector<io::Array> results = call();
+  return Clock::now() - start;
+}
+
+std::string Runner::benchmark(int runs, Milliseconds compileTime) {
+  for (Milliseconds total{}; total < kWarmUpTime;)
+    total += timeCall();
+
+  std::vector<Milliseconds> times;
+  Milliseconds total{};
+  while (runs ? std::ssize(times) < runs
+              : times.size() < kMinDefaultRuns || total < kDefaultTime)
+    total += times.emplace_back(timeCall());
+  std::ranges::sort(times);
+  Milliseconds median =
+      (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
+
+  return concat(std::fixed, std::setprecision(6), R"({"compile_ms": )",
+                compileTime.count(), R"(, "prepare_ms": )",
+                Milliseconds(prepareTime).count(), R"(, "min_ms": )",
+                times.front().count(), R"(, "median_ms": )", median.count(),
+                R"(, "peak_temp_bytes": )", peakTempBytes, R"(, "runs": )",
+                times.size(), R"(, "threads": )", ewGetNumThreads(), "}");
+}
