@@ -9,7 +9,6 @@ add_edgewise_compiler_library(EdgewiseConversion
   EdgewiseSweepDialect
   EdgewiseTransforms
   MLIRArithToLLVM
-  MLIRArithTransforms
   MLIRControlFlowToLLVM
   MLIRFuncToLLVM
   MLIRMathToLLVM

@@ -18,9 +18,7 @@
 #include "mlir/Conversion/MemRefToLLVM/MemRefToLLVM.h"
 #include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
-#include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
 namespace mlir::ew {
 #define GEN_PASS_DEF_CONVERTEWRTTOLLVMPASS
@@ -310,17 +308,10 @@ struct ConvertEWRTToLLVMPass
     : ew::impl::ConvertEWRTToLLVMPassBase<ConvertEWRTToLLVMPass> {
   void runOnOperation() override {
     MLIRContext *context = &getContext();
-    RewritePatternSet expansions(context);
-    arith::populateExpandBFloat16Patterns(expansions);
-    walkAndApplyPatterns(getOperation(), std::move(expansions));
-
     LLVMTypeConverter converter(context);
     converter.addConversion([&](Type type) -> std::optional<Type> {
       if (isa<ewrt::CallType, ewrt::GraphType, ewrt::PackType>(type))
         return LLVM::LLVMPointerType::get(context);
-      // LLVM moves a bfloat through f32 by library calls that libgcc may lack.
-      if (type.isBF16())
-        return IntegerType::get(context, 16);
       return std::nullopt;
     });
 

@@ -91,6 +91,7 @@ static void buildLoopsStage(OpPassManager &pm, const PipelineConfig &) {
 }
 
 static void buildLLVMDialectStage(OpPassManager &pm, const PipelineConfig &) {
+  pm.addPass(createEmulateBF16Pass());
   pm.addPass(createSCFToControlFlowPass());
   pm.addPass(createConvertEWRTToLLVMPass());
   pm.addPass(createReconcileUnrealizedCastsPass());

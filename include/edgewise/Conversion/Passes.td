@@ -39,8 +39,7 @@ def ConvertEWRTToLLVMPass : Pass<"convert-ewrt-to-llvm", "::mlir::ModuleOp"> {
   let description = [{
     `ewrt` ops, `memref.alloc` and `memref.dealloc` become calls into the
     runtime, each followed by a return if the call has failed. Upstream's
-    patterns lower the rest. Expects lowered signatures, no `scf`, and no
-    arithmetic on bf16 but conversions from and to f32.
+    patterns lower the rest. Expects lowered signatures and no `scf`.
   }];
   let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
 }

@@ -1,4 +1,5 @@
 add_edgewise_compiler_library(EdgewiseCPUCodegen
+  EmulateBF16.cpp
   Evaluator.cpp
   FeatureSpace.cpp
   Kernel.cpp
@@ -14,6 +15,7 @@ add_edgewise_compiler_library(EdgewiseCPUCodegen
   EdgewiseEWRTDialect
   EdgewiseSweepDialect
   LLVMX86CodeGen
+  MLIRArithTransforms
   MLIRFuncDialect
   MLIRSCFDialect
   MLIRTransformUtils

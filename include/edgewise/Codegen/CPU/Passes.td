@@ -41,4 +41,18 @@ def ConvertSweepToLoopsPass
   ];
 }
 
+def EmulateBF16Pass : Pass<"ew-emulate-bf16"> {
+  let summary = "Stores bf16 as i16";
+  let description = [{
+    Expands conversions between bf16 and f32 into integer arithmetic, and
+    retypes what is left, which must only move values. LLVM would otherwise
+    call helpers that older C libraries lack, or use instructions that flush
+    subnormals.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect",
+    "::mlir::vector::VectorDialect"
+  ];
+}
+
 #endif // EDGEWISE_CODEGEN_CPU_PASSES_TD

@@ -1,0 +1,1 @@
+"""Edgewise beside its peers. `scripts/bench` runs this package."""

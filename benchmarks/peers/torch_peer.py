@@ -1,0 +1,128 @@
+"""PyTorch's sparse kernels, and PyTorch Geometric's gather and scatter."""
+
+from collections.abc import Callable
+from functools import partial
+
+import torch
+import torch_geometric
+from torch.nn.functional import embedding_bag
+from torch_geometric.utils import scatter
+
+from . import Forms, Tensor, Timed
+
+VERSION = f"PyTorch {torch.__version__}, PyG {torch_geometric.__version__}"
+set_threads = torch.set_num_threads
+from_numpy = torch.tensor
+
+
+def to_numpy(tensor: Tensor) -> Tensor:
+    return tensor.detach().numpy()
+
+
+def count_offsets(dst: Tensor, rows: int) -> Tensor:
+    return torch.nn.functional.pad(torch.bincount(dst, minlength=rows).cumsum(0), (1, 0))
+
+
+def sum_bags(x: Tensor, weights: Tensor, sources: Tensor, offsets: Tensor) -> Tensor:
+    return embedding_bag(
+        sources, x, offsets, mode="sum", per_sample_weights=weights, include_last_offset=True
+    )
+
+
+def bags(index_type: Tensor, x: Tensor, y: Tensor, src: Tensor, dst: Tensor) -> Timed:
+    sources, offsets = src.to(index_type), count_offsets(dst, len(x)).to(index_type)
+    return lambda: sum_bags(x, y, sources, offsets)
+
+
+def csr(x: Tensor, y: Tensor, src: Tensor, dst: Tensor) -> Timed:
+    offsets = count_offsets(dst, len(x)).int()
+    matrix = torch.sparse_csr_tensor(offsets, src.int(), y, (len(x), len(x)))
+    return lambda: matrix @ x
+
+
+def sort_then_bags(x: Tensor, y: Tensor, src: Tensor, dst: Tensor) -> Timed:
+    def run() -> Tensor:
+        order = dst.int().argsort(stable=True)
+        weights, sources = y.index_select(0, order), src.index_select(0, order)
+        return sum_bags(x, weights, sources, count_offsets(dst, len(x)))
+
+    return run
+
+
+def coo(x: Tensor, y: Tensor, src: Tensor, dst: Tensor) -> Timed:
+    indices = torch.stack([dst, src])
+    return lambda: torch.sparse_coo_tensor(indices, y, (len(x), len(x))) @ x
+
+
+def bags_per_head(x: Tensor, y: Tensor, src: Tensor, dst: Tensor) -> Timed:
+    order = dst.argsort(stable=True)
+    sources, offsets = src[order].int(), count_offsets(dst, len(x)).int()
+    degrees = offsets.diff().clamp(min=1).float().view(-1, 1, 1)
+
+    def run() -> Tensor:
+        weights = y.squeeze(2).index_select(0, order).T.contiguous()
+        tables = x.transpose(0, 1).contiguous()
+        heads = [sum_bags(*head, sources, offsets) for head in zip(tables, weights, strict=True)]
+        return torch.stack(heads, 1).div_(degrees)
+
+    return run
+
+
+def bags_of_heads(x: Tensor, y: Tensor, src: Tensor, dst: Tensor) -> Timed:
+    """Takes each head of each node as a node of its own, in one call."""
+    rows, heads, width = x.shape
+
+    def expand(nodes: Tensor) -> Tensor:
+        return (nodes[:, None] * heads + torch.arange(heads)).flatten()
+
+    order = expand(dst).argsort(stable=True).int()
+    sources, offsets = expand(src)[order].int(), count_offsets(expand(dst), rows * heads).int()
+    degrees = offsets.diff().clamp(min=1).float().view(-1, 1)
+
+    def run() -> Tensor:
+        weights = y.view(-1).index_select(0, order)
+        return sum_bags(x.view(-1, width), weights, sources, offsets).div_(degrees).view(x.shape)
+
+    return run
+
+
+def weighted_sum(x: Tensor, y: Tensor, src: Tensor, dst: Tensor) -> Tensor:
+    return scatter(x.index_select(0, src) * y[:, None], dst, 0, x.size(0), "sum")
+
+
+def edge_features(x: Tensor, y: Tensor, src: Tensor, dst: Tensor) -> Tensor:
+    return scatter(x.index_select(0, src) + y, dst, 0, x.size(0), "max")
+
+
+def heads(x: Tensor, y: Tensor, src: Tensor, dst: Tensor) -> Tensor:
+    return scatter(x.index_select(0, src) * y, dst, 0, x.size(0), "mean")
+
+
+def pyg(function: Callable[..., Tensor]) -> dict[str, Callable[..., Timed]]:
+    """Returns the eager and the compiled form of `function`."""
+
+    def compiled(**inputs: Tensor) -> Timed:
+        # Like Edgewise: specialised on feature extents, not on row counts.
+        torch.compiler.reset()
+        for tensor in inputs.values():
+            torch._dynamo.maybe_mark_dynamic(tensor, 0)
+        return partial(torch.compile(function), **inputs)
+
+    return {"PyG": lambda **inputs: partial(function, **inputs), "PyG compiled": compiled}
+
+
+FORMS: Forms = {
+    "weighted_sum": {
+        "embedding_bag i32": partial(bags, torch.int32),
+        "embedding_bag i64": partial(bags, torch.int64),
+        "torch CSR": csr,
+        **pyg(weighted_sum),
+    },
+    "edge_features": pyg(edge_features),
+    "heads": {
+        "embedding_bag per head": bags_per_head,
+        "embedding_bag of heads": bags_of_heads,
+        **pyg(heads),
+    },
+    "one_shot": {"sort, embedding_bag": sort_then_bags, "torch COO": coo, **pyg(weighted_sum)},
+}

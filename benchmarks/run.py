@@ -1,0 +1,174 @@
+"""Times Edgewise beside its peers, on the same inputs and threads, and compares their results."""
+
+import argparse
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from . import graphs
+from .contestants import Edgewise, Library, Peer, PeerError
+from .report import Cell, format_details, format_summary
+from .workloads import WORKLOADS, Case, Workload
+
+# A peer this much slower than the fastest in the first round sits out the others.
+CUT_OFF = 2.5
+# Long enough for OpenMP's threads to stop spinning.
+PAUSE_SECONDS = 0.05
+
+
+def log(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def parse_arguments() -> argparse.Namespace:
+    names = [workload.name for workload in WORKLOADS]
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    parser.add_argument("--workloads", nargs="+", choices=names, default=names)
+    parser.add_argument("--graphs", nargs="+", choices=graphs.NAMES, default=graphs.NAMES)
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=5, help="turns for each contestant")
+    parser.add_argument("--seconds", type=float, default=0.1, help="the length of a turn")
+    parser.add_argument("--edgewise-run", default="build/bin/edgewise-run")
+    parser.add_argument("--dgl-python", default=sys.executable, help="a Python that has DGL")
+    return parser.parse_args()
+
+
+class Contest:
+    def __init__(self, arguments: argparse.Namespace, folder: Path) -> None:
+        self.arguments = arguments
+        self.folder = folder
+        self.versions: set[str] = set()
+        self.absences: set[str] = set()
+
+    def note_absence(self, message: str) -> None:
+        log(f"  {message}")
+        self.absences.add(message)
+
+    @contextmanager
+    def start_libraries(self) -> Iterator[list[Library]]:
+        libraries = []
+        for name in ("torch", "scipy", "paddle", "dgl"):
+            python = self.arguments.dgl_python if name == "dgl" else sys.executable
+            try:
+                log_path = self.folder / f"{name}.log"
+                libraries.append(Library(python, f"{name}_peer", self.arguments.threads, log_path))
+                self.versions.add(libraries[-1].version)
+            except (OSError, PeerError) as error:
+                self.note_absence(f"{name} is left out: {error}")
+        try:
+            yield libraries
+        finally:
+            for library in libraries:
+                library.close()
+
+    def write_inputs(self, case: Case, graph: graphs.Graph) -> dict[str, str]:
+        paths = {}
+        for name, array in case.make_inputs(graph).items():
+            paths[name] = str(self.folder / f"{name}.npy")
+            np.save(paths[name], array)
+        return paths
+
+    def get_outputs(self, prefix: str, case: Case) -> list[Path]:
+        return [self.folder / f"{prefix}{index}.npy" for index in range(case.num_results)]
+
+    def prepare_peers(
+        self, libraries: Sequence[Library], workload: Workload, case: Case, inputs: dict[str, str]
+    ) -> list[Peer]:
+        """Returns the peers that run, and ends the benchmark if one disagrees with Edgewise."""
+        peers = []
+        theirs = self.get_outputs("peer", case)
+        for library in libraries:
+            for index, form in enumerate(library.forms.get(workload.name, [])):
+                peer = Peer(form, library)
+                try:
+                    if index == 0:
+                        library.request("load", inputs)
+                    peer.prepare(workload.name, theirs)
+                except PeerError as error:
+                    self.note_absence(f"{form} failed on {case.name}: {error}")
+                    continue
+                for ours, other in zip(self.get_outputs("edgewise", case), theirs, strict=True):
+                    compare(np.load(ours), np.load(other), f"{form} on {case.name}")
+                peers.append(peer)
+        return peers
+
+    def run(
+        self, libraries: Sequence[Library], workload: Workload, case: Case, graph: graphs.Graph
+    ) -> Cell:
+        inputs = self.write_inputs(case, graph)
+        program = self.folder / "program.mlir"
+        program.write_text(case.program)
+        edgewise = Edgewise(
+            [self.arguments.edgewise_run, str(program), f"--threads={self.arguments.threads}"]
+            + [f"--input={path}" for path in inputs.values()]
+            + list(case.flags)
+        )
+        edgewise.prepare(self.get_outputs("edgewise", case))
+        peers = self.prepare_peers(libraries, workload, case, inputs)
+        if not peers:
+            sys.exit(f"error: no peer ran {case.name}")
+
+        contenders = peers
+        for _ in range(self.arguments.rounds):
+            turns: list[Edgewise | Peer] = [*contenders, edgewise]
+            for contestant in turns:
+                time.sleep(PAUSE_SECONDS)
+                contestant.time(self.arguments.seconds)
+            best = min(min(peer.times_ms) for peer in peers)
+            contenders = [peer for peer in peers if min(peer.times_ms) < CUT_OFF * best]
+
+        def median(key: str) -> float:
+            return statistics.median(report[key] for report in edgewise.reports)
+
+        return Cell(
+            case.name,
+            graph.name,
+            median("median_ms"),
+            median("compile_ms"),
+            int(median("peak_temp_bytes")),
+            {peer.name: statistics.median(peer.times_ms) for peer in peers},
+        )
+
+
+def compare(ours: np.ndarray, theirs: np.ndarray, what: str) -> None:
+    """Allows for f32 sums in another order, whose error grows with their largest terms."""
+    tolerance = 1e-4 * max(1.0, float(np.abs(theirs).max()))
+    if ours.shape != theirs.shape or not np.abs(ours - theirs).max() <= tolerance:
+        sys.exit(f"error: Edgewise's result differs from that of {what}")
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    workloads = [workload for workload in WORKLOADS if workload.name in arguments.workloads]
+    cells = []
+    with tempfile.TemporaryDirectory() as folder:
+        contest = Contest(arguments, Path(folder))
+        for name in arguments.graphs:
+            graph = graphs.load(name)
+            if graph is None:
+                contest.note_absence(f"{name} is left out: EDGEWISE_DATA has no {name}.npz")
+                continue
+            with contest.start_libraries() as libraries:
+                for workload in workloads:
+                    for case in workload.cases:
+                        cell = contest.run(libraries, workload, case, graph)
+                        peers = ", ".join(f"{k} {v:.3g}" for k, v in cell.peers_ms.items())
+                        log(f"{case.name}, {name}: Edgewise {cell.edgewise_ms:.3g} ms; {peers}")
+                        cells.append(cell)
+
+    order = [case.name for workload in workloads for case in workload.cases]
+    cells.sort(key=lambda cell: order.index(cell.case))
+    print(format_summary(workloads, cells), format_details(cells), sep="\n\n")
+    print(f"\n{arguments.threads} threads. Peers: {', '.join(sorted(contest.versions))}.")
+    for absence in sorted(contest.absences):
+        print(f"- {absence}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,52 @@
+# shellcheck shell=bash
+# Set-up that scripts/demo, scripts/test and scripts/bench share. Source it.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+# Lets ccache work with the precompiled header, and across checkouts.
+export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
+export CCACHE_BASEDIR=$PWD
+
+step() { printf '\n== %s\n' "$*" >&2; }
+
+# Installs those of the given Debian packages that are missing.
+install_packages() {
+  local package missing=() sudo=()
+  if ! command -v dpkg-query >/dev/null; then
+    echo "error: the set-up needs Debian; elsewhere, see docs/development.md" >&2
+    exit 1
+  fi
+  for package in "$@"; do
+    dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  step "Installing Debian packages: ${missing[*]}"
+  ((EUID == 0)) || sudo=(sudo)
+  "${sudo[@]}" apt-get update -qq >&2
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Installs Python packages into .venv, given as to `pip install`.
+pip_install() {
+  if [[ ! -x .venv/bin/pip ]]; then
+    install_packages python3-venv
+    python3 -m venv .venv
+  fi
+  step "Installing into .venv, unless present: $*"
+  .venv/bin/pip install --quiet --disable-pip-version-check "$@" >&2
+}
+
+# Configures a preset of CMakePresets.json and builds it: build PRESET [TARGET...]
+build() {
+  local preset=$1
+  shift
+  install_packages ccache clang-22 cmake g++ libgmock-dev libgtest-dev \
+    libmlir-22-dev libzip-dev libzstd-dev lld-22 llvm-22-dev llvm-22-tools \
+    mlir-22-tools ninja-build pkg-config zlib1g-dev
+  step "Building the $preset preset"
+  cmake --preset "$preset" --log-level=ERROR >/dev/null
+  cmake --build --preset "$preset" ${1:+--target "$@"} >&2
+}

@@ -1,0 +1,68 @@
+"""Seeded random ops and graphs against the NumPy reference."""
+
+import itertools
+import os
+
+import numpy as np
+import pytest
+import reference
+from cases import MESSAGES, REDUCES, Case, draw_case, draw_values, pick
+
+NUM_SEEDS = int(os.environ.get("EDGEWISE_TEST_SEEDS", 300))
+
+
+@pytest.mark.parametrize("seed", range(NUM_SEEDS))
+def test_random_op(tool, seed):
+    rng = np.random.default_rng(seed)
+    flags = [f"--threads={pick(rng, [1, 2, 7])}"]
+    flags += pick(rng, [[], ["--no-specialize"]])
+    flags += pick(rng, [[], [], [], ["--cpu=x86-64"]])
+    draw_case(rng).run(tool, *flags)
+
+
+@pytest.mark.parametrize(
+    ("element", "message", "reduce"), list(itertools.product(reference.DTYPES, MESSAGES, REDUCES))
+)
+def test_every_type_message_and_reduce(tool, element, message, reduce):
+    rng = np.random.default_rng(0)
+    x, y = draw_values(rng, (20, 3, 5), element), draw_values(rng, (50, 3, 1), element)
+    src, dst = rng.integers(0, 20, (2, 50))
+    op = f"send_ue_recv {message} {reduce}"
+    Case(op, [x, y, src, dst], elements={0: element, 1: element}).run(tool)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_bits_depend_on_nothing_but_the_inputs(tool, seed):
+    """Not on threads, on whether the edges are static, or on specialisation."""
+    rng = np.random.default_rng([1, seed])
+    case = draw_case(rng, elements=("f16", "f32", "f64"))
+    outcomes = set()
+    for threads, is_static, flags in [
+        (1, False, []),
+        (2, True, []),
+        (7, False, []),
+        (2, False, []),
+    ]:
+        case.is_static = is_static
+        extra = ["--no-specialize"] if threads == 7 else flags
+        outcomes.add(case.run(tool, f"--threads={threads}", *extra)[0].tobytes())
+    assert len(outcomes) == 1
+
+
+@pytest.mark.parametrize("width", [1, 16, 100])
+@pytest.mark.parametrize("reduce", ["sum", "mean", "max"])
+def test_long_rows_have_the_same_bits_on_every_path(tool, width, reduce):
+    rng = np.random.default_rng(width)
+    degrees = [4095, 4096, 4097, 8192, 8193, 30000, 0, 3]
+    dst = rng.permutation(np.repeat(np.arange(len(degrees)), degrees))
+    src = rng.integers(0, len(degrees), len(dst))
+    x = rng.standard_normal((len(degrees), width), np.float32)
+    y = rng.standard_normal(len(dst), np.float32)
+
+    outcomes = set()
+    orders = [slice(None), np.argsort(dst, kind="stable")]
+    for order, is_static, threads in itertools.product(orders, [False, True], [1, 2, 7]):
+        case = Case(f"send_ue_recv mul {reduce}", [x, y[order], src[order], dst[order]])
+        case.is_static = is_static
+        outcomes.add(case.run(tool, f"--threads={threads}")[0].tobytes())
+    assert len(outcomes) == 1
