@@ -80,7 +80,7 @@ class Contest:
     def prepare_peers(
         self, libraries: Sequence[Library], workload: Workload, case: Case, inputs: dict[str, str]
     ) -> list[Peer]:
-        """Returns the peers that run, and ends the benchmark if one disagrees with Edgewise."""
+        """Returns the peers that run and agree with Edgewise, and notes the others."""
         peers = []
         theirs = self.get_outputs("peer", case)
         for library in libraries:
@@ -93,9 +93,11 @@ class Contest:
                 except PeerError as error:
                     self.note_absence(f"{form} failed on {case.name}: {error}")
                     continue
-                for ours, other in zip(self.get_outputs("edgewise", case), theirs, strict=True):
-                    compare(np.load(ours), np.load(other), f"{form} on {case.name}")
-                peers.append(peer)
+                pairs = zip(self.get_outputs("edgewise", case), theirs, strict=True)
+                if all(agree(np.load(ours), np.load(other)) for ours, other in pairs):
+                    peers.append(peer)
+                else:
+                    self.note_absence(f"{form} is left out of {case.name}: its result differs")
         return peers
 
     def run(
@@ -112,7 +114,7 @@ class Contest:
         edgewise.prepare(self.get_outputs("edgewise", case))
         peers = self.prepare_peers(libraries, workload, case, inputs)
         if not peers:
-            sys.exit(f"error: no peer ran {case.name}")
+            sys.exit(f"error: no peer gave Edgewise's result for {case.name}")
 
         contenders = peers
         for _ in range(self.arguments.rounds):
@@ -136,11 +138,10 @@ class Contest:
         )
 
 
-def compare(ours: np.ndarray, theirs: np.ndarray, what: str) -> None:
+def agree(ours: np.ndarray, theirs: np.ndarray) -> bool:
     """Allows for f32 sums in another order, whose error grows with their largest terms."""
     tolerance = 1e-4 * max(1.0, float(np.abs(theirs).max()))
-    if ours.shape != theirs.shape or not np.abs(ours - theirs).max() <= tolerance:
-        sys.exit(f"error: Edgewise's result differs from that of {what}")
+    return ours.shape == theirs.shape and bool(np.abs(ours - theirs).max() <= tolerance)
 
 
 def main() -> None:

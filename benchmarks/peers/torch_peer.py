@@ -4,11 +4,14 @@ from collections.abc import Callable
 from functools import partial
 
 import torch
-import torch_geometric
 from torch.nn.functional import embedding_bag
-from torch_geometric.utils import scatter
 
 from . import Forms, Tensor, Timed
+
+# PyG's import needs this decorator, which PyTorch has dropped. Nothing timed here uses it.
+torch.jit.script = lambda function: function
+import torch_geometric  # noqa: E402
+from torch_geometric.utils import scatter  # noqa: E402
 
 VERSION = f"PyTorch {torch.__version__}, PyG {torch_geometric.__version__}"
 set_threads = torch.set_num_threads

@@ -1,0 +1,15 @@
+import os
+
+import lit.formats
+
+build = lit_config.params["build"]
+
+config.name = "Edgewise"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".mlir"]
+config.test_source_root = os.path.dirname(__file__)
+config.test_exec_root = os.path.join(build, "test")
+config.environment["PATH"] = os.pathsep.join(
+    [os.path.join(build, "bin"), lit_config.params["llvm_tools"], os.environ["PATH"]]
+)
+config.substitutions.append(("%examples", os.path.join(config.test_source_root, "..", "examples")))
