@@ -1,9 +1,13 @@
 add_edgewise_compiler_library(EdgewiseConversion
-  ElementTypes.cpp
   EWRTToLLVM.cpp
-  EWToSweep.cpp
   GraphsToRuntime.cpp
   RuntimeCallBuilder.cpp
+  ToSweep/Arithmetic.cpp
+  ToSweep/DenseOps.cpp
+  ToSweep/GraphOps.cpp
+  ToSweep/Lowering.cpp
+  ToSweep/ShapeOps.cpp
+  ToSweep/ToSweep.cpp
 
   LINK_LIBS
   EdgewiseSweepDialect
@@ -11,6 +15,7 @@ add_edgewise_compiler_library(EdgewiseConversion
   MLIRArithToLLVM
   MLIRControlFlowToLLVM
   MLIRFuncToLLVM
+  MLIRMathToLibm
   MLIRMathToLLVM
   MLIRMemRefToLLVM
   MLIRReconcileUnrealizedCasts

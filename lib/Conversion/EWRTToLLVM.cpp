@@ -15,10 +15,13 @@
 #include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
 #include "mlir/Conversion/LLVMCommon/Pattern.h"
 #include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
+#include "mlir/Conversion/MathToLibm/MathToLibm.h"
 #include "mlir/Conversion/MemRefToLLVM/MemRefToLLVM.h"
 #include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 namespace mlir::ew {
 #define GEN_PASS_DEF_CONVERTEWRTTOLLVMPASS
@@ -56,6 +59,14 @@ public:
   Results lower(ewrt::SweepRowsOp op, ewrt::SweepRowsOp::Adaptor adaptor);
   Results lower(ewrt::UnpackOp op, ewrt::UnpackOp::Adaptor adaptor);
   Results lower(ewrt::ReportEdgeOp op, ewrt::ReportEdgeOp::Adaptor adaptor);
+  Results lower(memref::CopyOp op, memref::CopyOp::Adaptor adaptor);
+  Results lower(ewrt::GraphOfSizeOp op, ewrt::GraphOfSizeOp::Adaptor adaptor);
+  Results lower(ewrt::GraphCheckOp op, ewrt::GraphCheckOp::Adaptor adaptor);
+  Results lower(ewrt::CacheMissOp op, ewrt::CacheMissOp::Adaptor adaptor);
+  Results lower(ewrt::CacheStoreOp op, ewrt::CacheStoreOp::Adaptor adaptor);
+  Results lower(ewrt::CacheLoadOp op, ewrt::CacheLoadOp::Adaptor adaptor);
+  Results lower(ewrt::ForRangeOp op, ewrt::ForRangeOp::Adaptor adaptor);
+  Results lower(ewrt::SweepTotalOp op, ewrt::SweepTotalOp::Adaptor adaptor);
 
 private:
   Value getData(Value memref) {
@@ -74,6 +85,11 @@ private:
 
   SmallVector<Value> getShape(MemRefType type,
                               function_ref<Value(int64_t)> getDynamicExtent);
+  SmallVector<Value> getShape(MemRefType type, ValueRange dynamicExtents) {
+    return getShape(type, [&](int64_t axis) {
+      return dynamicExtents[type.getDynamicDimIndex(axis)];
+    });
+  }
   Value createMemRef(MemRefType type, Value data, ValueRange shape);
   Value getTensorAddress(size_t field, uint64_t position);
   Value packIndices(MemRefType type, Value memref, Value bound, StringRef name);
@@ -144,9 +160,7 @@ SmallVector<Value> Lowering::getAddresses(ArrayAttr kernels) {
 Lowering::Results Lowering::lower(memref::AllocOp op,
                                   memref::AllocOp::Adaptor adaptor) {
   MemRefType type = op.getType();
-  SmallVector<Value> shape = getShape(type, [&](int64_t axis) {
-    return adaptor.getDynamicSizes()[type.getDynamicDimIndex(axis)];
-  });
+  SmallVector<Value> shape = getShape(type, adaptor.getDynamicSizes());
   Value data = callOrReturn("ewrtAllocate",
                             {getWhere(), getElementBytes(type),
                              getInteger(type.getRank()), pack(shape)},
@@ -272,6 +286,92 @@ Lowering::Results Lowering::lower(ewrt::ReportEdgeOp op,
   return {};
 }
 
+Lowering::Results Lowering::lower(memref::CopyOp op,
+                                  memref::CopyOp::Adaptor adaptor) {
+  std::array types = {cast<MemRefType>(op.getSource().getType()),
+                      cast<MemRefType>(op.getTarget().getType())};
+  SmallVector<Value> arguments = {getElementBytes(types[0]),
+                                  getInteger(types[0].getRank())};
+  arguments.push_back(pack(getShape(types[0], [&](int64_t axis) {
+    return getExtent(adaptor.getSource(), axis);
+  })));
+  for (auto [type, value] : llvm::zip_equal(types, adaptor.getOperands())) {
+    MemRefDescriptor memref(value);
+    arguments.push_back(memref.bufferPtr(rewriter, loc, converter, type));
+    arguments.push_back(pack(llvm::map_to_vector(
+        llvm::seq<unsigned>(type.getRank()),
+        [&](unsigned axis) { return memref.stride(rewriter, loc, axis); })));
+  }
+  callOrReturn("ewrtCopy", arguments);
+  return {};
+}
+
+Lowering::Results Lowering::lower(ewrt::GraphOfSizeOp,
+                                  ewrt::GraphOfSizeOp::Adaptor adaptor) {
+  Value none = pack({getNull(), adaptor.getNumEdges(), getInteger(0),
+                     getInteger(0), getNull()});
+  return {callOrReturn(
+      "ewrtGraphCreate",
+      {getWhere(), getSlot(std::nullopt), getInteger(0), none, none},
+      getPointerType())};
+}
+
+Lowering::Results Lowering::lower(ewrt::GraphCheckOp,
+                                  ewrt::GraphCheckOp::Adaptor adaptor) {
+  callOrReturn("ewrtGraphCheck", adaptor.getGraph());
+  return {};
+}
+
+Lowering::Results Lowering::lower(ewrt::CacheMissOp op,
+                                  ewrt::CacheMissOp::Adaptor adaptor) {
+  Value isMissing = callOrReturn("ewrtCacheMiss",
+                                 {getSlot(op.getSlot()), pack(adaptor.getKey()),
+                                  getInteger(std::ssize(op.getKey()))},
+                                 rewriter.getI64Type());
+  return {
+      LLVM::TruncOp::create(rewriter, loc, rewriter.getI1Type(), isMissing)};
+}
+
+Lowering::Results Lowering::lower(ewrt::CacheStoreOp op,
+                                  ewrt::CacheStoreOp::Adaptor adaptor) {
+  MemRefType type = op.getValue().getType();
+  Value bytes = getElementBytes(type);
+  for (int64_t axis : llvm::seq(type.getRank()))
+    bytes = LLVM::MulOp::create(rewriter, loc, bytes,
+                                getExtent(adaptor.getValue(), axis));
+  callOrReturn("ewrtCacheStore",
+               {getSlot(op.getSlot()), getData(adaptor.getValue()), bytes});
+  return {};
+}
+
+Lowering::Results Lowering::lower(ewrt::CacheLoadOp op,
+                                  ewrt::CacheLoadOp::Adaptor adaptor) {
+  Value data = call("ewrtCacheLoad", getSlot(op.getSlot()), getPointerType());
+  return {createMemRef(op.getType(), data,
+                       getShape(op.getType(), adaptor.getDynamicExtents()))};
+}
+
+Lowering::Results Lowering::lower(ewrt::ForRangeOp op,
+                                  ewrt::ForRangeOp::Adaptor adaptor) {
+  callOrReturn(
+      "ewrtForRange",
+      {adaptor.getSize(),
+       packCaptures(op.getCaptures().getTypes(), adaptor.getCaptures()),
+       adaptor.getWidth(), getAddress(op.getKernelAttr())});
+  return {};
+}
+
+Lowering::Results Lowering::lower(ewrt::SweepTotalOp op,
+                                  ewrt::SweepTotalOp::Adaptor adaptor) {
+  callOrReturn(
+      "ewrtSweepTotal",
+      {adaptor.getGraph(),
+       packCaptures(op.getCaptures().getTypes(), adaptor.getCaptures()),
+       adaptor.getWidth(), adaptor.getStateBytes(),
+       getAddress(op.getBlockAttr()), getAddress(op.getCombineAttr())});
+  return {};
+}
+
 namespace {
 template <typename Op>
 class RuntimePattern : public ConvertOpToLLVMPattern<Op> {
@@ -304,10 +404,26 @@ void addRuntimePatterns(RewritePatternSet &patterns,
   patterns.add<RuntimePattern<Ops>...>(converter, symbols);
 }
 
+/// Calls the C library for the functions that LLVM has no intrinsic for, or
+/// would compute less exactly.
+LogicalResult callLibm(ModuleOp module) {
+  RewritePatternSet patterns(module.getContext());
+  populateMathToLibmConversionPatterns(patterns);
+  ConversionTarget target(*module.getContext());
+  target.markUnknownOpDynamicallyLegal([](Operation *op) {
+    return !isa<math::AcoshOp, math::AsinhOp, math::AtanhOp, math::CbrtOp,
+                math::ErfcOp, math::ErfOp, math::ExpM1Op, math::Log1pOp>(op);
+  });
+  return applyPartialConversion(module, target, std::move(patterns));
+}
+
 struct ConvertEWRTToLLVMPass
     : ew::impl::ConvertEWRTToLLVMPassBase<ConvertEWRTToLLVMPass> {
   void runOnOperation() override {
     MLIRContext *context = &getContext();
+    if (failed(callLibm(getOperation())))
+      return signalPassFailure();
+
     LLVMTypeConverter converter(context);
     converter.addConversion([&](Type type) -> std::optional<Type> {
       if (isa<ewrt::CallType, ewrt::GraphType, ewrt::PackType>(type))
@@ -317,7 +433,7 @@ struct ConvertEWRTToLLVMPass
 
     RuntimeSymbols symbols(getOperation());
     RewritePatternSet patterns(context);
-    addRuntimePatterns<memref::AllocOp, memref::DeallocOp,
+    addRuntimePatterns<memref::AllocOp, memref::CopyOp, memref::DeallocOp,
 #define GET_OP_LIST
 #include "edgewise/Dialect/EWRT/EWRTOps.cpp.inc"
                        >(patterns, converter, symbols);

@@ -44,9 +44,11 @@ class ConvertGraphsToRuntimePass
   void runOnOperation() override {
     nextSlot = 0;
     getOperation().walk([&](Operation *op) {
+      if (auto check = dyn_cast<sweep::CheckOp>(op))
+        return convert(check);
       if (!isa<sweep::GraphOp, sweep::IndexBoundOp>(op))
         return;
-      if (!isa<MemRefType>(op->getOperand(0).getType())) {
+      if (isa<TensorType>(op->getOperand(0).getType())) {
         op->emitOpError("must be bufferized first");
         return signalPassFailure();
       }
@@ -71,7 +73,20 @@ class ConvertGraphsToRuntimePass
                                                     getSlot(op.getIndices()));
   }
 
-  void convert(sweep::GraphOp op) {
+  void convert(sweep::CheckOp op) {
+    auto cast = op.getGraph().getDefiningOp<UnrealizedConversionCastOp>();
+    if (!cast)
+      return;
+    IRRewriter rewriter(op);
+    rewriter.replaceOpWithNewOp<ewrt::GraphCheckOp>(op, cast.getOperand(0));
+    if (cast->use_empty())
+      rewriter.eraseOp(cast);
+  }
+
+  Value createGraph(OpBuilder &builder, sweep::GraphOp op) {
+    if (op.getNumEdges())
+      return ewrt::GraphOfSizeOp::create(builder, op.getLoc(),
+                                         op.getNumEdges());
     struct End {
       StringRef name;
       Value indices;
@@ -85,14 +100,18 @@ class ConvertGraphsToRuntimePass
     else if (!src.indices)
       src = dst = {"ids", dst.indices, dst.bound};
 
-    IRRewriter rewriter(op);
-    auto create = ewrt::GraphCreateOp::create(
-        rewriter, op.getLoc(), src.name, src.indices, src.bound, dst.name,
+    return ewrt::GraphCreateOp::create(
+        builder, op.getLoc(), src.name, src.indices, src.bound, dst.name,
         dst.indices, dst.bound, getSlot({src.indices, dst.indices}),
         /*copy=*/!isArgument(src.indices) || !isArgument(dst.indices));
+  }
+
+  void convert(sweep::GraphOp op) {
+    IRRewriter rewriter(op);
+    Value create = createGraph(rewriter, op);
     // Back ends look through this cast when they lower the graph's sweeps.
-    auto cast = UnrealizedConversionCastOp::create(
-        rewriter, op.getLoc(), op.getType(), create.getResult());
+    auto cast = UnrealizedConversionCastOp::create(rewriter, op.getLoc(),
+                                                   op.getType(), create);
     rewriter.replaceOp(op, cast);
     rewriter.setInsertionPointAfter(findLastUse(cast->getResult(0)));
     ewrt::GraphReleaseOp::create(rewriter, create.getLoc(), create);

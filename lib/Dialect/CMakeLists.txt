@@ -10,11 +10,13 @@ add_edgewise_compiler_library(EdgewiseEWDialect
 add_edgewise_compiler_library(EdgewiseSweepDialect
   Sweep/Analysis.cpp
   Sweep/BufferizableOpInterfaceImpl.cpp
+  Sweep/Draft.cpp
   Sweep/GenericOp.cpp
+  Sweep/Shapes.cpp
   Sweep/SweepDialect.cpp
   Sweep/SweepOps.cpp
 
-  LINK_LIBS MLIRBufferizationDialect MLIRIR MLIRTensorDialect
+  LINK_LIBS MLIRBufferizationDialect MLIRSCFDialect MLIRTensorDialect
 )
 
 add_edgewise_compiler_library(EdgewiseEWRTDialect

@@ -16,11 +16,11 @@ using llvm::Expected;
 
 struct EwProgram {
   Program program;
-  std::optional<Signature> signature;
+  std::unique_ptr<Signature> signature;
 };
 
 struct EwExecutable {
-  std::optional<Signature> signature;
+  std::unique_ptr<Signature> signature;
   LoadedObject object;
   EwFunction function;
 };
@@ -43,15 +43,15 @@ namespace {
 /// One trip of a program through the compiler.
 class Compilation {
 public:
-  Compilation(Program &program, const CPUTarget &target)
-      : program(program), target(target) {}
+  Compilation(Program &program, const CPUTarget &target, bool fuse)
+      : program(program), target(target), fuse(fuse) {}
 
   llvm::Error specialize(const EwTensor *examples) {
     return program.specialize(examples).moveInto(module);
   }
 
   llvm::Error lowerTo(Stage stage) {
-    return program.lower(*module, {target.getVectorBits(), stage});
+    return program.lower(*module, {target.getVectorBits(), stage, fuse});
   }
 
   llvm::Error lowerToLLVMIR() {
@@ -87,11 +87,14 @@ public:
     return text;
   }
 
-  func::FuncOp getEntry() { return program.getEntry(*module); }
+  std::unique_ptr<Signature> getSignature() {
+    return program.getSignature(*module);
+  }
 
 private:
   Program &program;
   const CPUTarget &target;
+  bool fuse;
   OwningOpRef<ModuleOp> module;
   llvm::LLVMContext llvmContext;
   std::unique_ptr<llvm::Module> llvmModule;
@@ -112,8 +115,17 @@ EwStatus ewProgramCreate(const char *source, size_t size, const char *name,
   auto created = std::make_unique<EwProgram>();
   if (llvm::Error error = created->program.parse({source, size}, name, entry))
     return report(EW_INVALID_PROGRAM, std::move(error));
-  created->signature.emplace(created->program.getEntry());
+  created->signature = created->program.getSignature();
   *program = created.release();
+  return EW_OK;
+}
+
+EwStatus ewProgramDifferentiate(EwProgram *program, const uint32_t *arguments,
+                                size_t numArguments, bool withResults) {
+  if (llvm::Error error = program->program.differentiate(
+          {arguments, numArguments}, withResults))
+    return report(EW_INVALID_PROGRAM, std::move(error));
+  program->signature = program->program.getSignature();
   return EW_OK;
 }
 
@@ -132,7 +144,7 @@ EwStatus ewProgramEmit(EwProgram *program, const EwCompileOptions *options,
   if (!target)
     return report(EW_INVALID_ARGUMENT, target.takeError());
 
-  Compilation compilation(program->program, *target);
+  Compilation compilation(program->program, *target, !given.disableFusion);
   if (llvm::Error error = compilation.specialize(given.examples))
     return report(EW_INVALID_PROGRAM, std::move(error));
   Expected<SmallString<0>> text = compilation.emit(stage);
@@ -150,12 +162,12 @@ EwStatus ewProgramCompile(EwProgram *program, const EwCompileOptions *options,
           target ? target->checkHostSupport() : target.takeError())
     return report(EW_INVALID_ARGUMENT, std::move(error));
 
-  Compilation compilation(program->program, *target);
+  Compilation compilation(program->program, *target, !given.disableFusion);
   if (llvm::Error error = compilation.specialize(given.examples))
     return report(EW_INVALID_PROGRAM, std::move(error));
   auto created = std::make_unique<EwExecutable>();
-  const EwSignature &signature =
-      created->signature.emplace(compilation.getEntry()).get();
+  created->signature = compilation.getSignature();
+  const EwSignature &signature = created->signature->get();
   Expected<SmallString<0>> object =
       compilation.lowerToCode(llvm::CodeGenFileType::ObjectFile);
   if (!object)

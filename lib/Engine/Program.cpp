@@ -127,7 +127,28 @@ Program::specialize(const EwTensor *examples) {
   return copy;
 }
 
-llvm::Error Program::lower(ModuleOp copy, const PipelineConfig &config) {
+llvm::Error Program::differentiate(ArrayRef<unsigned> arguments,
+                                   bool withResults) {
+  if (gradient || arguments.empty())
+    return llvm::createStringError(
+        "a program is differentiated once, by one argument or more");
+  if (llvm::Error error = diagnose(
+          [&] { return getGradientType(getEntry(), arguments, withResults); }))
+    return error;
+  gradient = {entry, llvm::to_vector(arguments), withResults};
+  return llvm::Error::success();
+}
+
+std::unique_ptr<Signature> Program::getSignature(ModuleOp copy) {
+  func::FuncOp function = getEntry(copy);
+  return std::make_unique<Signature>(
+      function, gradient ? *getGradientType(function, gradient->arguments,
+                                            gradient->withResults)
+                         : function.getFunctionType());
+}
+
+llvm::Error Program::lower(ModuleOp copy, PipelineConfig config) {
+  config.gradient = gradient;
   PassManager pm(&context);
   buildPipeline(pm, config);
   return diagnose([&] { return pm.run(copy); });

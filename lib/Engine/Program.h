@@ -18,27 +18,33 @@ public:
 
   llvm::Error parse(StringRef source, StringRef name, StringRef entryName);
 
-  /// Returns the entry of the parsed module, or of a copy.
-  func::FuncOp getEntry(ModuleOp copy = nullptr) {
-    return (copy ? copy : *module).lookupSymbol<func::FuncOp>(entry);
-  }
+  /// Makes the program stand for a gradient of its entry.
+  llvm::Error differentiate(ArrayRef<unsigned> arguments, bool withResults);
+
+  /// Returns the signature of the program, or of a copy that is not yet
+  /// lowered.
+  std::unique_ptr<Signature> getSignature(ModuleOp copy = nullptr);
 
   /// Returns a copy of the module, specialised on the feature extents of
   /// `examples` unless that is null.
   llvm::Expected<OwningOpRef<ModuleOp>> specialize(const EwTensor *examples);
 
-  llvm::Error lower(ModuleOp copy, const PipelineConfig &config);
+  llvm::Error lower(ModuleOp copy, PipelineConfig config);
 
   /// Runs `body`, and returns its diagnostics if it fails.
   llvm::Error diagnose(function_ref<LogicalResult()> body);
 
 private:
+  func::FuncOp getEntry(ModuleOp copy = nullptr) {
+    return (copy ? copy : *module).lookupSymbol<func::FuncOp>(entry);
+  }
   LogicalResult selectEntry();
 
   llvm::SourceMgr sources;
   MLIRContext context;
   OwningOpRef<ModuleOp> module;
   std::string entry;
+  std::optional<DifferentiateSweepsPassOptions> gradient;
 };
 
 } // namespace mlir::ew

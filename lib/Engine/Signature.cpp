@@ -33,12 +33,14 @@ static EwParameter getParameter(Type type, bool isStatic) {
   return parameter;
 }
 
-Signature::Signature(func::FuncOp function) : name(function.getName()) {
-  for (Value argument : function.getArguments())
-    arguments.push_back(
-        getParameter(argument.getType(), isStaticArgument(argument)));
-  for (Type type : function.getResultTypes())
-    results.push_back(getParameter(type, /*isStatic=*/false));
+Signature::Signature(func::FuncOp function, FunctionType type)
+    : name(function.getName()) {
+  for (auto [number, input] : llvm::enumerate(type.getInputs()))
+    arguments.push_back(getParameter(
+        input, number < function.getNumArguments() &&
+                   isStaticArgument(function.getArgument(number))));
+  for (Type result : type.getResults())
+    results.push_back(getParameter(result, /*isStatic=*/false));
   signature = {name.c_str(), arguments.size(), arguments.data(), results.size(),
                results.data()};
 }

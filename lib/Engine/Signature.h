@@ -11,8 +11,9 @@ namespace mlir::ew {
 /// Owns what an `EwSignature` points to.
 class Signature {
 public:
-  /// `function` must have passed `--ew-verify-input`.
-  explicit Signature(func::FuncOp function);
+  /// `function` must have passed `--ew-verify-input`. `type` is its own, or
+  /// that of its gradient.
+  Signature(func::FuncOp function, FunctionType type);
   Signature(const Signature &) = delete;
   Signature &operator=(const Signature &) = delete;
 

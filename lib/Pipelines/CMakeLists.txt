@@ -6,10 +6,12 @@ add_edgewise_compiler_library(EdgewisePipelines
   EdgewiseConversion
   EdgewiseCPUCodegen
   EdgewiseTransforms
+  MLIRAffineToStandard
   MLIRArithTransforms
   MLIRBufferizationPipelines
   MLIRBufferizationToMemRef
   MLIRFuncInlinerExtension
+  MLIRMemRefTransforms
   MLIRSCFToControlFlow
   MLIRSCFTransforms
   MLIRTensorInferTypeOpInterfaceImpl

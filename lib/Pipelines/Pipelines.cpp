@@ -5,20 +5,23 @@
 #include "edgewise/Codegen/CPU/Passes.h"
 #include "edgewise/Conversion/Passes.h"
 #include "edgewise/Transforms/Passes.h"
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
 #include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Dialect/Bufferization/Pipelines/Passes.h"
 #include "mlir/Dialect/Bufferization/Transforms/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/Transforms/Passes.h"
 
 using namespace mlir;
 using namespace mlir::ew;
 
 ArrayRef<StringLiteral> ew::getStageNames() {
-  static constexpr StringLiteral kNames[] = {
-      "input", "sweeps", "fused", "buffers", "loops", "llvm-dialect"};
+  static constexpr StringLiteral kNames[] = {"input",       "sweeps",  "fused",
+                                             "scheduled",   "buffers", "loops",
+                                             "llvm-dialect"};
   return kNames;
 }
 
@@ -45,6 +48,8 @@ llvm::Error ew::checkDevice(StringRef device) {
 
 static void addCleanUp(OpPassManager &pm) {
   pm.addPass(createCanonicalizerPass());
+  // These two are what makes sweeps share their graphs.
+  pm.addPass(createHoistGraphsPass());
   pm.addPass(createCSEPass());
 }
 
@@ -53,25 +58,33 @@ static void buildInputStage(OpPassManager &pm, const PipelineConfig &) {
   // Without its usual canonicalization, which must wait for the checks.
   pm.addPass(createInlinerPass({}, [](OpPassManager &) {}));
   pm.addPass(createSymbolDCEPass());
-  pm.addPass(createInsertChecksPass());
+}
+
+static void buildSweepsStage(OpPassManager &pm, const PipelineConfig &config) {
+  pm.addPass(createConvertToSweepPass());
+  pm.addPass(createCSEPass());
+  if (config.gradient)
+    pm.addPass(createDifferentiateSweepsPass(*config.gradient));
   addCleanUp(pm);
 }
 
-static void buildSweepsStage(OpPassManager &pm, const PipelineConfig &) {
-  pm.addPass(createConvertEWToSweepPass());
-  pm.addPass(createCanonicalizerPass());
-  // These two are what makes sweeps share their graphs.
-  pm.addPass(createLoopInvariantCodeMotionPass());
-  pm.addPass(createCSEPass());
+static void buildFusedStage(OpPassManager &pm, const PipelineConfig &config) {
+  if (!config.fuse)
+    return;
+  pm.addNestedPass<func::FuncOp>(createFuseSweepsPass());
+  addCleanUp(pm);
 }
 
-static void buildFusedStage(OpPassManager &pm, const PipelineConfig &config) {
+static void buildScheduledStage(OpPassManager &pm,
+                                const PipelineConfig &config) {
+  pm.addPass(createCacheStaticPass());
+  pm.addPass(createCSEPass());
   pm.addPass(createScheduleCPUPass({config.vectorBits}));
 }
 
 static void buildBuffersStage(OpPassManager &pm, const PipelineConfig &) {
   using namespace bufferization;
-  pm.addNestedPass<func::FuncOp>(createProtectArgumentsPass());
+  pm.addNestedPass<func::FuncOp>(createPrepareBufferizationPass());
   OneShotBufferizePassOptions options;
   options.allowReturnAllocsFromLoops = true;
   options.bufferizeFunctionBoundaries = true;
@@ -91,7 +104,9 @@ static void buildLoopsStage(OpPassManager &pm, const PipelineConfig &) {
 }
 
 static void buildLLVMDialectStage(OpPassManager &pm, const PipelineConfig &) {
-  pm.addPass(createEmulateBF16Pass());
+  pm.addPass(createExpandArithmeticPass());
+  pm.addPass(memref::createExpandStridedMetadataPass());
+  pm.addPass(createLowerAffinePass());
   pm.addPass(createSCFToControlFlowPass());
   pm.addPass(createConvertEWRTToLLVMPass());
   pm.addPass(createReconcileUnrealizedCastsPass());
@@ -99,8 +114,9 @@ static void buildLLVMDialectStage(OpPassManager &pm, const PipelineConfig &) {
 
 void ew::buildPipeline(OpPassManager &pm, const PipelineConfig &config) {
   static constexpr std::array kStageBuilders = {
-      buildInputStage,   buildSweepsStage, buildFusedStage,
-      buildBuffersStage, buildLoopsStage,  buildLLVMDialectStage};
+      buildInputStage,      buildSweepsStage,  buildFusedStage,
+      buildScheduledStage,  buildBuffersStage, buildLoopsStage,
+      buildLLVMDialectStage};
   for (auto build : ArrayRef(kStageBuilders)
                         .take_front(static_cast<size_t>(config.lastStage) + 1))
     build(pm, config);

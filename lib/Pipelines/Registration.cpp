@@ -26,6 +26,7 @@
 #include "mlir/Dialect/SCF/Transforms/BufferizableOpInterfaceImpl.h"
 #include "mlir/Dialect/Tensor/IR/TensorInferTypeOpInterfaceImpl.h"
 #include "mlir/Dialect/Tensor/Transforms/BufferizableOpInterfaceImpl.h"
+#include "mlir/Dialect/Tensor/Transforms/SubsetInsertionOpInterfaceImpl.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Pass/PassRegistry.h"
 #include "mlir/Transforms/Passes.h"
@@ -51,6 +52,7 @@ void ew::registerDialects(DialectRegistry &registry) {
   scf::registerBufferizableOpInterfaceExternalModels(registry);
   sweep::registerBufferizableOpInterfaceExternalModels(registry);
   tensor::registerBufferizableOpInterfaceExternalModels(registry);
+  tensor::registerSubsetOpInterfaceExternalModels(registry);
   tensor::registerInferTypeOpInterfaceExternalModels(registry);
 }
 
@@ -62,6 +64,20 @@ struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
                           llvm::cl::desc("The CPU to compile for")};
   Option<std::string> stage{*this, "stage", llvm::cl::init("llvm-dialect"),
                             llvm::cl::desc("The stage to stop at")};
+  Option<bool> fuse{*this, "fuse", llvm::cl::init(true),
+                    llvm::cl::desc("Whether to fuse sweeps")};
+};
+
+struct GradientOptions : PassPipelineOptions<GradientOptions> {
+  Option<std::string> entry{*this, "entry", llvm::cl::init("main"),
+                            llvm::cl::desc("The function")};
+  ListOption<unsigned> arguments{
+      *this, "arguments",
+      llvm::cl::desc(
+          "The arguments to differentiate by; by default, all floats")};
+  Option<bool> withResults{
+      *this, "with-results",
+      llvm::cl::desc("Return the function's own results before the gradients")};
 };
 } // namespace
 
@@ -77,7 +93,7 @@ getConfig(const PipelineOptions &options) {
     return llvm::createStringError("unknown stage '" + options.stage +
                                    "'; expected " +
                                    llvm::join(getStageNames(), ", "));
-  return PipelineConfig{target->getVectorBits(), *stage};
+  return PipelineConfig{target->getVectorBits(), *stage, options.fuse};
 }
 
 void ew::registerPasses() {
@@ -92,6 +108,19 @@ void ew::registerPasses() {
   registerReconcileUnrealizedCastsPass();
   registerSCFToControlFlowPass();
 
+  PassPipelineRegistration<>("ew-fuse",
+                             "Lowers public IR to sweeps and fuses them",
+                             [](OpPassManager &pm) {
+                               buildPipeline(pm, {.lastStage = Stage::Fused});
+                             });
+  PassPipelineRegistration<GradientOptions>(
+      "ew-differentiate", "Lowers public IR to sweeps and differentiates them",
+      [](OpPassManager &pm, const GradientOptions &options) {
+        buildPipeline(pm, {.lastStage = Stage::Sweeps,
+                           .gradient = {{options.entry,
+                                         llvm::to_vector(options.arguments),
+                                         options.withResults}}});
+      });
   registerPassPipeline(
       "ew-pipeline", "Compiles public IR down to the LLVM dialect",
       [](OpPassManager &pm, StringRef text,

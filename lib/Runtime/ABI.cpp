@@ -1,11 +1,13 @@
 //===- ABI.cpp - The entry points that generated code calls ---------------===//
 
 #include "Call.h"
+#include "Copy.h"
 #include "Graph.h"
 #include "Indices.h"
 #include "StaticCache.h"
 #include "Status.h"
 #include "Sweep.h"
+#include "ThreadPool.h"
 
 #include <array>
 #include <cctype>
@@ -63,19 +65,68 @@ void ewrtFree(EwrtCall *call, void *data) {
   static_cast<Call *>(call)->getLedger().deallocate(data);
 }
 
+void ewrtCopy(EwrtCall *call, int64_t elementBytes, int64_t rank,
+              const int64_t *shape, const char *source,
+              const int64_t *sourceStrides, char *target,
+              const int64_t *targetStrides) {
+  runStep(call, [&](Call &) {
+    copyStrided(elementBytes, std::span(shape, rank), source, sourceStrides,
+                target, targetStrides);
+  });
+}
+
+int64_t ewrtCacheMiss(EwrtCall *call, int64_t slot, const int64_t *key,
+                      int64_t keySize) {
+  bool isMissing = true;
+  runStep(call, [&](Call &call) {
+    isMissing = call.lacksArray(slot, std::span(key, keySize));
+  });
+  return isMissing;
+}
+
+void ewrtCacheStore(EwrtCall *call, int64_t slot, const char *data,
+                    int64_t bytes) {
+  runStep(call,
+          [&](Call &call) { call.storeArray(slot, std::span(data, bytes)); });
+}
+
+const void *ewrtCacheLoad(EwrtCall *call, int64_t slot) {
+  return static_cast<Call *>(call)->getArray(slot);
+}
+
 int64_t ewrtIndexBound(EwrtCall *call, const char *where, int64_t slot,
                        const EwrtIndices *indices) {
-  int64_t bound = 0;
+  std::shared_ptr<int64_t> bound;
   runStep(call, [&](Call &call) {
     StaticCache *cache = call.getCacheFor(slot);
-    auto compute = [&] {
-      Call::PrepareTimer timer(call, cache != nullptr);
-      return std::make_shared<int64_t>(
-          locateErrors(where, [&] { return computeBound(*indices); }));
-    };
-    bound = *(cache ? cache->get<int64_t>(slot, {}, compute) : compute());
+    bound = cache ? cache->bounds.find(slot, {}) : nullptr;
+    if (bound)
+      return;
+    Call::PrepareTimer timer(call, cache != nullptr);
+    bound = std::make_shared<int64_t>(
+        locateErrors(where, [&] { return computeBound(*indices); }));
+    if (cache)
+      cache->bounds.put(slot, {}, bound);
   });
-  return bound;
+  return bound ? *bound : 0;
+}
+
+static std::shared_ptr<Graph> getKeptGraph(Slots<Graph> &graphs, int64_t slot,
+                                           const char *where,
+                                           const EwrtIndices &sources,
+                                           const EwrtIndices &destinations) {
+  std::array bounds{sources.bound, destinations.bound};
+  std::shared_ptr<Graph> graph = graphs.find(slot, bounds);
+  if (graph)
+    return graph;
+  // Bounds that the compiler could not prove equal often are.
+  graph = graphs.findIf(
+      [&](const Graph &other) { return other.hasEnds(sources, destinations); });
+  if (!graph)
+    graph =
+        std::make_shared<Graph>(where, sources, destinations, /*isKept=*/true);
+  graphs.put(slot, bounds, graph);
+  return graph;
 }
 
 EwrtGraph *ewrtGraphCreate(EwrtCall *call, const char *where, int64_t slot,
@@ -84,17 +135,42 @@ EwrtGraph *ewrtGraphCreate(EwrtCall *call, const char *where, int64_t slot,
   Graph *graph = nullptr;
   runStep(call, [&](Call &call) {
     StaticCache *cache = call.getCacheFor(slot);
-    auto create = [&] {
-      return std::make_shared<Graph>(where, *sources, *destinations,
-                                     /*isKept=*/cache != nullptr);
-    };
-    std::array bounds{sources->bound, destinations->bound};
-    graph =
-        call.hold(cache ? cache->get<Graph>(slot, bounds, create) : create());
+    graph = call.hold(
+        cache
+            ? getKeptGraph(cache->graphs, slot, where, *sources, *destinations)
+            : std::make_shared<Graph>(where, *sources, *destinations,
+                                      /*isKept=*/false));
     if (copy)
       graph->copyIndices(call.getLedger());
   });
   return graph;
+}
+
+void ewrtGraphCheck(EwrtCall *call, EwrtGraph *graph) {
+  runStep(call, [&](Call &call) { static_cast<Graph *>(graph)->check(call); });
+}
+
+void ewrtForRange(EwrtCall *call, int64_t size, const void *captures,
+                  int64_t width, EwrtKernel<EwrtDenseTask> kernel) {
+  runStep(call, [&](Call &call) {
+    parallelForRanges(size, getEdgeCycles(width),
+                      [&](int64_t begin, int64_t end) {
+                        EwrtDenseTask task{begin, end};
+                        kernel(&call, captures, &task);
+                      });
+    call.throwIfEdgeReported();
+  });
+}
+
+void ewrtSweepTotal(EwrtCall *call, EwrtGraph *graph, const void *captures,
+                    int64_t width, int64_t stateBytes,
+                    EwrtKernel<EwrtBlockTask> block,
+                    EwrtKernel<EwrtLongRow> combine) {
+  runStep(call, [&](Call &call) {
+    sweepTotal(call, *static_cast<Graph *>(graph), captures, width, stateBytes,
+               block, combine);
+    call.throwIfEdgeReported();
+  });
 }
 
 void ewrtGraphRelease(EwrtCall *call, EwrtGraph *graph) {

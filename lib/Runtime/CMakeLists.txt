@@ -1,6 +1,7 @@
 set(sources
   ABI.cpp
   Call.cpp
+  Copy.cpp
   Graph.cpp
   Grouping.cpp
   Indices.cpp

@@ -26,8 +26,10 @@ EwCallStats Call::run(const EwFunction &function, const EwTensor *arguments,
 
   handOver(returned);
   std::copy(returned.begin(), returned.end(), results);
-  return {prepareTime.count(),
-          static_cast<int64_t>(ledger.getPeakTemporaryBytes())};
+  size_t peakBytes = ledger.getPeakTemporaryBytes();
+  for (const auto &[slot, held] : arrays)
+    peakBytes += held.array->bytes;
+  return {prepareTime.count(), static_cast<int64_t>(peakBytes)};
 }
 
 /// Gives each result a buffer of its own, and takes those off the ledger.
@@ -54,7 +56,33 @@ Graph *Call::hold(std::shared_ptr<Graph> graph) {
 }
 
 void Call::release(Graph *graph) {
-  std::erase_if(graphs, [&](const auto &held) { return held.get() == graph; });
+  // Two places in a function may hold the same graph.
+  graphs.erase(std::ranges::find(graphs, graph, &std::shared_ptr<Graph>::get));
+}
+
+bool Call::lacksArray(int64_t slot, std::span<const int64_t> key) {
+  HeldArray &held = arrays[slot];
+  if (!held.array && cache)
+    held.array = cache->arrays.find(slot, key);
+  if (held.array)
+    return false;
+  held = {nullptr,
+          {key.begin(), key.end()},
+          std::chrono::steady_clock::now(),
+          prepareTime};
+  return true;
+}
+
+void Call::storeArray(int64_t slot, std::span<const char> data) {
+  HeldArray &held = arrays[slot];
+  held.array = std::make_shared<CachedArray>(
+      CachedArray{allocateBuffer<char>(data.size()), data.size()});
+  std::ranges::copy(data, held.array->data.get());
+  if (!cache)
+    return;
+  cache->arrays.put(slot, held.key, held.array);
+  prepareTime =
+      held.preparedBefore + (std::chrono::steady_clock::now() - held.missedAt);
 }
 
 void Call::reportEdge(const char *where, const char *message, int64_t edge) {
@@ -71,5 +99,6 @@ void Call::reportEdge(const char *where, const char *message, int64_t edge) {
 void Call::throwIfEdgeReported() const {
   if (reportedMessage)
     throw Error(EW_INVALID_ARGUMENT, reportedWhere, ": ", reportedMessage,
-                " at edge ", reportedEdge.load());
+                reportedEdge < 0 ? ""
+                                 : concat(" at edge ", reportedEdge.load()));
 }

@@ -4,6 +4,7 @@
 #define EDGEWISE_LIB_RUNTIME_CALL_H
 
 #include "Ledger.h"
+#include "StaticCache.h"
 #include "edgewise/Runtime/ABI.h"
 
 #include <atomic>
@@ -11,9 +12,6 @@
 #include <mutex>
 
 namespace edgewise::runtime {
-
-class Graph;
-class StaticCache;
 
 /// Owns everything that a running function holds.
 class Call : public EwrtCall {
@@ -34,6 +32,11 @@ public:
 
   Graph *hold(std::shared_ptr<Graph> graph);
   void release(Graph *graph);
+
+  /// Returns whether the array for `slot` and `key` is still to be stored.
+  bool lacksArray(int64_t slot, std::span<const int64_t> key);
+  void storeArray(int64_t slot, std::span<const char> data);
+  const void *getArray(int64_t slot) { return arrays[slot].array->data.get(); }
 
   /// Notes an edge that a kernel cannot compute. Safe from any thread.
   void reportEdge(const char *where, const char *message, int64_t edge);
@@ -64,6 +67,15 @@ private:
   Ledger ledger;
   std::vector<std::shared_ptr<Graph>> graphs;
   std::chrono::nanoseconds prepareTime{};
+
+  struct HeldArray {
+    std::shared_ptr<CachedArray> array;
+    // While it is missing:
+    std::vector<int64_t> key;
+    std::chrono::steady_clock::time_point missedAt;
+    std::chrono::nanoseconds preparedBefore;
+  };
+  std::map<int64_t, HeldArray> arrays;
 
   std::mutex reportMutex;
   std::atomic<int64_t> reportedEdge = INT64_MAX;

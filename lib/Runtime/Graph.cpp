@@ -22,7 +22,7 @@ void Graph::copyIndices(Ledger &ledger) {
 }
 
 void Graph::check(Call &call) {
-  if (isChecked)
+  if (isChecked || sources.elementBytes == 0)
     return;
   Call::PrepareTimer timer(call, kept);
   locateErrors(where, [&] {

@@ -34,6 +34,15 @@ public:
   const EwrtIndices &getDestinations() const { return destinations; }
   bool isKept() const { return kept; }
 
+  bool hasEnds(const EwrtIndices &from, const EwrtIndices &to) const {
+    auto isSame = [](const EwrtIndices &left, const EwrtIndices &right) {
+      return left.data == right.data && left.size == right.size &&
+             left.elementBytes == right.elementBytes &&
+             left.bound == right.bound;
+    };
+    return isSame(sources, from) && isSame(destinations, to);
+  }
+
   /// Throws if an index is out of range. A graph that passed is not read again.
   void check(Call &call);
 

@@ -11,9 +11,14 @@
 using namespace edgewise;
 using namespace edgewise::runtime;
 
-/// With fewer edges than this each, threads lose more by writing to the same
-/// cache lines than they gain.
+/// Sorters write side by side in each row. While the lists fit the caches, they
+/// must each have about this many edges there, or they fight over cache lines.
+constexpr int64_t kMinEdgesPerSorterAndRow = 8;
+constexpr int64_t kMaxCachedEdges = 1 << 19;
 constexpr int64_t kMinEdgesPerSorter = 1 << 15;
+
+/// How many edges ahead a sorter fetches the lines that it will write.
+constexpr int64_t kPrefetchEdges = 16;
 
 void runtime::checkGraphSize(const EwrtIndices &sources,
                              const EwrtIndices &destinations) {
@@ -77,9 +82,11 @@ void Grouping::sort(const Source *sources, const Destination *destinations,
 
   // Each sorter takes a stretch of the edges and has a cursor for every row.
   // Their number is capped so that all cursors take O(nodes + edges) memory.
+  int64_t degree = numEdges / numRows;
+  int64_t most = numEdges > kMaxCachedEdges ? 1 + degree
+                                            : degree / kMinEdgesPerSorterAndRow;
   size_t numSorters = std::clamp<int64_t>(
-      std::min(numEdges / kMinEdgesPerSorter, 1 + numEdges / numRows), 1,
-      getNumThreads());
+      std::min(numEdges / kMinEdgesPerSorter, most), 1, getNumThreads());
   Scratch<uint32_t> allCursors(ledger, numSorters * numRows);
   auto forEachSorter = [&](auto body) {
     parallelFor(numSorters, [&](size_t sorter) {
@@ -105,6 +112,12 @@ void Grouping::sort(const Source *sources, const Destination *destinations,
 
   forEachSorter([&](uint32_t *cursors, int64_t begin, int64_t end) {
     for (int64_t edge = begin; edge < end; ++edge) {
+      if (numEdges > kMinEdgesPerSorter && edge + 2 * kPrefetchEdges < end) {
+        __builtin_prefetch(&cursors[destinations[edge + 2 * kPrefetchEdges]]);
+        uint32_t ahead = cursors[destinations[edge + kPrefetchEdges]];
+        __builtin_prefetch(&sourceList[ahead], /*rw=*/1);
+        __builtin_prefetch(&ids[ahead], /*rw=*/1);
+      }
       uint32_t target = cursors[destinations[edge]]++;
       sourceList[target] = sources[edge];
       ids[target] = edge;

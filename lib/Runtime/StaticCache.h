@@ -3,6 +3,8 @@
 #ifndef EDGEWISE_LIB_RUNTIME_STATICCACHE_H
 #define EDGEWISE_LIB_RUNTIME_STATICCACHE_H
 
+#include "Memory.h"
+
 #include <algorithm>
 #include <cstdint>
 #include <map>
@@ -14,33 +16,60 @@
 namespace edgewise::runtime {
 
 /// Holds one value for each slot: for each place in a compiled function that
-/// works on static arguments alone.
-class StaticCache {
+/// works on static arguments alone. Calls that use a value keep it alive after
+/// it is replaced.
+template <typename T>
+class Slots {
 public:
-  /// Returns the value in `slot`. If there is none, or it was made for other
-  /// `extents`, `create()` replaces it; calls that still use the old one keep
-  /// it alive.
-  template <typename T, typename Create>
-  std::shared_ptr<T> get(int64_t slot, std::span<const int64_t> extents,
-                         Create create) {
+  using Key = std::vector<int64_t>;
+
+  /// Returns the value in `slot` if it was made for `key`, and otherwise drops
+  /// it.
+  std::shared_ptr<T> find(int64_t slot, std::span<const int64_t> key) {
     std::scoped_lock lock(mutex);
     Entry &entry = entries[slot];
-    if (!entry.value || !std::ranges::equal(entry.extents, extents)) {
-      entry.value = nullptr;
-      entry.extents.assign(extents.begin(), extents.end());
-      entry.value = create();
-    }
-    return std::static_pointer_cast<T>(entry.value);
+    if (!std::ranges::equal(entry.key, key))
+      entry = {};
+    return entry.value;
+  }
+
+  /// Returns a value of any slot that meets `predicate`.
+  template <typename Predicate>
+  std::shared_ptr<T> findIf(Predicate predicate) {
+    std::scoped_lock lock(mutex);
+    for (const auto &[slot, entry] : entries)
+      if (entry.value && predicate(*entry.value))
+        return entry.value;
+    return nullptr;
+  }
+
+  void put(int64_t slot, std::span<const int64_t> key,
+           std::shared_ptr<T> value) {
+    std::scoped_lock lock(mutex);
+    entries[slot] = {{key.begin(), key.end()}, std::move(value)};
   }
 
 private:
   struct Entry {
-    std::vector<int64_t> extents;
-    std::shared_ptr<void> value;
+    Key key;
+    std::shared_ptr<T> value;
   };
 
   std::mutex mutex;
   std::map<int64_t, Entry> entries;
+};
+
+class Graph;
+
+struct CachedArray {
+  Buffer<char> data;
+  size_t bytes;
+};
+
+struct StaticCache {
+  Slots<Graph> graphs;
+  Slots<int64_t> bounds;
+  Slots<CachedArray> arrays;
 };
 
 } // namespace edgewise::runtime

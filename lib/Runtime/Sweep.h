@@ -29,6 +29,11 @@ inline double getEdgeCycles(int64_t width) {
 void sweepEdges(Call &call, Graph &graph, const void *captures, int64_t width,
                 EwrtKernel<EwrtEdgesTask> kernel);
 
+/// Reduces all edges, in the caller's order.
+void sweepTotal(Call &call, Graph &graph, const void *captures, int64_t width,
+                int64_t stateBytes, EwrtKernel<EwrtBlockTask> block,
+                EwrtKernel<EwrtLongRow> combine);
+
 /// Groups the edges, if that is still to do, and runs `sweep` row by row.
 void sweepGrouped(Call &call, Graph &graph, const EwrtRowSweep &sweep);
 

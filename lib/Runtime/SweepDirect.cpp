@@ -29,6 +29,10 @@ constexpr size_t kNumSamples = 128;
 /// does less work.
 constexpr unsigned kMaxOwners = 4;
 
+/// Accumulators larger than this miss the caches on every edge, which beats a
+/// sort only while that is a single line.
+constexpr int64_t kMaxCachedBytes = 12 << 20;
+
 using Samples = std::array<int64_t, kNumSamples>;
 
 /// Returns the destinations of evenly spread edges. There must be an edge.
@@ -171,6 +175,9 @@ void Owner::collectLongRows() {
 bool runtime::prefersDirect(const Graph &graph, const EwrtRowSweep &sweep) {
   if (!sweep.direct || graph.isKept() || graph.getSources().size == 0 ||
       getNumThreads() > kMaxOwners || getPartLength(sweep) != kPartLength)
+    return false;
+  if (sweep.stateBytes > int64_t{kCacheLineBytes} &&
+      graph.getDestinations().bound > kMaxCachedBytes / sweep.stateBytes)
     return false;
   // Edges that already come in order are grouped without a sort.
   return graph.getSources().size < int64_t{kNumSamples} ||

@@ -1,16 +1,28 @@
 add_edgewise_compiler_library(EdgewiseTransforms
-  Checks.cpp
-  InsertChecks.cpp
+  Fusion/Fuse.cpp
+  Fusion/Inline.cpp
+  Fusion/Merge.cpp
+  Fusion/Rewrites.cpp
+  Fusion/Splice.cpp
+  Fusion/Static.cpp
+  Gradients/Derivatives.cpp
+  Gradients/Differentiate.cpp
+  Gradients/SweepRules.cpp
+  HoistGraphs.cpp
   LowerSignatures.cpp
-  ProtectArguments.cpp
+  PrepareBufferization.cpp
+  Primitives.cpp
+  Scalars.cpp
   Specialize.cpp
   VerifyInput.cpp
 
   LINK_LIBS
   EdgewiseEWDialect
   EdgewiseEWRTDialect
+  EdgewiseSweepDialect
   MLIRBufferizationDialect
   MLIRFuncDialect
-  MLIRPass
-  MLIRSCFDialect
+  MLIRLinalgDialect
+  MLIRMathDialect
+  MLIRTransforms
 )

@@ -1,10 +1,14 @@
 //===- VerifyInput.cpp - What Edgewise can compile ------------------------===//
 
 #include "edgewise/Dialect/EW/EW.h"
+#include "edgewise/Dialect/EWRT/EWRT.h"
+#include "edgewise/Dialect/Sweep/Analysis.h"
 #include "edgewise/Runtime/Runtime.h"
 #include "edgewise/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "llvm/Support/CheckedArithmetic.h"
@@ -17,7 +21,9 @@ namespace mlir::ew {
 using namespace mlir;
 using namespace mlir::ew;
 
-constexpr int64_t kMaxInlinedOps = 100'000;
+constexpr int64_t kMaxInlinedOps = 10'000;
+/// Kernels are built by recursion over their bodies.
+constexpr size_t kMaxBodySize = 500;
 constexpr unsigned kMaxCallDepth = 64;
 constexpr int64_t kMaxConstantElements = 1 << 24;
 
@@ -26,41 +32,60 @@ constexpr int64_t kMaxConstantElements = 1 << 24;
 //===----------------------------------------------------------------------===//
 
 static bool isElementType(Type type) {
-  return isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(type) ||
-         type.isSignlessInteger(32) || type.isSignlessInteger(64);
+  return isa<Float16Type, BFloat16Type, Float32Type, Float64Type, IndexType>(
+             type) ||
+         type.isSignlessInteger(1) || type.isSignlessInteger(32) ||
+         type.isSignlessInteger(64);
 }
 
 static LogicalResult verifyType(Location loc, Type type) {
-  if (isElementType(type) || type.isIndex() || type.isSignlessInteger(1))
+  if (isElementType(type))
     return success();
   auto tensor = dyn_cast<RankedTensorType>(type);
   if (!tensor || !isElementType(tensor.getElementType()) ||
       tensor.getEncoding())
-    return emitError(loc) << "the type " << type
-                          << " is not supported; values are index, i1, or "
-                             "scalars and ranked tensors without an encoding "
-                             "of f16, bf16, f32, f64, i32 and i64";
+    return emitError(loc)
+           << "the type " << type
+           << " is not supported; values are scalars, and ranked "
+              "tensors without an encoding, of f16, bf16, f32, "
+              "f64, i1, i32, i64 and index";
   if (tensor.getRank() > EW_MAX_RANK)
     return emitError(loc) << type << " has rank " << tensor.getRank()
                           << ", but the limit is " << int{EW_MAX_RANK};
 
-  std::optional<int64_t> bytes = tensor.getElementTypeBitWidth() / 8;
+  std::optional<int64_t> bytes = sizeof(int64_t);
   for (int64_t extent : tensor.getShape())
     if (extent > 0 && bytes)
       bytes = llvm::checkedMul(*bytes, extent);
   if (!bytes)
-    return emitError(loc) << type << " has more than 2^63 bytes";
+    return emitError(loc) << type << " has more than 2^60 elements";
   return success();
 }
 
+static bool isArithmetic(Operation *op) {
+  if (auto truncation = dyn_cast<arith::TruncFOp>(op))
+    return !truncation.getRoundingmode();
+  return isa_and_nonnull<arith::ArithDialect, math::MathDialect>(
+             op->getDialect()) &&
+         (OpTrait::hasElementwiseMappableTraits(op) ||
+          isa<arith::ConstantOp>(op)) &&
+         !isa<arith::ScalingExtFOp, arith::ScalingTruncFOp, math::IPowIOp>(op);
+}
+
 static bool isSupported(Operation *op) {
-  if (isa<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::MaxSIOp,
-          arith::MinSIOp, arith::CmpIOp, arith::SelectOp, arith::IndexCastOp>(
-          op))
-    return llvm::none_of(op->getOperandTypes(), llvm::IsaPred<TensorType>);
-  return isa<MessagePassingOpInterface, arith::ConstantOp, func::CallOp,
-             func::ReturnOp, scf::ForOp, scf::IfOp, scf::YieldOp,
-             tensor::CastOp, tensor::DimOp>(op);
+  if (isa<linalg::LinalgOp, sweep::GenericOp>(op->getParentOp()))
+    return (isArithmetic(op) && sweep::isScalarArithmetic(op)) ||
+           isa<linalg::IndexOp, linalg::YieldOp>(op) ||
+           isa_and_nonnull<sweep::SweepDialect>(op->getDialect());
+  // What `--ew-fuse` and `--ew-differentiate` print can be compiled further.
+  return isArithmetic(op) ||
+         isa_and_nonnull<EWDialect, sweep::SweepDialect>(op->getDialect()) ||
+         isa<ewrt::AssertOp, func::CallOp, func::ReturnOp, linalg::LinalgOp,
+             scf::ForOp, scf::IfOp, scf::YieldOp, tensor::CastOp,
+             tensor::CollapseShapeOp, tensor::ConcatOp, tensor::DimOp,
+             tensor::EmptyOp, tensor::ExpandShapeOp, tensor::ExtractOp,
+             tensor::ExtractSliceOp, tensor::FromElementsOp, tensor::InsertOp,
+             tensor::InsertSliceOp, tensor::ReshapeOp, tensor::SplatOp>(op);
 }
 
 static LogicalResult verifyOp(Operation *op) {
@@ -70,14 +95,25 @@ static LogicalResult verifyOp(Operation *op) {
            << op->getOperandTypes()
            << "); docs/semantics.md lists the ops that it can";
   for (Type type : op->getResultTypes())
-    if (failed(verifyType(op->getLoc(), type)))
+    if (!isa<sweep::GraphType>(type) && failed(verifyType(op->getLoc(), type)))
       return failure();
+
+  if (auto call = dyn_cast<func::CallOp>(op); call && call.getNoInline())
+    return emitError(op->getLoc(),
+                     "every call is inlined, so none can be no_inline");
+  if (auto structured = dyn_cast<linalg::LinalgOp>(op);
+      structured &&
+      structured.getBlock()->getOperations().size() > kMaxBodySize)
+    return emitError(op->getLoc())
+           << "the body of '" << op->getName() << "' has more than "
+           << kMaxBodySize << " ops";
 
   auto constant = dyn_cast<arith::ConstantOp>(op);
   if (!constant || !isa<TensorType>(constant.getType()))
     return success();
   auto elements = dyn_cast<DenseElementsAttr>(constant.getValue());
-  if (!elements || elements.size() > kMaxConstantElements)
+  if (!elements ||
+      (!elements.isSplat() && elements.size() > kMaxConstantElements))
     return emitError(op->getLoc())
            << "a constant of type " << constant.getType()
            << " must be dense<...> and have at most " << kMaxConstantElements
@@ -90,6 +126,9 @@ static LogicalResult verifyFunction(Operation *op) {
   if (!function || !function.getBody().hasOneBlock())
     return emitError(op->getLoc())
            << "expected a 'func.func' whose body is one block";
+  if (function.getNoInline())
+    return emitError(op->getLoc(),
+                     "every call is inlined, so no function can be no_inline");
   for (BlockArgument argument : function.getArguments())
     if (failed(verifyType(argument.getLoc(), argument.getType())))
       return failure();

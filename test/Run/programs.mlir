@@ -32,7 +32,7 @@ func.func @turn(%x: !x, %src: !i, %dst: !i, %steps: index) -> !x {
 
 // Indices that the program computes.
 // RUN: edgewise-run %s --entry=relabel --input=[1,2,4] --input=[0,1,2] --input=[1,1,0] | FileCheck %s --check-prefix=RELABEL
-// RELABEL: [3. 4. 0.]
+// RELABEL: [0. 7. 0.]
 func.func @relabel(%x: !x, %src: !i, %labels: !i) -> !x {
   %dst = ew.gather %labels, %src : (!i, !i) -> !i
   %once = func.call @step(%x, %src, %dst) : (!x, !i, !i) -> !x

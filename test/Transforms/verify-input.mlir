@@ -21,7 +21,7 @@ func.func @rank(%x: tensor<1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1xf32>) {
 
 // -----
 
-// expected-error@+1 {{has more than 2^63 bytes}}
+// expected-error@+1 {{has more than 2^60 elements}}
 func.func @size(%x: tensor<?x4294967296x4294967296xf32>) {
   return
 }
@@ -35,5 +35,12 @@ func.func @ping() {
 }
 func.func @pong() {
   call @ping() : () -> ()
+  return
+}
+
+// -----
+
+// expected-error@+1 {{no function can be no_inline}}
+func.func private @kept() attributes {no_inline} {
   return
 }

@@ -1,4 +1,4 @@
-//===- CallTest.cpp - Tests of the C API, on hand-written entries -===//
+//===- CallTest.cpp - Tests of the C API, on hand-written entries ---------===//
 
 #include "edgewise/Runtime/ABI.h"
 
@@ -31,7 +31,8 @@ static void countIds(EwrtCall *call) {
     return;
   EwrtIndices indices = {ids.data, ids.shape[0], sizeof(int64_t), rows, "ids"};
   EwrtGraph *graph = ewrtGraphCreate(call, "here", 0, 0, &indices, &indices);
-  EwrtRowSweep sweep = {static_cast<const void *>(&counts), 1, 0, countRows, {}, nullptr};
+  EwrtRowSweep sweep = {
+      static_cast<const void *>(&counts), 1, 0, countRows, {}, nullptr};
   ewrtSweepRows(call, graph, &sweep);
   if (call->status != EW_OK)
     return;
@@ -111,13 +112,50 @@ TEST_F(CallTest, ABindingPreparesOnceForEachExtent) {
   std::vector<bool> prepared;
   for (int64_t size : {3, 3, 4, 4}) {
     rows = size;
-    ASSERT_EQ(ewBindingCall(binding, &arguments[1], 1, results.data(), 2, &stats),
-              EW_OK);
+    ASSERT_EQ(
+        ewBindingCall(binding, &arguments[1], 1, results.data(), 2, &stats),
+        EW_OK);
     prepared.push_back(stats.prepareNanoseconds > 0);
     for (EwTensor &result : results)
       EXPECT_EQ(std::ssize(take(result)), size);
   }
   EXPECT_THAT(prepared, ElementsAre(true, false, true, false));
+  ewBindingDestroy(binding);
+}
+
+/// Given ids and a key, returns every other id through the cache, twice.
+static void cacheEveryOther(EwrtCall *call) {
+  const EwTensor &ids = call->arguments[0];
+  int64_t size = (ids.shape[0] + 1) / 2, two = 2, one = 1;
+  if (ewrtCacheMiss(call, 0,
+                    static_cast<const int64_t *>(call->arguments[1].data), 1)) {
+    auto *slice = static_cast<char *>(ewrtAllocate(call, "here", 8, 1, &size));
+    ewrtCopy(call, 8, 1, &size, static_cast<const char *>(ids.data), &two,
+             slice, &one);
+    ewrtCacheStore(call, 0, slice, 8 * size);
+    ewrtFree(call, slice);
+  }
+  for (EwTensor *result : {call->results, call->results + 1}) {
+    result->data = const_cast<void *>(ewrtCacheLoad(call, 0));
+    result->shape[0] = size;
+  }
+}
+
+TEST_F(CallTest, ABindingKeepsAnArrayForItsKey) {
+  EwFunction function = {kCountIds.signature, cacheEveryOther};
+  EwBinding *binding = nullptr;
+  ASSERT_EQ(ewBindingCreate(&function, arguments.data(), 1, &binding), EW_OK);
+  // Changing the ids breaks the promise, and so shows when they are read.
+  for (auto [key, first, expected] :
+       {std::array{3, 5, 5}, {3, 6, 5}, {4, 7, 7}}) {
+    rows = key;
+    ids[0] = first;
+    ASSERT_EQ(
+        ewBindingCall(binding, &arguments[1], 1, results.data(), 2, nullptr),
+        EW_OK);
+    for (EwTensor &result : results)
+      EXPECT_THAT(take(result), ElementsAre(expected, 2));
+  }
   ewBindingDestroy(binding);
 }
 

@@ -1,4 +1,4 @@
-//===- CompilerTest.cpp - Tests of the compiler's C API -===//
+//===- CompilerTest.cpp - Tests of the compiler's C API -------------------===//
 
 #include "edgewise/Engine/Compiler.h"
 

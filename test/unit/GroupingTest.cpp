@@ -1,4 +1,4 @@
-//===- GroupingTest.cpp - Tests of the counting sort -===//
+//===- GroupingTest.cpp - Tests of the counting sort ----------------------===//
 
 #include "Runtime/Grouping.h"
 

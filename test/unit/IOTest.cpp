@@ -1,4 +1,4 @@
-//===- IOTest.cpp - Damaged input, for the sanitizers to watch -===//
+//===- IOTest.cpp - Damaged input, for the sanitizers to watch ------------===//
 
 #include "IO/Literal.h"
 #include "IO/Npy.h"

@@ -1,4 +1,4 @@
-//===- LedgerTest.cpp - Tests of memory and its accounting -===//
+//===- LedgerTest.cpp - Tests of memory and its accounting ----------------===//
 
 #include "Runtime/Ledger.h"
 

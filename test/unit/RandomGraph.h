@@ -1,4 +1,4 @@
-//===- RandomGraph.h - Seeded graphs for tests -*- C++ -*-===//
+//===- RandomGraph.h - Seeded graphs for tests ------------------*- C++ -*-===//
 
 #ifndef EDGEWISE_TEST_UNIT_RANDOMGRAPH_H
 #define EDGEWISE_TEST_UNIT_RANDOMGRAPH_H

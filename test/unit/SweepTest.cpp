@@ -1,4 +1,4 @@
-//===- SweepTest.cpp - Tests of the traversals -===//
+//===- SweepTest.cpp - Tests of the traversals ----------------------------===//
 //
 // The kernels here hash a row's edges rather than sum them, so any edge that is
 // lost, repeated, reordered or put in another part changes the result.
@@ -97,8 +97,12 @@ static std::vector<Hash> runSweep(const RandomGraph &edges,
   Call call;
   Graph graph("here", edges.getSources(), edges.getDestinations(), false);
   traverse(call, graph,
-           {static_cast<const void *>(&captures), /*width=*/64, sizeof(Hash),
-            hashRows, {&longRows, 1}, &direct});
+           {static_cast<const void *>(&captures),
+            /*width=*/64,
+            sizeof(Hash),
+            hashRows,
+            {&longRows, 1},
+            &direct});
   return output;
 }
 
@@ -151,7 +155,8 @@ TEST(Sweep, NoTraversalFollowsABadIndex) {
 }
 
 TEST(Sweep, EdgesAreVisitedOnceWithTheirEnds) {
-  auto kernel = [](EwrtCall *, const void *captures, const EwrtEdgesTask *task) {
+  auto kernel = [](EwrtCall *, const void *captures,
+                   const EwrtEdgesTask *task) {
     for (int64_t at = 0; at < task->sources.size; ++at)
       getOutput(captures)[task->firstId + at] +=
           mix(task->sources.data[at], task->destinations.data[at]);
@@ -166,5 +171,38 @@ TEST(Sweep, EdgesAreVisitedOnceWithTheirEnds) {
     Graph graph("here", edges.getSources(), edges.getDestinations(), false);
     sweepEdges(call, graph, static_cast<const void *>(&captures), 64, kernel);
     EXPECT_EQ(output, expected);
+  }
+}
+
+TEST(Sweep, ATotalDoesNotDependOnTheThreads) {
+  auto block = [](EwrtCall *, const void *, const EwrtBlockTask *task) {
+    Hash &state = reinterpret_cast<Hash *>(task->states.data)[task->part];
+    state = task->isFirst ? 0 : state;
+    for (int64_t at = 0; at < task->edges.sources.size; ++at)
+      state += mix(task->edges.sources.data[at], task->edges.firstId + at);
+  };
+  auto combine = [](EwrtCall *, const void *captures, const EwrtLongRow *all) {
+    Hash *states = getStates(*all);
+    getOutput(captures)[0] =
+        std::accumulate(states, states + all->numParts, Hash{0});
+    getOutput(captures)[1] =
+        std::accumulate(states, states + all->numParts, Hash{0}, mix);
+  };
+  for (unsigned seed = 0; seed < 20; ++seed) {
+    RandomGraph edges(seed);
+    Hash sum = 0;
+    for (size_t edge = 0; edge < edges.src.size(); ++edge)
+      sum += mix(edges.src[edge], edge);
+    std::array<std::array<Hash, 2>, 2> outputs;
+    for (size_t run : {0, 1}) {
+      setNumThreads(run ? 7 : 1);
+      Hash *captures = outputs[run].data();
+      Call call;
+      Graph graph("here", edges.getSources(), edges.getDestinations(), false);
+      sweepTotal(call, graph, static_cast<const void *>(&captures), 64,
+                 sizeof(Hash), block, combine);
+    }
+    EXPECT_EQ(outputs[0][0], sum);
+    EXPECT_EQ(outputs[0], outputs[1]);
   }
 }

@@ -1,4 +1,4 @@
-//===- ThreadPoolTest.cpp - Tests of the thread pool -===//
+//===- ThreadPoolTest.cpp - Tests of the thread pool ----------------------===//
 
 #include "Runtime/ThreadPool.h"
 

@@ -27,24 +27,39 @@ for standard input.
   --threads=N         Default: the cores that this process may use.
   --benchmark[=RUNS]  Times whole calls, and prints one line of JSON. Default:
                       as many runs as fit half a second.
-  --emit=STAGE        Prints a stage and stops: input, sweeps, fused, buffers,
-                      loops, llvm-dialect, llvm or asm. Inputs are optional.
+  --emit=STAGE        Prints a stage and stops: input, sweeps, fused,
+                      scheduled, buffers, loops, llvm-dialect, llvm or asm.
+                      Inputs are optional.
+  --grad=0,1          Returns the gradients for those arguments. One cotangent
+                      for each float result follows the inputs.
+  --with-results      With --grad, returns the results before the gradients.
   --cpu=NAME          The CPU to compile for, such as x86-64-v3 or znver4.
                       Default: native.
   --no-specialize     Keeps dynamic feature extents dynamic.
+  --no-fuse           Stores every intermediate tensor.
   --help              Prints this text.
 )";
 }
 
-static int parseCount(const char *flag, std::string_view text, int most) {
+static int parseCount(const char *flag, std::string_view text, int most,
+                      int least = 1) {
   int count = 0;
   auto [rest, error] =
       std::from_chars(text.data(), text.data() + text.size(), count);
-  if (error != std::errc() || rest != text.data() + text.size() || count < 1 ||
-      count > most)
-    throw Error(EW_INVALID_ARGUMENT, flag, " takes a number from 1 to ", most,
-                ", but got '", text, "'");
+  if (error != std::errc() || rest != text.data() + text.size() ||
+      count < least || count > most)
+    throw Error(EW_INVALID_ARGUMENT, flag, " takes a number from ", least,
+                " to ", most, ", but got '", text, "'");
   return count;
+}
+
+static std::vector<uint32_t> parseArguments(const std::string &text) {
+  std::vector<uint32_t> numbers;
+  std::istringstream items(text + ",");
+  for (std::string item; std::getline(items >> std::ws, item, ',');)
+    numbers.push_back(
+        parseCount("each item of --grad", item, INT16_MAX, /*least=*/0));
+  return numbers;
 }
 
 Options edgewise::parseOptions(int argc, char **argv) {
@@ -73,6 +88,10 @@ Options edgewise::parseOptions(int argc, char **argv) {
       {"emit", required_argument, [&] { options.emit = optarg; }},
       {"cpu", required_argument, [&] { options.cpu = optarg; }},
       {"no-specialize", no_argument, [&] { options.specialize = false; }},
+      {"no-fuse", no_argument, [&] { options.fuse = false; }},
+      {"grad", required_argument,
+       [&] { options.grad = parseArguments(optarg); }},
+      {"with-results", no_argument, [&] { options.withResults = true; }},
       {"help", no_argument, [&] { options.help = true; }},
   };
   std::vector<option> table(flags.size() + 1);
@@ -91,6 +110,8 @@ Options edgewise::parseOptions(int argc, char **argv) {
   }
   if (options.help)
     return options;
+  if (options.withResults && options.grad.empty())
+    throw Error(EW_INVALID_ARGUMENT, "--with-results needs --grad");
   if (optind == argc)
     throw Error(EW_INVALID_ARGUMENT, "no program was given; see --help");
   if (optind + 1 < argc)

@@ -3,6 +3,7 @@
 #ifndef EDGEWISE_TOOLS_EDGEWISE_RUN_OPTIONS_H
 #define EDGEWISE_TOOLS_EDGEWISE_RUN_OPTIONS_H
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,7 +22,11 @@ struct Options {
   /// The number of timed runs, or 0 for as many as fit half a second.
   std::optional<int> benchmark;
   std::optional<std::string> emit;
+  /// The arguments to differentiate by.
+  std::vector<uint32_t> grad;
+  bool withResults = false;
   bool specialize = true;
+  bool fuse = true;
   bool help = false;
 };
 

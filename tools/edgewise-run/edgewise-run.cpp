@@ -32,7 +32,12 @@ static Program parseProgram(const std::string &source, const Options &options) {
       source.data(), source.size(),
       options.program == "-" ? "<stdin>" : options.program.c_str(),
       options.entry.c_str(), &program));
-  return {program, ewProgramDestroy};
+  Program owned(program, ewProgramDestroy);
+  if (!options.grad.empty())
+    throwIfFailed(ewProgramDifferentiate(program, options.grad.data(),
+                                         options.grad.size(),
+                                         options.withResults));
+  return owned;
 }
 
 static void checkCount(const EwSignature &signature, size_t expected,
@@ -43,10 +48,12 @@ static void checkCount(const EwSignature &signature, size_t expected,
 }
 
 static std::vector<io::Array> readInputs(const EwSignature &signature,
-                                         std::span<const std::string> texts) {
+                                         std::span<const std::string> texts,
+                                         bool hasCotangents) {
   constexpr size_t kMaxQuoted = 200;
-  checkCount(signature, signature.numArguments, "argument", "--input",
-             texts.size());
+  checkCount(signature, signature.numArguments,
+             hasCotangents ? "argument and float result" : "argument",
+             "--input", texts.size());
   std::vector<io::Array> arrays;
   for (const std::string &text : texts) {
     std::string name =
@@ -92,14 +99,14 @@ static void run(const Options &options) {
                options.outputs.size());
   std::vector<io::Array> inputs;
   if (!options.emit || !options.inputs.empty())
-    inputs = readInputs(signature, options.inputs);
+    inputs = readInputs(signature, options.inputs, !options.grad.empty());
   std::vector<EwTensor> arguments(inputs.size());
   std::ranges::transform(inputs, arguments.begin(), &io::Array::getTensor);
 
   bool specialize = options.specialize && !arguments.empty();
-  EwCompileOptions compileOptions = {options.device.c_str(),
-                                     options.cpu.c_str(),
-                                     specialize ? arguments.data() : nullptr};
+  EwCompileOptions compileOptions = {
+      options.device.c_str(), options.cpu.c_str(),
+      specialize ? arguments.data() : nullptr, !options.fuse};
   if (options.emit)
     return emit(program.get(), compileOptions, *options.emit);
   start = Clock::now();

@@ -5,13 +5,18 @@
 
 include "mlir/Pass/PassBase.td"
 
-def ConvertEWToSweepPass : Pass<"convert-ew-to-sweep"> {
-  let summary = "Lowers the named ops to `sweep.generic`";
+def ConvertToSweepPass : Pass<"convert-to-sweep"> {
+  let summary = "Lowers all arithmetic on tensors to `sweep.generic`";
   let description = [{
-    Spells out what the named ops leave implicit: the checks of their operands'
-    extents, broadcasting, conversions of element types, accumulation in a wider
-    type, the mean's division and the 0 of a row without edges. Afterwards no
-    `ew` op is left.
+    Each `ew`, `linalg` and elementwise op becomes a few sweeps of three plain
+    kinds: a gather, a dense computation and a reduction by destination. They
+    spell out what the ops leave implicit: broadcasting, conversions of element
+    types, accumulation in a wider type, the mean's division and the 0 of a row
+    without edges.
+
+    Whatever an op takes for granted about extents becomes an `ewrt.assert`, or
+    a diagnostic if it is known to be false. So this pass must come before any
+    canonicalization, which relies on those promises.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect",
@@ -37,11 +42,14 @@ def ConvertGraphsToRuntimePass
 def ConvertEWRTToLLVMPass : Pass<"convert-ewrt-to-llvm", "::mlir::ModuleOp"> {
   let summary = "Lowers a whole module to the LLVM dialect";
   let description = [{
-    `ewrt` ops, `memref.alloc` and `memref.dealloc` become calls into the
+    `ewrt` ops, `memref.alloc`, `dealloc` and `copy` become calls into the
     runtime, each followed by a return if the call has failed. Upstream's
     patterns lower the rest. Expects lowered signatures and no `scf`.
   }];
-  let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
+  let dependentDialects = [
+    "::mlir::LLVM::LLVMDialect",
+    "::mlir::vector::VectorDialect"
+  ];
 }
 
 #endif // EDGEWISE_CONVERSION_PASSES_TD

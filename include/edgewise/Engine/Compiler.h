@@ -24,7 +24,15 @@ EW_API EwStatus ewProgramCreate(const char *source, size_t size,
                                 const char *name, const char *entry,
                                 EwProgram **program);
 
-/// Returns the entry's signature as written. It lives as long as the program.
+/// Makes the program its entry's gradient by `arguments`, counted from 0. It
+/// takes a cotangent for each float result after its own arguments, and returns
+/// the gradients, after its own results if `withResults`.
+EW_API EwStatus ewProgramDifferentiate(EwProgram *program,
+                                       const uint32_t *arguments,
+                                       size_t numArguments, bool withResults);
+
+/// Returns the program's signature. It lives until the program is changed or
+/// destroyed.
 EW_API const EwSignature *ewProgramGetSignature(const EwProgram *program);
 
 EW_API void ewProgramDestroy(EwProgram *program);
@@ -38,13 +46,15 @@ typedef struct EwCompileOptions {
   /// If not null, a tensor for each argument, whose feature extents the code is
   /// specialised on. Their row counts and data are ignored.
   const EwTensor *examples;
+  /// Stores every intermediate tensor, which only helps to find a fault.
+  bool disableFusion;
 } EwCompileOptions;
 
 typedef void (*EwWriter)(const char *text, size_t size, void *context);
 
 /// Compiles as far as `stage`, and passes that to `writer` as text. The stages
-/// are `input`, `sweeps`, `fused`, `buffers`, `loops`, `llvm-dialect`, `llvm`
-/// and `asm`. `options` may be null.
+/// are `input`, `sweeps`, `fused`, `scheduled`, `buffers`, `loops`,
+/// `llvm-dialect`, `llvm` and `asm`. `options` may be null.
 EW_API EwStatus ewProgramEmit(EwProgram *program,
                               const EwCompileOptions *options,
                               const char *stage, EwWriter writer,

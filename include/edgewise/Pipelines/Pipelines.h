@@ -3,6 +3,7 @@
 #ifndef EDGEWISE_PIPELINES_PIPELINES_H
 #define EDGEWISE_PIPELINES_PIPELINES_H
 
+#include "edgewise/Transforms/Passes.h"
 #include "mlir/IR/DialectRegistry.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/Support/Error.h"
@@ -11,12 +12,14 @@ namespace mlir::ew {
 
 /// The forms that a program goes through, in order.
 enum class Stage {
-  /// Named ops, checked, inlined and canonical.
+  /// Public IR, verified and inlined.
   Input,
-  /// Sweeps on tensors.
+  /// Unfused sweeps on tensors, with their gradient if one is asked for.
   Sweeps,
-  /// The sweeps that become kernels, each with its schedule.
+  /// The sweeps that become kernels.
   Fused,
+  /// Those with their schedules, and with static work cached.
+  Scheduled,
   /// Those sweeps on buffers, which are allocated and freed.
   Buffers,
   /// Kernels of loops and vectors, and calls into the runtime.
@@ -34,6 +37,8 @@ struct PipelineConfig {
   /// The width of the CPU's vector registers.
   unsigned vectorBits = 256;
   Stage lastStage = Stage::LLVMDialect;
+  bool fuse = true;
+  std::optional<DifferentiateSweepsPassOptions> gradient = std::nullopt;
 };
 
 /// Adds the passes that take a module of public IR to `config.lastStage`.
@@ -45,7 +50,7 @@ llvm::Error checkDevice(StringRef device);
 /// Registers the dialects, with their interfaces, that the pipeline needs.
 void registerDialects(DialectRegistry &registry);
 
-/// Registers `--ew-pipeline` and every pass in it.
+/// Registers `--ew-pipeline`, its parts and every pass in it.
 void registerPasses();
 
 } // namespace mlir::ew

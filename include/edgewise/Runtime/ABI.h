@@ -58,6 +58,21 @@ struct EwrtEdgesTask {
   EwrtSpan<const int64_t> destinations;
 };
 
+/// Reduces consecutive edges into state `part` of `states`, which holds nothing
+/// yet if `isFirst`.
+struct EwrtBlockTask {
+  EwrtEdgesTask edges;
+  int64_t part;
+  int64_t isFirst;
+  EwrtSpan<char> states;
+};
+
+/// Computes the points `[begin, end)` of a dense loop.
+struct EwrtDenseTask {
+  int64_t begin;
+  int64_t end;
+};
+
 /// Computes the rows `[begin, end)`. Row `v` has the edges at positions
 /// `[offsets[v], offsets[v + 1])`.
 struct EwrtRowsTask {
@@ -141,7 +156,7 @@ struct EwrtRowSweep {
 struct EwrtIndices {
   const void *data;
   int64_t size;
-  /// 4 or 8.
+  /// 4 or 8, or 0 if the edges have no ends.
   int64_t elementBytes;
   /// Valid indices are in `[0, bound)`.
   int64_t bound;
@@ -165,7 +180,7 @@ EW_API void ewrtFail(EwrtCall *call, const char *where, const char *format,
                      const int64_t *values);
 
 /// Notes, from any thread of a sweep, that `edge` cannot be computed. The sweep
-/// goes on, and then fails with the lowest such edge.
+/// goes on, and then fails with the lowest such edge. -1 stands for no edge.
 EW_API void ewrtReportEdge(EwrtCall *call, const char *where,
                            const char *message, int64_t edge);
 
@@ -174,6 +189,22 @@ EW_API void *ewrtAllocate(EwrtCall *call, const char *where,
                           const int64_t *shape);
 
 EW_API void ewrtFree(EwrtCall *call, void *data);
+
+/// Copies an array between two layouts. Strides count elements.
+EW_API void ewrtCopy(EwrtCall *call, int64_t elementBytes, int64_t rank,
+                     const int64_t *shape, const char *source,
+                     const int64_t *sourceStrides, char *target,
+                     const int64_t *targetStrides);
+
+/// Returns 1 if the binding has no array in `slot` for `key`; `ewrtCacheStore`
+/// must then give it one. The call holds that array until it ends.
+EW_API int64_t ewrtCacheMiss(EwrtCall *call, int64_t slot, const int64_t *key,
+                             int64_t keySize);
+
+EW_API void ewrtCacheStore(EwrtCall *call, int64_t slot, const char *data,
+                           int64_t bytes);
+
+EW_API const void *ewrtCacheLoad(EwrtCall *call, int64_t slot);
 
 /// Returns the largest index plus one, or 0 if there is none. A binding keeps
 /// the answer under `slot`.
@@ -189,6 +220,19 @@ EW_API EwrtGraph *ewrtGraphCreate(EwrtCall *call, const char *where,
                                   const EwrtIndices *destinations);
 
 EW_API void ewrtGraphRelease(EwrtCall *call, EwrtGraph *graph);
+
+EW_API void ewrtGraphCheck(EwrtCall *call, EwrtGraph *graph);
+
+/// Runs `kernel` on ranges that make up `[0, size)`. Each point computes
+/// `width` elements.
+EW_API void ewrtForRange(EwrtCall *call, int64_t size, const void *captures,
+                         int64_t width, EwrtKernel<EwrtDenseTask> kernel);
+
+/// Reduces all edges as one long row, whose parts depend only on their number.
+EW_API void ewrtSweepTotal(EwrtCall *call, EwrtGraph *graph,
+                           const void *captures, int64_t width,
+                           int64_t stateBytes, EwrtKernel<EwrtBlockTask> block,
+                           EwrtKernel<EwrtLongRow> combine);
 
 /// Runs `kernel` on every edge, in no particular order.
 EW_API void ewrtSweepEdges(EwrtCall *call, EwrtGraph *graph,

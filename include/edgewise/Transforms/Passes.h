@@ -3,6 +3,7 @@
 #ifndef EDGEWISE_TRANSFORMS_PASSES_H
 #define EDGEWISE_TRANSFORMS_PASSES_H
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/Pass.h"
 
 namespace mlir::ew {
@@ -10,6 +11,12 @@ namespace mlir::ew {
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION
 #include "edgewise/Transforms/Passes.h.inc"
+
+/// Returns the type that `--sweep-differentiate` gives `function`, or reports
+/// why it has no gradient by those arguments.
+FailureOr<FunctionType> getGradientType(func::FuncOp function,
+                                        ArrayRef<unsigned> arguments,
+                                        bool withResults);
 
 } // namespace mlir::ew
 

@@ -33,26 +33,78 @@ def SpecializePass : Pass<"ew-specialize", "::mlir::ModuleOp"> {
   let dependentDialects = ["::mlir::tensor::TensorDialect"];
 }
 
-def InsertChecksPass : Pass<"ew-insert-checks"> {
-  let summary = "Checks at run time what upstream's ops take for granted";
+def DifferentiateSweepsPass : Pass<"sweep-differentiate", "::mlir::ModuleOp"> {
+  let summary = "Turns a function of unfused sweeps into its gradient";
   let description = [{
-    Puts an `ewrt.assert` before each op whose behaviour would be undefined for
-    some inputs, such as a `tensor.cast` to a static extent. It must run before
-    canonicalization, which relies on those promises. A check that is known to
-    fail is a diagnostic instead.
+    The function gets a further argument for each float result, its cotangent,
+    and returns the gradients for `arguments`, in their own types. An op that
+    the gradient would have to pass through and cannot is an error.
+    `--ew-differentiate` takes the same options, and starts from public IR.
   }];
+  let options = [
+    Option<"entry", "entry", "std::string", [{"main"}], "The function">,
+    ListOption<"arguments", "arguments", "unsigned",
+               "The arguments to differentiate by; by default, all floats">,
+    Option<"withResults", "with-results", "bool", "false",
+           "Return the function's own results before the gradients">
+  ];
   let dependentDialects = [
-    "::mlir::arith::ArithDialect",
     "::mlir::ewrt::EWRTDialect",
-    "::mlir::tensor::TensorDialect"
+    "::mlir::math::MathDialect",
+    "::mlir::sweep::SweepDialect"
   ];
 }
 
-def ProtectArgumentsPass
-    : Pass<"ew-protect-arguments", "::mlir::func::FuncOp"> {
-  let summary = "Keeps bufferization from writing to arguments";
+def FuseSweepsPass : Pass<"sweep-fuse", "::mlir::func::FuncOp"> {
+  let summary = "Fuses sweeps, so that no per-edge tensor is stored";
   let description = [{
-    Marks each tensor argument `bufferization.writable = false`.
+    Applies these rules, each looking through reshapes of the features:
+
+    1. A value with a row for each edge is recomputed in every sweep that reads
+       it, on the same edges or their reverse. A dense value is recomputed in
+       its reader if that repeats no work.
+    2. A sweep's rows are not stored for a reader that wants them at their own
+       destination: the two become one. So a softmax joins the sum that it
+       weights, and a bias or activation joins the row's end.
+    3. Narrow sweeps over the same destinations share a kernel.
+    4. Static work is not fused into other work, unless it is wide and per
+       edge. Narrow static edge values are copied into sweep order.
+
+    Every rounding to a narrower type stays. `--ew-fuse` starts from public IR.
+  }];
+  let dependentDialects = ["::mlir::sweep::SweepDialect"];
+}
+
+def HoistGraphsPass : Pass<"sweep-hoist-graphs"> {
+  let summary = "Moves graphs and extents out of loops";
+  let description = [{
+    Then all iterations share one grouping of the edges. Unlike upstream's
+    loop-invariant code motion, it moves no access to a tensor's elements, which
+    must stay behind its checks.
+  }];
+}
+
+def CacheStaticPass : Pass<"sweep-cache-static", "::mlir::ModuleOp"> {
+  let summary = "Runs work on static arguments once for each binding";
+  let description = [{
+    A tensor that depends only on `{ew.static}` arguments, constants and
+    extents is computed when the runtime's cache misses, under those extents as
+    its key, and otherwise taken from there.
+  }];
+  let dependentDialects = [
+    "::mlir::bufferization::BufferizationDialect",
+    "::mlir::ewrt::EWRTDialect",
+    "::mlir::scf::SCFDialect"
+  ];
+}
+
+def PrepareBufferizationPass
+    : Pass<"ew-prepare-bufferization", "::mlir::func::FuncOp"> {
+  let summary = "Keeps arguments unwritten and buffers contiguous";
+  let description = [{
+    Marks each tensor argument `bufferization.writable = false`, and copies the
+    result of each `tensor.extract_slice`, which would be a strided view. Each
+    sweep gets empty tensors of its own, so that no buffer is allocated early.
   }];
   let dependentDialects = ["::mlir::bufferization::BufferizationDialect"];
 }

@@ -1,6 +1,6 @@
 add_edgewise_compiler_library(EdgewiseCPUCodegen
-  EmulateBF16.cpp
   Evaluator.cpp
+  ExpandArithmetic.cpp
   FeatureSpace.cpp
   Kernel.cpp
   Reducers.cpp
@@ -9,14 +9,18 @@ add_edgewise_compiler_library(EdgewiseCPUCodegen
   SweepToLoops.cpp
   Target.cpp
   Tile.cpp
+  TileMemory.cpp
+  Tiling.cpp
 
   LINK_LIBS
   EdgewiseEWDialect
   EdgewiseEWRTDialect
   EdgewiseSweepDialect
+  EdgewiseTransforms
   LLVMX86CodeGen
   MLIRArithTransforms
   MLIRFuncDialect
+  MLIRMathTransforms
   MLIRSCFDialect
   MLIRTransformUtils
   MLIRVectorDialect

@@ -2,9 +2,9 @@
 
 #include "Evaluator.h"
 
+#include "Reducers.h"
 #include "edgewise/Dialect/EWRT/EWRT.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
 using namespace mlir::ew::cpu;
@@ -16,6 +16,8 @@ Value Position::getRow(Domain domain) const {
     return source;
   case Domain::Edge:
     return edge;
+  case Domain::Slot:
+    return slot;
   case Domain::Destination:
     return destination;
   case Domain::Uniform:
@@ -25,9 +27,14 @@ Value Position::getRow(Domain domain) const {
 }
 
 TileValue Evaluator::get(Value value) {
-  for (const Evaluator *scope = this; scope; scope = scope->outer)
+  AxisSet axes = kernel.getSpace().getAxes(value);
+  for (const Evaluator *scope = this; scope; scope = scope->outer) {
     if (auto known = scope->values.find(value); known != scope->values.end())
       return known->second;
+    // Further out, the same axis may belong to another fold.
+    if (scope->foldedAxis && axes[*scope->foldedAxis])
+      break;
+  }
   TileValue built = build(value);
   return values[value] = built;
 }
@@ -38,9 +45,9 @@ TileValue Evaluator::build(Value value) {
     return tile.splat(kernel.getCaptured(value));
 
   if (auto argument = dyn_cast<BlockArgument>(value)) {
-    OpOperand &input = op.getInput(argument);
+    OpOperand &input = op.getInputsMutable()[argument.getArgNumber()];
     return tile.load(kernel.getArray(input),
-                     position.getRow(op.getAccess(input).getDomain()));
+                     position.getRow(op.getDomain(input)));
   }
 
   LoopBuilder &b = kernel.getBuilder();
@@ -52,6 +59,8 @@ TileValue Evaluator::build(Value value) {
     return tile.splat(b.clone(*definition)->getResult(0));
   if (auto guard = dyn_cast<GuardOp>(definition))
     return buildGuard(guard);
+  if (auto fold = dyn_cast<FoldOp>(definition))
+    return buildFold(*this, fold);
   return buildElementwise(cast<OpResult>(value));
 }
 
@@ -95,31 +104,39 @@ TileValue Evaluator::buildGuard(GuardOp guard) {
   b.branch(vector::ReductionOp::create(b, vector::CombiningKind::AND, holds),
            [&](bool allHold) {
              if (!allHold)
-               ewrt::ReportEdgeOp::create(b, guard.getLoc(), position.edge,
+               ewrt::ReportEdgeOp::create(b, guard.getLoc(),
+                                          position.edge ? position.edge
+                                                        : b.index(-1),
                                           guard.getMessage());
              return LoopBuilder::Values();
            });
   return value;
 }
 
-void Evaluator::prepare(EdgesOp edges) {
-  visitUsedValuesDefinedAbove(edges.getRegion(), edges.getRegion(),
-                              [&](OpOperand *use) { get(use->get()); });
+void Evaluator::hoist(ValueRange roots, function_ref<bool(Value)> isInvariant) {
+  SetVector<Value> reached;
+  reached.insert_range(roots);
+  for (size_t next = 0; next < reached.size(); ++next) {
+    Value value = reached[next];
+    if (isInvariant(value) &&
+        (kernel.getSpace().getAxes(value) & ~bound).none())
+      get(value);
+    else if (Operation *definition = value.getDefiningOp())
+      reached.insert_range(definition->getOperands());
+  }
 }
 
-void Evaluator::storeKept(EdgesOp edges) {
+void Evaluator::store(OpOperand &output, bool mayStream) {
   GenericOp op = kernel.getOp();
-  for (auto [output, value] :
-       llvm::zip_equal(op.getOutputsMutable(), op.getYieldedValues()))
-    if (isa<PerEdgeType>(value.getType()) && value.getDefiningOp() == edges)
-      tile.store(get(edges.getMessage(cast<OpResult>(value))),
-                 kernel.getArray(output), position.edge);
-}
-
-void Evaluator::storeRow() {
-  GenericOp op = kernel.getOp();
-  for (auto [output, value] :
-       llvm::zip_equal(op.getOutputsMutable(), op.getYieldedValues()))
-    if (!isa<PerEdgeType>(value.getType()))
-      tile.store(get(value), kernel.getArray(output), position.destination);
+  Value value =
+      op.getYieldedValues()[op.getArrayNumber(output) - op.getInputs().size()];
+  const Array &array = kernel.getArray(output);
+  Value row = position.getRow(op.getDomain(output));
+  TileValue stored = get(value);
+  if (!mayStream || !array.isLarge || !tile.coversWholeLines(array))
+    return tile.store(stored, array, row);
+  kernel.getBuilder().branch(array.isLarge, [&](bool isLarge) {
+    tile.store(stored, array, row, /*streams=*/isLarge);
+    return LoopBuilder::Values();
+  });
 }

@@ -11,6 +11,7 @@ namespace mlir::ew::cpu {
 struct Position {
   Value source = {};
   Value edge = {};
+  Value slot = {};
   Value destination = {};
   Value degree = {};
 
@@ -23,10 +24,21 @@ struct Position {
 /// only the part of the body that it needs.
 class Evaluator {
 public:
-  /// Values that `outer` has already built are taken from there.
-  Evaluator(Kernel &kernel, const Tile &tile, Position position,
-            const Evaluator *outer = nullptr)
-      : kernel(kernel), tile(tile), position(position), outer(outer) {}
+  Evaluator(Kernel &kernel, const Tile &tile, Position position)
+      : kernel(kernel), tile(tile), position(position),
+        bound(kernel.getSpace().getFreeAxes()) {}
+
+  /// Makes an evaluator for code nested in that of `outer`, whose values it
+  /// takes over.
+  Evaluator(const Evaluator &outer, Position position)
+      : kernel(outer.kernel), tile(outer.tile), position(position),
+        bound(outer.bound), outer(&outer) {}
+
+  /// Like that, inside the loop of a fold over `axis`.
+  Evaluator(const Evaluator &outer, const Tile &tile, unsigned axis)
+      : kernel(outer.kernel), tile(tile), position(outer.position),
+        bound(AxisSet(outer.bound).set(axis)), outer(&outer), foldedAxis(axis) {
+  }
 
   Kernel &getKernel() const { return kernel; }
   const Tile &getTile() const { return tile; }
@@ -39,19 +51,18 @@ public:
     return tile.expand(get(value), axes).vectors;
   }
 
-  /// Gives the result of a `sweep.edges`, which this class does not build.
+  /// Gives the result of a `sweep.reduce`, which this class does not build.
   void bind(Value reduction, TileValue value) {
     values[reduction] = std::move(value);
   }
 
-  /// Builds what `edges` uses from outside, so that no loop over it does.
-  void prepare(sweep::EdgesOp edges);
+  /// Builds the parts of `roots` that `isInvariant` accepts, so that a loop
+  /// that follows need not.
+  void hoist(ValueRange roots, function_ref<bool(Value)> isInvariant);
 
-  /// Writes the values that `edges` keeps to their outputs.
-  void storeKept(sweep::EdgesOp edges);
-
-  /// Writes the outputs that are at the destination.
-  void storeRow();
+  /// Writes `output` at the current position. If `mayStream`, a large one
+  /// bypasses the caches.
+  void store(OpOperand &output, bool mayStream = false);
 
 private:
   TileValue build(Value value);
@@ -61,7 +72,10 @@ private:
   Kernel &kernel;
   const Tile &tile;
   Position position;
-  const Evaluator *outer;
+  /// The axes that the tile has a place on.
+  AxisSet bound;
+  const Evaluator *outer = nullptr;
+  std::optional<unsigned> foldedAxis;
   DenseMap<Value, TileValue> values;
 };
 

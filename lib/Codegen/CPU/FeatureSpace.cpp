@@ -6,52 +6,39 @@ using namespace mlir;
 using namespace mlir::ew::cpu;
 using namespace mlir::sweep;
 
-static int64_t getStaticExtent(OpOperand &array, unsigned axis) {
-  return cast<ShapedType>(array.get().getType()).getDimSize(axis);
-}
-
-/// Returns the axis of `array` that may stretch along the op's own `axis`.
-static std::optional<unsigned> findStretch(GenericOp op, OpOperand &array,
-                                           unsigned axis) {
-  AccessAttr access = op.getAccess(array);
-  if (!access.stretches(axis))
-    return std::nullopt;
-  std::optional<unsigned> own = access.getOperandAxis(axis);
-  int64_t extent = getStaticExtent(array, *own);
-  return ShapedType::isDynamic(extent) || extent == 1 ? own : std::nullopt;
-}
-
-static bool isStretched(GenericOp op, unsigned axis) {
-  return llvm::any_of(op.getArrays(), [&](OpOperand &array) {
-    return findStretch(op, array, axis).has_value();
+/// Returns whether every array has both axes, side by side, or neither.
+static bool areAdjacent(GenericOp op, int outer, int inner) {
+  return llvm::all_of(op.getArrays(), [&](OpOperand &array) {
+    Access access(op.getAccess(array));
+    llvm::erase_if(access.axes, [&](int axis) {
+      return axis == kUnit || isOneInteger(op.getExtents()[axis]);
+    });
+    const int *found = llvm::find(access.axes, outer);
+    if (found == access.axes.end())
+      return !llvm::is_contained(access.axes, inner);
+    return found + 1 != access.axes.end() && found[1] == inner &&
+           !access.stretch[outer] && !access.stretch[inner];
   });
 }
 
-static bool canMerge(GenericOp op, unsigned outer, unsigned inner) {
-  return !isStretched(op, outer) && !isStretched(op, inner) &&
-         llvm::all_of(op.getArrays(), [&](OpOperand &array) {
-           AxisSet axes = sweep::getAxes(op.getAccess(array));
-           return axes[outer] == axes[inner];
-         });
-}
-
 FeatureSpace::FeatureSpace(GenericOp op) : op(op), analysis(op) {
-  for (unsigned axis : llvm::seq(op.getNumAxes())) {
-    auto [array, own] = *op.findExtent(axis);
-    int64_t extent = getStaticExtent(*array, own);
-    if (extent == 1)
-      continue;
-    if (isStretched(op, axis))
-      extent = ShapedType::kDynamic;
-
-    if (groups.empty() || !canMerge(op, groups.back().back(), axis)) {
-      groups.emplace_back();
-      shape.push_back(1);
+  AxisSet free = analysis.getFreeAxes();
+  // Folded axes go last, whatever their numbers.
+  for (AxisSet kind : {free, analysis.getFoldedAxes()}) {
+    for (int axis : llvm::seq<int>(static_cast<int>(op.getNumAxes()))) {
+      int64_t extent = getConstantIntValue(op.getExtents()[axis]).value_or(-1);
+      if (!kind[axis] || extent == 1)
+        continue;
+      if (groups.empty() || !free[axis] ||
+          !areAdjacent(op, static_cast<int>(groups.back().back()), axis)) {
+        groups.emplace_back();
+        shape.push_back(1);
+      }
+      groups.back().push_back(axis);
+      if (extent < 0 || ShapedType::isDynamic(shape.back()) ||
+          llvm::MulOverflow(shape.back(), extent, shape.back()))
+        shape.back() = ShapedType::kDynamic;
     }
-    groups.back().push_back(axis);
-    shape.back() =
-        (SaturatedInteger::wrap(shape.back()) * SaturatedInteger::wrap(extent))
-            .asInteger();
   }
 }
 
@@ -62,35 +49,28 @@ AxisSet FeatureSpace::simplify(AxisSet original) const {
   return axes;
 }
 
-AxisSet FeatureSpace::getAxes(OpOperand &array) const {
-  return simplify(sweep::getAxes(op.getAccess(array)));
+std::optional<unsigned> FeatureSpace::findAxis(unsigned axis) const {
+  for (auto [simplified, group] : llvm::enumerate(groups))
+    if (group.back() == axis)
+      return simplified;
+  return std::nullopt;
 }
 
 std::optional<int64_t> FeatureSpace::getSize(AxisSet axes) const {
   int64_t size = 1;
-  for (auto [axis, extent] : llvm::enumerate(shape)) {
-    if (!axes[axis])
-      continue;
-    if (ShapedType::isDynamic(extent))
+  for (auto [axis, extent] : llvm::enumerate(shape))
+    if (axes[axis] && (ShapedType::isDynamic(extent) ||
+                       llvm::MulOverflow(size, extent, size)))
       return std::nullopt;
-    size *= extent;
-  }
   return size;
 }
 
-std::optional<unsigned> FeatureSpace::getStretchedAxis(OpOperand &array,
-                                                       unsigned axis) const {
-  return findStretch(op, array, groups[axis].front());
-}
-
 SmallVector<Value> FeatureSpace::buildExtents(LoopBuilder &b,
-                                              ValueRange arrays) const {
+                                              ValueRange own) const {
   return llvm::map_to_vector(groups, [&](ArrayRef<unsigned> group) {
     Value extent = b.index(1);
-    for (unsigned axis : group) {
-      auto [array, own] = *op.findExtent(axis);
-      extent = b.mul(extent, b.dim(arrays[array - op.getArrays().data()], own));
-    }
+    for (unsigned axis : group)
+      extent = b.mul(extent, own[axis]);
     return extent;
   });
 }

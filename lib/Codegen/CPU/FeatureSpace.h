@@ -17,32 +17,34 @@ class FeatureSpace {
 public:
   explicit FeatureSpace(sweep::GenericOp op);
 
-  unsigned getNumAxes() const { return groups.size(); }
+  sweep::GenericOp getOp() const { return op; }
+  const sweep::BodyAnalysis &getAnalysis() const { return analysis; }
 
-  /// Returns each axis's extent. It counts as dynamic if an operand may stretch
-  /// along it.
+  unsigned getNumAxes() const { return groups.size(); }
   ArrayRef<int64_t> getShape() const { return shape; }
 
   AxisSet getAxes(Value bodyValue) const {
     return simplify(analysis.getAxes(bodyValue));
   }
-  AxisSet getAxes(OpOperand &array) const;
+  AxisSet getAxes(const sweep::Access &access) const {
+    return simplify(access.getAxisSet());
+  }
+  AxisSet getFreeAxes() const { return simplify(analysis.getFreeAxes()); }
+
+  /// Returns the axis that the op's own `axis` is the innermost part of.
+  std::optional<unsigned> findAxis(unsigned axis) const;
 
   /// Returns how many points `axes` span, unless that is dynamic.
   std::optional<int64_t> getSize(AxisSet axes) const;
 
-  /// Returns the axis of `array` that may stretch along `axis`, if any.
-  std::optional<unsigned> getStretchedAxis(OpOperand &array,
-                                           unsigned axis) const;
-
-  /// Builds each axis's extent from `arrays`, which stand for the op's.
-  SmallVector<Value> buildExtents(LoopBuilder &b, ValueRange arrays) const;
+  /// Builds each axis's extent from `own`, which stand for the op's.
+  SmallVector<Value> buildExtents(LoopBuilder &b, ValueRange own) const;
 
 private:
   AxisSet simplify(AxisSet original) const;
 
-  mutable sweep::GenericOp op;
-  sweep::AxisAnalysis analysis;
+  sweep::GenericOp op;
+  sweep::BodyAnalysis analysis;
   /// The op's own axes that make up each axis.
   SmallVector<SmallVector<unsigned, 2>> groups;
   SmallVector<int64_t> shape;
@@ -50,6 +52,11 @@ private:
 
 /// Builds the product of those `extents` that are in `axes`.
 Value buildSize(LoopBuilder &b, ValueRange extents, AxisSet axes);
+
+/// Returns the bits that a scalar of `type` takes in memory.
+inline int64_t getStorageBits(Type type) {
+  return type.isIndex() ? 64 : std::max(type.getIntOrFloatBitWidth(), 8U);
+}
 
 } // namespace mlir::ew::cpu
 

@@ -10,24 +10,34 @@ using namespace mlir;
 using namespace mlir::ew::cpu;
 using namespace mlir::sweep;
 
+/// A result this large evicts what the sweep reads, and is gone itself before
+/// it is read. It is written past the caches, which also saves fetching its
+/// lines. The locked instructions that end a parallel loop order those stores.
+constexpr int64_t kStreamingBytes = 12 << 20;
+
 SmallVector<Value> mlir::ew::cpu::getCaptures(GenericOp op) {
-  SmallVector<Value> captures(op->getOperands().drop_front());
-  SetVector<Value> scalars;
-  getUsedValuesDefinedAbove(op.getRegion(), scalars);
-  for (Value scalar : scalars)
-    if (!matchPattern(scalar, m_Constant()))
-      captures.push_back(scalar);
-  return captures;
+  SetVector<Value> values;
+  for (OpOperand &array : op.getArrays()) {
+    if (auto iota = array.get().getDefiningOp<IotaOp>())
+      values.insert_range(iota.getExtents());
+    else
+      values.insert(array.get());
+  }
+  values.insert_range(op.getExtents());
+  getUsedValuesDefinedAbove(op.getRegion(), values);
+  values.remove_if(
+      [](Value value) { return matchPattern(value, m_Constant()); });
+  return llvm::to_vector(values);
 }
 
 static int64_t getBytes(Value scalar) {
-  return scalar.getType().getIntOrFloatBitWidth() / 8;
+  return getStorageBits(scalar.getType()) / 8;
 }
 
-StateLayout::StateLayout(LoopBuilder &b, GenericOp op,
-                         const FeatureSpace &space, ValueRange extents)
+StateLayout::StateLayout(LoopBuilder &b, const FeatureSpace &space,
+                         ValueRange extents)
     : bytes(b.index(0)) {
-  SmallVector<OpResult> reductions = getReductions(op);
+  auto reductions = space.getOp().getBody()->getOps<ReduceOp>();
   int64_t alignment = 1;
   for (Value reduction : reductions)
     alignment = std::max(alignment, getBytes(reduction));
@@ -41,9 +51,22 @@ StateLayout::StateLayout(LoopBuilder &b, GenericOp op,
   }
 }
 
-Kernel::Kernel(GenericOp op, const FeatureSpace &space, SymbolTable &symbols,
-               const Twine &name)
-    : op(op), space(space), b(op.getLoc(), op.getContext()),
+//===----------------------------------------------------------------------===//
+// Captures
+//===----------------------------------------------------------------------===//
+
+/// A vector of booleans in memory would be packed into bits.
+static Type getUnpackedType(Value capture) {
+  auto memref = dyn_cast<MemRefType>(capture.getType());
+  if (!memref || !memref.getElementType().isInteger(1))
+    return capture.getType();
+  return memref.clone(IntegerType::get(capture.getContext(), 8));
+}
+
+Kernel::Kernel(const FeatureSpace &space, const Tiling &tiling,
+               SymbolTable &symbols, const Twine &name)
+    : op(space.getOp()), space(space), tiling(tiling),
+      b(op.getLoc(), op.getContext()),
       function(func::FuncOp::create(op.getLoc(), name.str(),
                                     ewrt::getKernelType(op.getContext()))) {
   function.setPrivate();
@@ -52,14 +75,15 @@ Kernel::Kernel(GenericOp op, const FeatureSpace &space, SymbolTable &symbols,
   b.setInsertionPoint(func::ReturnOp::create(b));
 
   SmallVector<Value> captures = getCaptures(op);
-  ValueRange unpacked =
-      ewrt::UnpackOp::create(b, ValueRange(captures).getTypes(),
+  captured.map(captures, ewrt::UnpackOp::create(
+                             b, llvm::map_to_vector(captures, getUnpackedType),
                              function.getArgument(1))
-          .getResults();
-  captured.map(captures, unpacked);
-  extents = space.buildExtents(b, unpacked);
-  for (auto [operand, memref] : llvm::zip(op.getArrays(), unpacked))
-    arrays.push_back(viewOperand(operand, memref));
+                             .getResults());
+  for (Value extent : op.getExtents())
+    ownExtents.push_back(getCaptured(extent));
+  extents = space.buildExtents(b, ownExtents);
+  for (OpOperand &operand : op.getArrays())
+    arrays.push_back(viewOperand(operand));
 }
 
 ValueRange Kernel::unpackTask(TypeRange types) {
@@ -72,48 +96,80 @@ Value Kernel::getCaptured(Value value) {
   return b.clone(*value.getDefiningOp())->getResult(0);
 }
 
-Array Kernel::viewOperand(OpOperand &operand, Value memref) {
+/// Returns whether the tiles of a row along `axes` are contiguous and equally
+/// large, so that each starts at a multiple of their size.
+bool Kernel::hasEqualTiles(AxisSet axes) const {
+  return !tiling.maskedAxis &&
+         llvm::all_of(llvm::seq(space.getNumAxes()), [&](unsigned axis) {
+           return !axes[axis] ||
+                  space.getShape()[axis] % tiling.steps[axis] == 0;
+         });
+}
+
+Array Kernel::viewOperand(OpOperand &operand) {
+  Access access(op.getAccess(operand));
+  auto iota = operand.get().getDefiningOp<IotaOp>();
+  Value memref = iota ? Value() : getCaptured(operand.get());
+  auto getOwnExtent = [&](size_t axis) {
+    return iota ? getCaptured(iota.getExtents()[axis])
+                : b.dim(memref, static_cast<int64_t>(axis));
+  };
+
   Array array;
-  array.axes = space.getAxes(operand);
+  array.elementType = getElementTypeOrSelf(operand.get());
+  array.axes = space.getAxes(access);
   array.strides.resize(space.getNumAxes());
   Value stride = b.index(1);
-  for (unsigned axis : llvm::reverse(llvm::seq(space.getNumAxes()))) {
-    if (!array.axes[axis])
+  for (size_t position : llvm::reverse(llvm::seq(access.axes.size()))) {
+    int own = access.axes[position];
+    if (own == kUnit)
       continue;
-    array.strides[axis] = stride;
-    Value extent = extents[axis];
-    if (std::optional<unsigned> own = space.getStretchedAxis(operand, axis)) {
-      extent = b.dim(memref, *own);
-      Value stretches = b.isEqual(extent, 1);
-      array.strides[axis] =
-          b.createOrFold<arith::SelectOp>(stretches, b.index(0), stride);
-      if (axis + 1 == space.getNumAxes())
-        array.stretchesInnermost = stretches;
+    Value extent = access.stretch[own]
+                       ? getOwnExtent(access.getNumRowAxes() + position)
+                       : ownExtents[own];
+    if (std::optional<unsigned> axis = space.findAxis(own)) {
+      array.strides[*axis] = stride;
+      if (access.stretch[own]) {
+        Value stretches = b.isEqual(extent, 1);
+        array.strides[*axis] =
+            b.createOrFold<arith::SelectOp>(stretches, b.index(0), stride);
+        if (isOneInteger(stride)) {
+          array.stretchesLast = stretches;
+          array.lastAxis = *axis;
+        }
+      }
     }
     stride = b.mul(stride, extent);
   }
   array.rowStride = stride;
+  if (iota)
+    return array;
 
-  bool hasRows = op.getAccess(operand).getDomain() != Domain::Uniform;
-  Value size = hasRows ? b.mul(b.dim(memref, 0), stride) : stride;
-  auto flatType = MemRefType::get(ShapedType::kDynamic,
-                                  getElementTypeOrSelf(memref.getType()));
+  Value size = access.getNumRowAxes() ? b.mul(getOwnExtent(0), stride) : stride;
+  if (op.isDpsInit(&operand) && access.domain == Domain::Destination &&
+      hasEqualTiles(array.axes))
+    array.isLarge = b.createOrFold<arith::CmpIOp>(
+        arith::CmpIPredicate::uge, size,
+        b.index(kStreamingBytes * 8 / getStorageBits(array.elementType)));
   array.elements = memref::ReinterpretCastOp::create(
-      b, flatType, memref, /*offset=*/b.getIndexAttr(0), OpFoldResult(size),
+      b, MemRefType::get(ShapedType::kDynamic, getElementTypeOrSelf(memref)),
+      memref,
+      /*offset=*/b.getIndexAttr(0), OpFoldResult(size),
       /*strides=*/OpFoldResult(b.getIndexAttr(1)));
   return array;
 }
 
 DenseMap<Value, Array> Kernel::viewStates(Value states) {
-  StateLayout layout(b, op, space, extents);
+  StateLayout layout(b, space, extents);
   DenseMap<Value, Array> views;
-  for (Value reduction : getReductions(op)) {
+  for (Value reduction : op.getBody()->getOps<ReduceOp>()) {
     auto toElements = [&](Value bytes) {
       return b.createOrFold<arith::DivUIOp>(bytes,
                                             b.index(getBytes(reduction)));
     };
     Value offset = layout.byteOffsets[reduction];
     Array &array = views[reduction];
+    array.elementType = reduction.getType();
     array.elements = memref::ViewOp::create(
         b, MemRefType::get(ShapedType::kDynamic, reduction.getType()), states,
         offset, toElements(b.sub(b.dim(states, 0), offset)));
@@ -124,4 +180,56 @@ DenseMap<Value, Array> Kernel::viewStates(Value states) {
           buildSize(b, extents, array.axes >> (axis + 1) << (axis + 1)));
   }
   return views;
+}
+
+//===----------------------------------------------------------------------===//
+// Loops over tiles
+//===----------------------------------------------------------------------===//
+
+void Kernel::coverAxis(unsigned axis, Value begin, Value end, const Tile &tile,
+                       TileBuilder buildRest) {
+  auto cover = [&](Value from, Value to, int64_t step, bool isMasked) {
+    b.loop(from, to, step, [&](Value position) {
+      Value numInside = isMasked ? b.sub(to, position) : Value();
+      buildRest(tile.with(axis, position, step, numInside));
+    });
+  };
+  int64_t step = tiling.steps[axis];
+  Value covered = b.add(begin, b.floorTo(b.sub(end, begin), step));
+  cover(begin, covered, step, /*isMasked=*/false);
+
+  // What is left over: in masked vectors, as one smaller tile, or point by
+  // point.
+  if (tiling.maskedAxis == axis)
+    cover(covered, end, op.getScheduleAttr().getLanes(), /*isMasked=*/true);
+  else if (step > 1)
+    cover(covered, end,
+          std::max<int64_t>(
+              getConstantIntValue(b.sub(end, covered)).value_or(1), 1),
+          /*isMasked=*/false);
+}
+
+void Kernel::coverAxesFrom(unsigned axis, AxisSet axes, const Tile &tile,
+                           TileBuilder buildBody) {
+  if (axis == space.getNumAxes())
+    return buildBody(tile);
+  auto buildRest = [&](const Tile &inner) {
+    coverAxesFrom(axis + 1, axes, inner, buildBody);
+  };
+  if (axes[axis])
+    coverAxis(axis, b.index(0), extents[axis], tile, buildRest);
+  else
+    buildRest(tile);
+}
+
+void Kernel::forEachTile(AxisSet axes, TileBuilder buildBody) {
+  coverAxesFrom(0, axes, Tile(b, op.getScheduleAttr(), space.getNumAxes()),
+                buildBody);
+}
+
+void Kernel::forEachTile(Value begin, Value end, TileBuilder buildBody) {
+  coverAxis(0, begin, end, Tile(b, op.getScheduleAttr(), space.getNumAxes()),
+            [&](const Tile &tile) {
+              coverAxesFrom(1, space.getFreeAxes(), tile, buildBody);
+            });
 }

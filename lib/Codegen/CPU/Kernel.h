@@ -4,19 +4,19 @@
 #define EDGEWISE_LIB_CODEGEN_CPU_KERNEL_H
 
 #include "Tile.h"
+#include "Tiling.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/IRMapping.h"
 
 namespace mlir::ew::cpu {
 
-/// Returns what the kernels of `op` need from its function: its arrays, then
-/// the scalars that its body uses and that are not constants.
+/// Returns what the kernels of `op` need from its function: its buffers, and
+/// the scalars that are not constants.
 SmallVector<Value> getCaptures(sweep::GenericOp op);
 
 /// Where the reductions of a sweep lie in the state of a long row's part.
 struct StateLayout {
-  StateLayout(LoopBuilder &b, sweep::GenericOp op, const FeatureSpace &space,
-              ValueRange extents);
+  StateLayout(LoopBuilder &b, const FeatureSpace &space, ValueRange extents);
 
   DenseMap<Value, Value> byteOffsets;
   Value bytes;
@@ -25,46 +25,60 @@ struct StateLayout {
 /// One of the functions that a sweep becomes, with its captures unpacked.
 class Kernel {
 public:
+  using TileBuilder = function_ref<void(const Tile &)>;
+
   /// Adds the function to `symbols`, and leaves the builder inside it.
-  Kernel(sweep::GenericOp op, const FeatureSpace &space, SymbolTable &symbols,
+  Kernel(const FeatureSpace &space, const Tiling &tiling, SymbolTable &symbols,
          const Twine &name);
 
   LoopBuilder &getBuilder() { return b; }
   sweep::GenericOp getOp() const { return op; }
   const FeatureSpace &getSpace() const { return space; }
+  const Tiling &getTiling() const { return tiling; }
+  Value getExtent(unsigned axis) const { return extents[axis]; }
   FlatSymbolRefAttr getSymbol() { return FlatSymbolRefAttr::get(function); }
 
   /// Returns the fields of the kernel's task.
   ValueRange unpackTask(TypeRange types);
 
-  /// Returns the kernel's copy of a scalar from outside the op.
+  /// Returns the kernel's copy of a value from outside the op.
   Value getCaptured(Value value);
 
-  const Array &getArray(OpOperand &operand) const {
-    return arrays[operand.getOperandNumber() - 1];
+  const Array &getArray(OpOperand &operand) {
+    return arrays[op.getArrayNumber(operand)];
   }
 
   /// Returns each reduction's place in `states`, with one row for each part.
   DenseMap<Value, Array> viewStates(Value states);
 
-  /// Builds loops over the tiles of the feature space.
-  void forEachTile(function_ref<void(const Tile &)> buildBody) {
-    forEachTile(AxisSet().set(), buildBody);
+  /// Builds loops that cover the free axes, and `buildBody` in them once for
+  /// each shape of tile.
+  void forEachTile(TileBuilder buildBody) {
+    forEachTile(space.getFreeAxes(), buildBody);
   }
 
   /// Like that, for values that vary only along `axes`.
-  void forEachTile(AxisSet axes, function_ref<void(const Tile &)> buildBody) {
-    Tile::forEach(b, space, extents, axes, op.getScheduleAttr(), buildBody);
-  }
+  void forEachTile(AxisSet axes, TileBuilder buildBody);
+
+  /// Like that, for the points `[begin, end)` of the first axis.
+  void forEachTile(Value begin, Value end, TileBuilder buildBody);
 
 private:
-  Array viewOperand(OpOperand &operand, Value memref);
+  bool hasEqualTiles(AxisSet axes) const;
+  Array viewOperand(OpOperand &operand);
+  void coverAxesFrom(unsigned axis, AxisSet axes, const Tile &tile,
+                     TileBuilder buildBody);
+  void coverAxis(unsigned axis, Value begin, Value end, const Tile &tile,
+                 TileBuilder buildRest);
 
   sweep::GenericOp op;
   const FeatureSpace &space;
+  const Tiling &tiling;
   LoopBuilder b;
   func::FuncOp function;
   IRMapping captured;
+  /// Of the op's own axes, and of the feature space's.
+  SmallVector<Value> ownExtents;
   SmallVector<Value> extents;
   SmallVector<Array> arrays;
 };

@@ -47,9 +47,16 @@ public:
         *this, getIndexType(), memref::LoadOp::create(*this, list, position));
   }
 
-  /// Builds a loop that carries values, and returns their last state.
+  /// Builds a loop that carries values, and returns their last state. One that
+  /// is known to run once or never is not a loop.
   Values loop(Value begin, Value end, int64_t step, ValueRange initial,
               function_ref<Values(Value, ValueRange)> buildBody) {
+    std::optional<int64_t> first = getConstantIntValue(begin),
+                           last = getConstantIntValue(end);
+    if (first && last && *last <= *first)
+      return initial;
+    if (first && last && *last - *first <= step)
+      return buildBody(begin, initial);
     auto op =
         scf::ForOp::create(*this, begin, end, index(step), initial,
                            [](OpBuilder &, Location, Value, ValueRange) {});

@@ -11,15 +11,23 @@
 
 namespace mlir::ew::cpu {
 
-/// Returns the accumulators of `reduction` before any edge.
-TileValue buildIdentity(Kernel &kernel, const Tile &tile, OpResult reduction);
+/// Returns the accumulators of `reduce` before any edge.
+TileValue buildIdentity(Kernel &kernel, const Tile &tile,
+                        sweep::ReduceOp reduce);
 
-/// Reduces `addition`, a message or another accumulator, into `total`.
-void combine(LoopBuilder &b, OpResult reduction, TileValue &total,
+/// Reduces `addition`, another accumulator, into `total`.
+void combine(LoopBuilder &b, arith::AtomicRMWKind kind, TileValue &total,
              const TileValue &addition);
 
 /// Reduces the message of the edge that `edge` is at into `total`.
-void accumulate(Evaluator &edge, OpResult reduction, TileValue &total);
+void accumulate(Evaluator &edge, sweep::ReduceOp reduce, TileValue &total);
+
+TileValue buildFold(Evaluator &outer, sweep::FoldOp fold);
+
+/// Builds a loop that carries `totals` in registers.
+void buildReducingLoop(LoopBuilder &b, Value begin, Value end, int64_t step,
+                       MutableArrayRef<TileValue> totals,
+                       function_ref<void(Value)> buildBody);
 
 } // namespace mlir::ew::cpu
 

@@ -1,6 +1,6 @@
 //===- Schedule.cpp - Choosing how sweeps run on a CPU --------------------===//
 
-#include "FeatureSpace.h"
+#include "Tiling.h"
 #include "edgewise/Codegen/CPU/Passes.h"
 #include "edgewise/Dialect/EW/EW.h"
 
@@ -18,29 +18,28 @@ using namespace mlir::sweep;
 constexpr int64_t kMaxDirectRowBytes = 256;
 
 /// Prefetches run this far ahead, within the bounds below.
-constexpr int64_t kPrefetchBytes = 2048;
-constexpr int64_t kMinPrefetchEdges = 8;
-constexpr int64_t kMaxPrefetchEdges = 32;
+constexpr int64_t kPrefetchBytes = 4096;
+constexpr int64_t kMinPrefetchEdges = 16;
+constexpr int64_t kMaxPrefetchEdges = 24;
 
-/// Returns the bits of the widest element that fills vectors, at least 32.
-static unsigned getElementBits(GenericOp op) {
-  unsigned bits = 32;
-  for (Value reduction : getReductions(op))
-    bits = std::max(bits, reduction.getType().getIntOrFloatBitWidth());
-  for (Value output : op.getOutputs())
-    bits = std::max(bits, getElementTypeOrSelf(output).getIntOrFloatBitWidth());
+/// Returns the bits of the widest accumulator or result, and at least 32.
+static int64_t getElementBits(GenericOp op) {
+  int64_t bits = 32;
+  for (Operation &nested : *op.getBody())
+    if (isa<FoldOp, ReduceOp, YieldOp>(nested))
+      for (Type type : nested.getOperandTypes())
+        bits = std::max(bits, getStorageBits(type));
   return bits;
 }
 
 /// Returns the most accumulators that one point of the features has at a time.
-static unsigned countAccumulators(GenericOp op, const FeatureSpace &space) {
-  unsigned most = 1;
-  for (auto edges : op.getBody()->getOps<EdgesOp>())
-    most = std::max<unsigned>(
-        most, llvm::count_if(edges.getResults(), [&](OpResult result) {
-          return edges.getReducer(result) != Reducer::Keep &&
-                 space.getAxes(result).count() == space.getNumAxes();
-        }));
+static int64_t countAccumulators(GenericOp op, const FeatureSpace &space) {
+  DenseMap<unsigned, int64_t> countOfPass;
+  int64_t most = 1;
+  for (auto reduce : op.getBody()->getOps<ReduceOp>())
+    if (space.getAxes(reduce) == space.getFreeAxes())
+      most = std::max(
+          most, ++countOfPass[space.getAnalysis().getNumPassesBefore(reduce)]);
   return most;
 }
 
@@ -55,18 +54,17 @@ static bool isOnlyGroupedUse(GenericOp op) {
     return false;
   return llvm::all_of(graph->getUsers(), [&](Operation *user) {
     auto other = dyn_cast<GenericOp>(user);
-    return other == op || (other && supportsTraversal(other, Traversal::Edges));
+    return !other || other == op ||
+           getRequiredTraversal(other) != Traversal::Grouped;
   });
 }
 
 static Traversal chooseTraversal(GenericOp op,
                                  std::optional<int64_t> rowBytes) {
-  if (supportsTraversal(op, Traversal::Edges))
-    return Traversal::Edges;
   if (rowBytes && *rowBytes <= kMaxDirectRowBytes &&
       supportsTraversal(op, Traversal::Direct) && isOnlyGroupedUse(op))
     return Traversal::Direct;
-  return Traversal::Grouped;
+  return getRequiredTraversal(op);
 }
 
 static ScheduleAttr chooseSchedule(GenericOp op, unsigned vectorBits) {
@@ -76,12 +74,13 @@ static ScheduleAttr chooseSchedule(GenericOp op, unsigned vectorBits) {
   int64_t lanes = std::max<int64_t>(vectorBits / 8 / elementBytes, 1);
   int64_t registers = (isAVX512 ? 32 : 16) / countAccumulators(op, space);
 
-  std::optional<int64_t> size = space.getSize(AxisSet().set());
+  std::optional<int64_t> size = space.getSize(space.getFreeAxes());
   std::optional<int64_t> rowBytes;
   int64_t vectors = registers / 2;
   if (size) {
     rowBytes = *size * elementBytes;
-    if (*size <= lanes * (registers * 3 / 4))
+    if (*size <= lanes * (registers * 3 / 4) && !isContraction(space) &&
+        op.getGraph() && op.getBody()->getOps<FoldOp>().empty())
       vectors = llvm::divideCeilSigned(*size, lanes);
   }
   vectors = std::max<int64_t>(vectors, 1);
@@ -89,6 +88,8 @@ static ScheduleAttr chooseSchedule(GenericOp op, unsigned vectorBits) {
   int64_t prefetch =
       std::clamp(kPrefetchBytes / (vectors * lanes * elementBytes),
                  kMinPrefetchEdges, kMaxPrefetchEdges);
+  if (!op.getGraph() || isContraction(space))
+    prefetch = 0;
   return ScheduleAttr::get(op.getContext(), chooseTraversal(op, rowBytes),
                            lanes, vectors, prefetch, /*predicated=*/isAVX512);
 }

@@ -18,46 +18,46 @@ static Type getSpanType(LoopBuilder &b, unsigned width) {
   return MemRefType::get(ShapedType::kDynamic, b.getIntegerType(width));
 }
 
-static SmallVector<OpResult> getReductions(EdgesOp edges) {
-  return llvm::filter_to_vector(edges.getResults(), [&](OpResult result) {
-    return edges.getReducer(result) != Reducer::Keep;
-  });
+/// Returns the reductions that `pass` over the edges computes, counted from 0.
+static SmallVector<ReduceOp> getReductions(Kernel &kernel, unsigned pass) {
+  return llvm::filter_to_vector(
+      kernel.getOp().getBody()->getOps<ReduceOp>(), [&](ReduceOp reduce) {
+        return kernel.getSpace().getAnalysis().getNumPassesBefore(reduce) ==
+               pass + 1;
+      });
 }
 
-static SmallVector<Value> flatten(ArrayRef<TileValue> values) {
-  SmallVector<Value> vectors;
-  for (const TileValue &value : values)
-    llvm::append_range(vectors, value.vectors);
-  return vectors;
+/// Writes the outputs that are not per edge.
+static void storeRow(Evaluator &row, bool mayStream = false) {
+  GenericOp op = row.getKernel().getOp();
+  for (OpOperand &output : op.getOutputsMutable())
+    if (!isPerEdge(op.getDomain(output)))
+      row.store(output, mayStream);
 }
 
-static void unflatten(ValueRange vectors, MutableArrayRef<TileValue> values) {
-  auto next = vectors.begin();
-  for (TileValue &value : values)
-    for (Value &vector : value.vectors)
-      vector = *next++;
-}
-
-/// Builds a loop that carries `totals` in registers.
-static void buildReducingLoop(LoopBuilder &b, Value begin, Value end,
-                              MutableArrayRef<TileValue> totals,
-                              function_ref<void(Value)> buildBody) {
-  unflatten(b.loop(begin, end, 1, flatten(totals),
-                   [&](Value position, ValueRange carried) {
-                     unflatten(carried, totals);
-                     buildBody(position);
-                     return flatten(totals);
-                   }),
-            totals);
-}
-
-/// Prefetches the rows that are known at `ahead`.
+/// Prefetches the rows at `ahead` that `roots` are computed from.
 static void prefetchRows(Kernel &kernel, const Tile &tile,
-                         const Position &ahead) {
+                         const Position &ahead, ValueRange roots) {
+  constexpr int64_t kMaxFoldedRowSize = 128;
+  SetVector<Value> reached;
+  reached.insert_range(roots);
+  for (size_t next = 0; next < reached.size(); ++next)
+    if (Operation *op = reached[next].getDefiningOp(); op && !isa<ReduceOp>(op))
+      reached.insert_range(op->getOperands());
+
   GenericOp op = kernel.getOp();
-  for (OpOperand &array : op.getArrays())
-    if (Value row = ahead.getRow(op.getAccess(array).getDomain()))
-      tile.prefetch(kernel.getArray(array), row, op.isDpsInit(&array));
+  const FeatureSpace &space = kernel.getSpace();
+  for (auto [input, argument] :
+       llvm::zip(op.getInputsMutable(), op.getBody()->getArguments())) {
+    const Array &array = kernel.getArray(input);
+    Value row = ahead.getRow(op.getDomain(input));
+    std::optional<int64_t> folded =
+        space.getSize(array.axes & ~space.getFreeAxes());
+    if (row && array.elements && reached.contains(argument) &&
+        folded.value_or(0) > 0 && *folded <= kMaxFoldedRowSize)
+      tile.prefetch(array, row, tile.getSize(array.axes) * *folded,
+                    /*isWrite=*/false);
+  }
 }
 
 /// Calls `buildBody` with the position to prefetch, if the schedule has one.
@@ -67,83 +67,155 @@ static void ifPrefetching(Kernel &kernel, Value position,
     buildBody(kernel.getBuilder().add(position, distance));
 }
 
-namespace {
-/// An `EwrtEdgeList`.
-struct EdgeList {
-  Value sources;
-  Value ids;
-  /// Whether `ids` is empty; a constant where a kernel is built for one case.
-  Value isInOrder;
+/// Returns where the edge at a position of a list is. When asked `ahead` of
+/// time, it leaves out the rows that the hardware prefetches anyway.
+using EdgeLocator = function_ref<Position(Value index, bool ahead)>;
 
-  Value loadId(LoopBuilder &b, Value position) const {
-    return b
-        .branch(isInOrder,
-                [&](bool inOrder) -> LoopBuilder::Values {
-                  return {inOrder ? position : b.loadIndex(ids, position)};
-                })
-        .front();
-  }
-};
-} // namespace
-
-/// Builds one pass over the edges at positions `[begin, end)`, and binds its
+/// Builds `pass` over the edges at positions `[begin, end)`, and binds its
 /// reductions in `row`.
-static void buildSweep(Evaluator &row, EdgesOp edges, const EdgeList &list,
-                       Value begin, Value end) {
+static void buildPass(Evaluator &row, unsigned pass, Value begin, Value end,
+                      EdgeLocator locate) {
   Kernel &kernel = row.getKernel();
   LoopBuilder &b = kernel.getBuilder();
+  GenericOp op = kernel.getOp();
+  const BodyAnalysis &analysis = kernel.getSpace().getAnalysis();
   const Tile &tile = row.getTile();
-  SmallVector<OpResult> reductions = getReductions(edges);
-  auto totals = llvm::map_to_vector(reductions, [&](OpResult reduction) {
-    return buildIdentity(kernel, tile, reduction);
-  });
-  row.prepare(edges);
 
-  buildReducingLoop(b, begin, end, totals, [&](Value index) {
-    ifPrefetching(kernel, index, [&](Value ahead) {
-      // The hardware prefetches edge rows that come in order.
-      bool isInOrder = matchPattern(list.isInOrder, m_One());
-      prefetchRows(kernel, tile,
-                   {.source = b.loadIndex(list.sources, ahead),
-                    .edge = isInOrder ? Value() : list.loadId(b, ahead)});
+  SmallVector<ReduceOp> reductions = getReductions(kernel, pass);
+  SmallVector<TileValue> totals;
+  SmallVector<Value> roots;
+  for (ReduceOp reduce : reductions) {
+    totals.push_back(buildIdentity(kernel, tile, reduce));
+    roots.push_back(reduce.getValue());
+  }
+  SmallVector<OpOperand *> outputs;
+  for (auto [output, value] :
+       llvm::zip(op.getOutputsMutable(), op.getYieldedValues())) {
+    if (isPerEdge(op.getDomain(output)) &&
+        analysis.getNumPassesBefore(value) == pass) {
+      outputs.push_back(&output);
+      roots.push_back(value);
+    }
+  }
+
+  auto buildLoop = [&] {
+    Evaluator invariant(row, row.getPosition());
+    invariant.hoist(roots,
+                    [&](Value value) { return !analysis.variesByEdge(value); });
+    buildReducingLoop(b, begin, end, 1, totals, [&](Value index) {
+      ifPrefetching(kernel, index, [&](Value ahead) {
+        Position position = locate(ahead, /*ahead=*/true);
+        prefetchRows(kernel, tile, position, roots);
+        for (OpOperand *output : outputs)
+          if (Value at = position.getRow(op.getDomain(*output)))
+            tile.prefetch(kernel.getArray(*output), at,
+                          tile.getSize(kernel.getArray(*output).axes),
+                          /*isWrite=*/true);
+      });
+      Evaluator edge(invariant, locate(index, /*ahead=*/false));
+      for (auto [reduce, total] : llvm::zip_equal(reductions, totals))
+        accumulate(edge, reduce, total);
+      for (OpOperand *output : outputs)
+        edge.store(*output);
     });
-    Position position = row.getPosition();
-    position.source = b.loadIndex(list.sources, index);
-    position.edge = list.loadId(b, index);
-    Evaluator edge(kernel, tile, position, &row);
-    for (auto [reduction, total] : llvm::zip_equal(reductions, totals))
-      accumulate(edge, reduction, total);
-    edge.storeKept(edges);
-  });
-  for (auto [reduction, total] : llvm::zip_equal(reductions, totals))
-    row.bind(reduction, total);
+  };
+  // An input that only edges read need not have the rows that none reaches.
+  if (llvm::any_of(op.getInputsMutable(), [&](OpOperand &input) {
+        return op.getDomain(input) == Domain::Destination;
+      }))
+    buildReducingLoop(b, begin, arith::MinUIOp::create(b, b.add(begin, 1), end),
+                      1, totals, [&](Value) { buildLoop(); });
+  else
+    buildLoop();
+  for (auto [reduce, total] : llvm::zip_equal(reductions, totals))
+    row.bind(reduce, total);
+}
+
+//===----------------------------------------------------------------------===//
+// No edges
+//===----------------------------------------------------------------------===//
+
+void cpu::buildDenseKernel(Kernel &kernel) {
+  auto buildTile = [&](const Tile &tile) {
+    Evaluator point(kernel, tile, {});
+    storeRow(point);
+  };
+  if (!kernel.getTiling().sharesFirstAxis)
+    return kernel.forEachTile(buildTile);
+  LoopBuilder &b = kernel.getBuilder();
+  ValueRange task = kernel.unpackTask({b.getIndexType(), b.getIndexType()});
+  int64_t step = kernel.getTiling().steps.front();
+  Value begin = b.mul(task[0], step);
+  kernel.forEachTile(
+      begin,
+      arith::MinUIOp::create(b, b.mul(task[1], step), kernel.getExtent(0)),
+      buildTile);
 }
 
 //===----------------------------------------------------------------------===//
 // Edges in the caller's order
 //===----------------------------------------------------------------------===//
 
+namespace {
+/// The `EwrtEdgesTask` at the head of a task.
+struct EdgeBlock {
+  static SmallVector<Type> getTypes(LoopBuilder &b) {
+    return {b.getIndexType(), getSpanType(b, 64), getSpanType(b, 64)};
+  }
+
+  Value getSize() const { return b.dim(task[1], 0); }
+
+  Position operator()(Value index, bool ahead) const {
+    return {.source = b.loadIndex(task[1], index),
+            .edge = ahead ? Value() : b.add(task[0], index),
+            .destination = b.loadIndex(task[2], index)};
+  }
+
+  LoopBuilder &b;
+  ValueRange task;
+};
+} // namespace
+
 void cpu::buildEdgesKernel(Kernel &kernel) {
   LoopBuilder &b = kernel.getBuilder();
-  Type list = getSpanType(b, 64);
-  ValueRange task = kernel.unpackTask({b.getIndexType(), list, list});
-  Value firstId = task[0], sources = task[1], destinations = task[2];
-  auto loadEnds = [&](Value index) -> Position {
-    return {.source = b.loadIndex(sources, index),
-            .destination = b.loadIndex(destinations, index)};
-  };
-
-  b.loop(b.index(0), b.dim(sources, 0), 1, [&](Value index) {
-    Position position = loadEnds(index);
-    position.edge = b.add(firstId, index);
+  GenericOp op = kernel.getOp();
+  EdgeBlock locate = {b, kernel.unpackTask(EdgeBlock::getTypes(b))};
+  b.loop(b.index(0), locate.getSize(), 1, [&](Value index) {
+    Position position = locate(index, /*ahead=*/false);
     kernel.forEachTile([&](const Tile &tile) {
       ifPrefetching(kernel, index, [&](Value ahead) {
-        prefetchRows(kernel, tile, loadEnds(ahead));
+        prefetchRows(kernel, tile, locate(ahead, /*ahead=*/true),
+                     op.getYieldedValues());
       });
       Evaluator edge(kernel, tile, position);
-      for (auto edges : kernel.getOp().getBody()->getOps<EdgesOp>())
-        edge.storeKept(edges);
+      for (OpOperand &output : op.getOutputsMutable())
+        edge.store(output);
     });
+  });
+}
+
+void cpu::buildBlockKernel(Kernel &kernel) {
+  LoopBuilder &b = kernel.getBuilder();
+  SmallVector<Type> types = EdgeBlock::getTypes(b);
+  types.append({b.getIndexType(), b.getIndexType(), getSpanType(b, 8)});
+  ValueRange task = kernel.unpackTask(types);
+  EdgeBlock locate = {b, task};
+  Value part = task[3], isLater = b.isEqual(task[4], 0);
+  DenseMap<Value, Array> states = kernel.viewStates(task[5]);
+
+  kernel.forEachTile([&](const Tile &tile) {
+    Evaluator block(kernel, tile, {});
+    buildPass(block, 0, b.index(0), locate.getSize(), locate);
+    for (ReduceOp reduce : getReductions(kernel, 0)) {
+      TileValue total = block.get(reduce);
+      total.vectors = b.branch(isLater, [&](bool hasState) {
+        TileValue sum = total;
+        if (hasState)
+          combine(b, reduce.getKind(), sum, tile.load(states[reduce], part));
+        return sum.vectors;
+      });
+      tile.store(total, states[reduce], part);
+    }
   });
 }
 
@@ -151,20 +223,39 @@ void cpu::buildEdgesKernel(Kernel &kernel) {
 // Grouped edges
 //===----------------------------------------------------------------------===//
 
-static bool hasEdgeArrays(GenericOp op) {
-  return llvm::any_of(op.getArrays(), [&](OpOperand &array) {
-    return op.getAccess(array).getDomain() == Domain::Edge;
-  });
-}
+namespace {
+/// An `EwrtEdgeList`, within one row.
+struct EdgeList {
+  Position operator()(Value index, bool ahead) const {
+    Position position = ahead ? Position() : row;
+    position.source = b.loadIndex(sources, index);
+    position.slot = ahead ? Value() : index;
+    if (!ahead || !matchPattern(isInOrder, m_One()))
+      position.edge =
+          b.branch(isInOrder, [&](bool inOrder) -> LoopBuilder::Values {
+             return {inOrder ? index : b.loadIndex(ids, index)};
+           }).front();
+    return position;
+  }
+
+  LoopBuilder &b;
+  Position row;
+  Value sources;
+  Value ids;
+  /// Whether `ids` is empty; a constant where a kernel is built for one case.
+  Value isInOrder;
+};
+} // namespace
 
 void cpu::buildRowsKernel(Kernel &kernel) {
   LoopBuilder &b = kernel.getBuilder();
+  GenericOp op = kernel.getOp();
   Type index = b.getIndexType(), span = getSpanType(b, 32);
   ValueRange task = kernel.unpackTask({index, index, span, span, span});
-  Value offsets = task[2];
-  EdgeList list = {task[3], task[4], b.isEqual(b.dim(task[4], 0), 0)};
+  Value offsets = task[2], isInOrder = b.isEqual(b.dim(task[4], 0), 0);
+  unsigned numPasses = kernel.getSpace().getAnalysis().getNumPasses();
 
-  auto buildRows = [&] {
+  auto buildRows = [&](Value inOrder) {
     b.loop(task[0], task[1], 1, [&](Value destination) {
       Value begin = b.loadIndex(offsets, destination);
       Value end = b.loadIndex(offsets, b.add(destination, 1));
@@ -172,18 +263,20 @@ void cpu::buildRowsKernel(Kernel &kernel) {
                            .degree = b.sub(end, begin)};
       kernel.forEachTile([&](const Tile &tile) {
         Evaluator row(kernel, tile, position);
-        for (auto edges : kernel.getOp().getBody()->getOps<EdgesOp>())
-          buildSweep(row, edges, list, begin, end);
-        row.storeRow();
+        for (unsigned pass : llvm::seq(numPasses))
+          buildPass(row, pass, begin, end,
+                    EdgeList{b, position, task[3], task[4], inOrder});
+        storeRow(row, /*mayStream=*/true);
       });
     });
   };
-  if (!hasEdgeArrays(kernel.getOp()))
-    return buildRows();
+  if (llvm::none_of(op.getArrays(), [&](OpOperand &array) {
+        return op.getDomain(array) == Domain::Edge;
+      }))
+    return buildRows(isInOrder);
   // A copy of the loops for edges that came in order spares them a lookup.
-  b.branch(list.isInOrder, [&](bool isInOrder) {
-    list.isInOrder = arith::ConstantIntOp::create(b, isInOrder, 1);
-    buildRows();
+  b.branch(isInOrder, [&](bool inOrder) {
+    buildRows(arith::ConstantIntOp::create(b, inOrder, 1));
     return LoopBuilder::Values();
   });
 }
@@ -200,12 +293,13 @@ struct LongRow {
       : position{.destination = task[0], .degree = task[1]}, numParts(task[2]),
         states(kernel.viewStates(task[3])) {}
 
-  /// Binds what the sweeps before `op` gave for the whole row.
-  void bindSweepsBefore(Evaluator &row, Operation *op) {
-    LoopBuilder &b = row.getKernel().getBuilder();
-    for (OpResult reduction : sweep::getReductions(row.getKernel().getOp()))
-      if (reduction.getOwner()->isBeforeInBlock(op))
-        row.bind(reduction, row.getTile().load(states[reduction], b.index(0)));
+  /// Binds what the passes before `pass` gave for the whole row.
+  void bindPassesBefore(Evaluator &row, unsigned pass) {
+    Kernel &kernel = row.getKernel();
+    for (unsigned earlier : llvm::seq(pass))
+      for (ReduceOp reduce : getReductions(kernel, earlier))
+        row.bind(reduce, row.getTile().load(states[reduce],
+                                            kernel.getBuilder().index(0)));
   }
 
   Position position;
@@ -214,7 +308,7 @@ struct LongRow {
 };
 } // namespace
 
-void cpu::buildPartKernel(Kernel &kernel, EdgesOp edges) {
+void cpu::buildPartKernel(Kernel &kernel, unsigned pass) {
   LoopBuilder &b = kernel.getBuilder();
   Type index = b.getIndexType(), span = getSpanType(b, 32);
   SmallVector<Type> types = LongRow::getTypes(b);
@@ -222,42 +316,42 @@ void cpu::buildPartKernel(Kernel &kernel, EdgesOp edges) {
   ValueRange task = kernel.unpackTask(types);
   LongRow longRow(kernel, task);
   Value part = task[4], begin = task[5], end = task[6];
-  EdgeList list = {task[7], task[8], b.isEqual(b.dim(task[8], 0), 0)};
+  EdgeList list = {b, longRow.position, task[7], task[8],
+                   b.isEqual(b.dim(task[8], 0), 0)};
 
   kernel.forEachTile([&](const Tile &tile) {
     Evaluator row(kernel, tile, longRow.position);
-    longRow.bindSweepsBefore(row, edges);
-    buildSweep(row, edges, list, begin, end);
-    for (OpResult reduction : getReductions(edges))
-      tile.store(row.get(reduction), longRow.states[reduction], part);
+    longRow.bindPassesBefore(row, pass);
+    buildPass(row, pass, begin, end, list);
+    for (ReduceOp reduce : getReductions(kernel, pass))
+      tile.store(row.get(reduce), longRow.states[reduce], part);
   });
 }
 
-void cpu::buildCombineKernel(Kernel &kernel, EdgesOp edges) {
+void cpu::buildCombineKernel(Kernel &kernel, unsigned pass) {
   LoopBuilder &b = kernel.getBuilder();
   LongRow longRow(kernel, kernel.unpackTask(LongRow::getTypes(b)));
 
   // A reduction is tiled along its own axes alone, or the first state would
   // receive the others once for each tile that shares it.
-  for (OpResult reduction : getReductions(edges)) {
-    const Array &states = longRow.states[reduction];
+  for (ReduceOp reduce : getReductions(kernel, pass)) {
+    const Array &states = longRow.states[reduce];
     kernel.forEachTile(states.axes, [&](const Tile &tile) {
       TileValue total = tile.load(states, b.index(0));
-      buildReducingLoop(b, b.index(1), longRow.numParts, total,
-                        [&](Value part) {
-                          combine(b, reduction, total, tile.load(states, part));
-                        });
+      buildReducingLoop(
+          b, b.index(1), longRow.numParts, 1, total, [&](Value part) {
+            combine(b, reduce.getKind(), total, tile.load(states, part));
+          });
       tile.store(total, states, b.index(0));
     });
   }
 
-  GenericOp op = kernel.getOp();
-  if (edges != llvm::to_vector(op.getBody()->getOps<EdgesOp>()).back())
+  if (pass + 1 < kernel.getSpace().getAnalysis().getNumPasses())
     return;
   kernel.forEachTile([&](const Tile &tile) {
     Evaluator row(kernel, tile, longRow.position);
-    longRow.bindSweepsBefore(row, op.getBody()->getTerminator());
-    row.storeRow();
+    longRow.bindPassesBefore(row, pass + 1);
+    storeRow(row);
   });
 }
 
@@ -269,10 +363,10 @@ namespace {
 /// The only reduction of a sweep that can run directly, and its accumulators.
 struct DirectReduction {
   explicit DirectReduction(Kernel &kernel)
-      : reduction(sweep::getReductions(kernel.getOp()).front()),
+      : reduction(getReductions(kernel, 0).front()),
         accumulators(kernel.getArray(kernel.getOp().getOutputsMutable()[0])) {}
 
-  OpResult reduction;
+  ReduceOp reduction;
   const Array &accumulators;
 };
 } // namespace
@@ -314,7 +408,10 @@ void cpu::buildAccumulateKernel(Kernel &kernel) {
     Position position = loadPosition(index);
     kernel.forEachTile([&](const Tile &tile) {
       ifPrefetching(kernel, index, [&](Value ahead) {
-        prefetchRows(kernel, tile, loadPosition(ahead));
+        Position next = loadPosition(ahead);
+        tile.prefetch(direct.accumulators, next.destination,
+                      tile.getSize(direct.accumulators.axes), /*isWrite=*/true);
+        prefetchRows(kernel, tile, next, direct.reduction.getValue());
       });
       Evaluator edge(kernel, tile, position);
       TileValue total = tile.load(direct.accumulators, position.destination);
@@ -326,12 +423,12 @@ void cpu::buildAccumulateKernel(Kernel &kernel) {
 
 void cpu::buildFinishKernel(Kernel &kernel) {
   DirectReduction direct(kernel);
-  if (kernel.getOp().getYieldedValues().front() == direct.reduction)
+  if (kernel.getOp().getYieldedValues().front() == direct.reduction.getResult())
     return;
   forEachRowOfRange(kernel, [&](const Tile &tile, Position position) {
     Evaluator row(kernel, tile, position);
     row.bind(direct.reduction,
              tile.load(direct.accumulators, position.destination));
-    row.storeRow();
+    storeRow(row);
   });
 }

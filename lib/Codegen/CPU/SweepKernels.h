@@ -12,17 +12,25 @@
 
 namespace mlir::ew::cpu {
 
+/// `EwrtDenseTask`: the whole body of a sweep without a graph. A point of the
+/// task is one step of the first axis, or everything if threads do not share
+/// it.
+void buildDenseKernel(Kernel &kernel);
+
+/// `EwrtBlockTask`: a block of a reduction over all edges.
+void buildBlockKernel(Kernel &kernel);
+
 /// `EwrtEdgesTask`: the whole body, for each edge on its own.
 void buildEdgesKernel(Kernel &kernel);
 
 /// `EwrtRowsTask`: the whole body, for each row.
 void buildRowsKernel(Kernel &kernel);
 
-/// `EwrtPartTask`: `edges` on a part of a long row.
-void buildPartKernel(Kernel &kernel, sweep::EdgesOp edges);
+/// `EwrtPartTask`: one pass over a part of a long row.
+void buildPartKernel(Kernel &kernel, unsigned pass);
 
-/// `EwrtLongRow`: combines what `edges` gave for the parts.
-void buildCombineKernel(Kernel &kernel, sweep::EdgesOp edges);
+/// `EwrtLongRow`: combines what that pass gave for the parts.
+void buildCombineKernel(Kernel &kernel, unsigned pass);
 
 /// `EwrtRangeTask`: sets the accumulators in the output to their identity.
 void buildStartKernel(Kernel &kernel);

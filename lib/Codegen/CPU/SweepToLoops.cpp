@@ -14,34 +14,67 @@ using namespace mlir;
 using namespace mlir::ew::cpu;
 using namespace mlir::sweep;
 
+/// Builds the size of the largest value of the body, as a measure of its cost.
+static Value buildWidth(LoopBuilder &b, const FeatureSpace &space,
+                        ValueRange extents) {
+  Value width = buildSize(b, extents, space.getFreeAxes());
+  for (auto fold : space.getOp().getBody()->getOps<FoldOp>())
+    width = b.createOrFold<arith::MaxSIOp>(
+        width, buildSize(b, extents, space.getAxes(fold.getValue())));
+  return width;
+}
+
 /// Builds the kernels of `op`, whose names start with `prefix`, and their
 /// launch on the runtime's `graph`.
 static void buildLaunch(GenericOp op, Value graph, SymbolTable &symbols,
                         const Twine &prefix) {
   FeatureSpace space(op);
+  Tiling tiling(space);
   auto buildKernel = [&](const Twine &name, auto build, auto... arguments) {
-    Kernel kernel(op, space, symbols, prefix + "_" + name);
+    Kernel kernel(space, tiling, symbols, prefix + "_" + name);
     build(kernel, arguments...);
     return kernel.getSymbol();
   };
 
   LoopBuilder b(op.getLoc(), op);
   SmallVector<Value> captures = getCaptures(op);
-  SmallVector<Value> extents = space.buildExtents(b, captures);
-  Value width = buildSize(b, extents, AxisSet().set());
+  SmallVector<Value> extents = space.buildExtents(b, op.getExtents());
   Traversal traversal = op.getScheduleAttr().getTraversal();
+  if (traversal == Traversal::Dense) {
+    Value size = b.index(1);
+    if (tiling.sharesFirstAxis) {
+      int64_t step = tiling.steps.front();
+      size = b.createOrFold<arith::DivUIOp>(b.add(extents[0], step - 1),
+                                            b.index(step));
+      extents[0] = b.index(step);
+    }
+    ewrt::ForRangeOp::create(b, size, buildWidth(b, space, extents),
+                             buildKernel("dense", buildDenseKernel), captures);
+    return;
+  }
+
+  Value width = buildWidth(b, space, extents);
   if (traversal == Traversal::Edges) {
     ewrt::SweepEdgesOp::create(
         b, graph, width, buildKernel("edges", buildEdgesKernel), captures);
     return;
   }
 
+  Value stateBytes = StateLayout(b, space, extents).bytes;
+  if (traversal == Traversal::Total) {
+    FlatSymbolRefAttr block = buildKernel("block", buildBlockKernel);
+    ewrt::SweepTotalOp::create(b, graph, width, stateBytes, block,
+                               buildKernel("combine", buildCombineKernel, 0),
+                               captures);
+    return;
+  }
+
   FlatSymbolRefAttr rows = buildKernel("rows", buildRowsKernel);
   SmallVector<Attribute> longRows;
-  for (auto [index, edges] : llvm::enumerate(op.getBody()->getOps<EdgesOp>()))
+  for (unsigned pass : llvm::seq(space.getAnalysis().getNumPasses()))
     longRows.append(
-        {buildKernel("part" + Twine(index), buildPartKernel, edges),
-         buildKernel("combine" + Twine(index), buildCombineKernel, edges)});
+        {buildKernel("part" + Twine(pass), buildPartKernel, pass),
+         buildKernel("combine" + Twine(pass), buildCombineKernel, pass)});
 
   ArrayAttr direct;
   Value accumulators;
@@ -51,9 +84,9 @@ static void buildLaunch(GenericOp op, Value graph, SymbolTable &symbols,
                              buildKernel("finish", buildFinishKernel)});
     accumulators = op.getOutputs().front();
   }
-  ewrt::SweepRowsOp::create(
-      b, graph, width, StateLayout(b, op, space, extents).bytes, rows,
-      b.getArrayAttr(longRows), direct, accumulators, captures);
+  ewrt::SweepRowsOp::create(b, graph, width, stateBytes, rows,
+                            b.getArrayAttr(longRows), direct, accumulators,
+                            captures);
 }
 
 namespace {
@@ -65,16 +98,22 @@ struct ConvertSweepToLoopsPass
 
     SymbolTable symbols(getOperation());
     for (auto [index, op] : llvm::enumerate(ops)) {
-      auto cast = op.getGraph().getDefiningOp<UnrealizedConversionCastOp>();
-      if (!cast || !op.hasPureBufferSemantics() || !op.getSchedule()) {
+      Value graph = op.getGraph();
+      auto cast =
+          graph ? graph.getDefiningOp<UnrealizedConversionCastOp>() : nullptr;
+      if ((graph && !cast) || !op.hasPureBufferSemantics() ||
+          !op.getSchedule()) {
         op.emitOpError("needs a schedule, buffers and a runtime graph first");
         return signalPassFailure();
       }
-      buildLaunch(op, cast.getOperand(0), symbols, "sweep" + Twine(index));
+      buildLaunch(op, cast ? cast.getOperand(0) : Value(), symbols,
+                  "sweep" + Twine(index));
       op.erase();
-      if (cast->use_empty())
-        cast.erase();
     }
+    getOperation().walk([](Operation *op) {
+      if (isa<IotaOp, UnrealizedConversionCastOp>(op) && op->use_empty())
+        op->erase();
+    });
   }
 };
 } // namespace

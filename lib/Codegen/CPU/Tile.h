@@ -17,27 +17,32 @@ struct TileValue {
 
 /// Rows of features in memory.
 struct Array {
-  /// All elements, as a memref of rank 1.
+  /// All elements, as a memref of rank 1. Null for an iota.
   Value elements;
+  Type elementType;
   Value rowStride;
   AxisSet axes;
   /// For each axis in `axes`; 0 where the array stretches.
   SmallVector<Value> strides;
-  /// If not null, whether the array stretches along the innermost axis.
-  Value stretchesInnermost;
+  /// If not null, whether the array stretches along its last axis, `lastAxis`.
+  Value stretchesLast;
+  unsigned lastAxis = 0;
+  /// If not null, whether the array is too large to stay in the caches.
+  Value isLarge;
 };
 
-/// A box of the feature space that is computed at once. It is whole along its
-/// inner axes, cut along one, and a single point along the rest, so that its
-/// part of any array's row is contiguous.
+/// A box of the feature space that is computed at once.
 class Tile {
 public:
-  /// Builds loops that cover `axes` of the feature space, and `buildBody` in
-  /// them once for each shape of tile.
-  static void forEach(LoopBuilder &b, const FeatureSpace &space,
-                      ValueRange extents, AxisSet axes,
-                      sweep::ScheduleAttr schedule,
-                      function_ref<void(const Tile &)> buildBody);
+  /// Makes the tile of the first point.
+  Tile(LoopBuilder &b, sweep::ScheduleAttr schedule, unsigned numAxes)
+      : b(b), schedule(schedule), origin(numAxes, b.index(0)),
+        shape(numAxes, 1), numActive(numAxes) {}
+
+  /// Returns this tile with `size` points of `axis` from `begin` on. If
+  /// `numInside` is not null, only that many of them exist.
+  Tile with(unsigned axis, Value begin, int64_t size,
+            Value numInside = nullptr) const;
 
   /// Returns the type of the vectors of a value that varies along `axes`.
   VectorType getVectorType(AxisSet axes, Type elementType) const;
@@ -52,34 +57,46 @@ public:
   /// Repeats `value` along those of `axes` that it does not vary along.
   TileValue expand(const TileValue &value, AxisSet axes) const;
 
+  /// Combines `value` along `axis`: its upper half into its lower half, again
+  /// and again.
+  TileValue foldByHalves(TileValue value, unsigned axis,
+                         function_ref<Value(Value, Value)> combine) const;
+
   TileValue load(const Array &array, Value row) const;
-  void store(const TileValue &value, const Array &array, Value row) const;
-  void prefetch(const Array &array, Value row, bool isWrite) const;
-
-private:
-  Tile(LoopBuilder &b, sweep::ScheduleAttr schedule, unsigned numAxes)
-      : b(b), schedule(schedule), origin(numAxes, b.index(0)),
-        shape(numAxes, 1) {}
-
-  void cutAxis(unsigned axis, int64_t staticExtent, Value extent,
-               function_ref<void(const Tile &)> buildBody) const;
+  /// The tile must be contiguous in `array`, vector by vector. If it
+  /// `streams`, it bypasses the caches, and must cover whole lines.
+  void store(const TileValue &value, const Array &array, Value row,
+             bool streams = false) const;
+  /// Returns whether the tile fills whole cache lines of a row-major `array`.
+  bool coversWholeLines(const Array &array) const;
+  /// Prefetches `size` elements from the tile's first on.
+  void prefetch(const Array &array, Value row, int64_t size,
+                bool isWrite) const;
 
   int64_t getSize(AxisSet axes) const;
+
+private:
+  /// A place in the tile, as a coordinate for each axis.
+  using Point = SmallVector<int64_t>;
+
   int64_t getWidth(AxisSet axes) const;
-  /// Returns how many lanes of a vector are in the tile, leaving aside
-  /// `numActive`.
-  int64_t getNumLanesUsed(AxisSet axes, int64_t vector) const;
-  Value buildOffset(const Array &array, Value row) const;
-  Value loadVector(const Array &array, Value offset, int64_t vector) const;
-  Value shuffle(const TileValue &value, ArrayRef<int64_t> points) const;
+  /// Returns the point of each lane that is not spare.
+  SmallVector<Point> getPoints(AxisSet axes, int64_t vector) const;
+  /// Returns a vector of `width` lanes that holds `value` at `points`.
+  Value gather(const TileValue &value, ArrayRef<Point> points,
+               int64_t width) const;
+  bool isMasked(AxisSet axes) const;
+
+  Value buildOffset(const Array &array, Value row, const Point &point,
+                    bool clamps = false) const;
+  Value loadVector(const Array &array, Value row, int64_t vector) const;
+  Value loadContiguous(const Array &array, Value offset, int64_t vector) const;
 
   LoopBuilder &b;
   sweep::ScheduleAttr schedule;
   SmallVector<Value> origin;
   SmallVector<int64_t> shape;
-  /// If not null, the tile is one vector along the innermost axis, and only
-  /// this many of its lanes are inside the feature space.
-  Value numActive;
+  SmallVector<Value> numActive;
 };
 
 } // namespace mlir::ew::cpu

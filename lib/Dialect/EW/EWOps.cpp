@@ -3,6 +3,7 @@
 #include "edgewise/Dialect/EW/EW.h"
 
 #include "mlir/IR/Builders.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::ew;
@@ -26,6 +27,17 @@ static void printReduceResults(OpAsmPrinter &printer, Operation *, Type out,
     printer << out;
 }
 
+/// Parses `type` or `(type)`.
+static ParseResult parseResult(OpAsmParser &parser, Type &out) {
+  bool hasParentheses = succeeded(parser.parseOptionalLParen());
+  return failure(parser.parseType(out) ||
+                 (hasParentheses && parser.parseRParen()));
+}
+
+static void printResult(OpAsmPrinter &printer, Operation *, Type out) {
+  printer << out;
+}
+
 #define GET_OP_CLASSES
 #include "edgewise/Dialect/EW/EWOps.cpp.inc"
 
@@ -36,7 +48,8 @@ MessagePassing SendUERecvOp::describe() {
           .dst = {getDst(), "dst"},
           .outSize = getOutSize(),
           .message = getMessage(),
-          .reduce = getReduce()};
+          .reduce = getReduce(),
+          .ties = getTies()};
 }
 
 MessagePassing SendURecvOp::describe() {
@@ -44,14 +57,16 @@ MessagePassing SendURecvOp::describe() {
           .src = {getSrc(), "src"},
           .dst = {getDst(), "dst"},
           .outSize = getOutSize(),
-          .reduce = getReduce()};
+          .reduce = getReduce(),
+          .ties = getTies()};
 }
 
 MessagePassing SegmentReduceOp::describe() {
   return {.onEdge = {getData(), "data"},
           .dst = {getIds(), "ids"},
           .outSize = getOutSize(),
-          .reduce = getReduce()};
+          .reduce = getReduce(),
+          .ties = getTies()};
 }
 
 MessagePassing SendUVOp::describe() {
@@ -64,4 +79,17 @@ MessagePassing SendUVOp::describe() {
 
 MessagePassing GatherOp::describe() {
   return {.atSource = {getX(), "x"}, .src = {getIndex(), "index"}};
+}
+
+LogicalResult EdgeSoftmaxOp::verify() {
+  MessagePassing roles = {.onEdge = {getLogits(), "logits"},
+                          .dst = {getDst(), "dst"}};
+  return roles.verify(*this);
+}
+
+LogicalResult DropoutOp::verify() {
+  if (failed(verifyCompatibleShape(getX().getType(), getType())))
+    return emitOpError() << "has a result of type " << getType()
+                         << ", but its operand is " << getX().getType();
+  return success();
 }

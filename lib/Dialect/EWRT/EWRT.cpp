@@ -84,6 +84,15 @@ SweepRowsOp::verifySymbolUses(SymbolTableCollection &symbolTable) {
   return verifyKernels(*this, symbols, symbolTable);
 }
 
+LogicalResult ForRangeOp::verifySymbolUses(SymbolTableCollection &symbolTable) {
+  return verifyKernels(*this, getKernelAttr(), symbolTable);
+}
+
+LogicalResult
+SweepTotalOp::verifySymbolUses(SymbolTableCollection &symbolTable) {
+  return verifyKernels(*this, {getBlockAttr(), getCombineAttr()}, symbolTable);
+}
+
 LogicalResult SweepRowsOp::verify() {
   if (getLongRows().size() % 2)
     return emitOpError("needs two long_rows kernels for each sweep");

@@ -7,47 +7,6 @@
 using namespace mlir;
 using namespace mlir::sweep;
 
-void GenericOp::build(OpBuilder &builder, OperationState &state, Value graph,
-                      ValueRange inputs, ValueRange outputs,
-                      ArrayRef<AccessAttr> accesses) {
-  auto resultTypes =
-      llvm::filter_to_vector(outputs.getTypes(), llvm::IsaPred<TensorType>);
-  build(builder, state, resultTypes, graph, inputs, outputs,
-        builder.getArrayAttr(llvm::to_vector_of<Attribute>(accesses)),
-        /*schedule=*/nullptr);
-  Block &body = state.regions.front()->emplaceBlock();
-  for (auto [input, access] : llvm::zip(inputs, accesses))
-    if (!access.variesByEdge())
-      body.addArgument(getElementTypeOrSelf(input), state.location);
-}
-
-SmallVector<OpOperand *> GenericOp::getArgumentInputs(bool ofEdges) {
-  SmallVector<OpOperand *> inputs;
-  for (OpOperand &input : getInputsMutable())
-    if (getAccess(input).variesByEdge() == ofEdges)
-      inputs.push_back(&input);
-  return inputs;
-}
-
-OpOperand &GenericOp::getInput(BlockArgument argument) {
-  bool ofEdges = argument.getOwner() != getBody();
-  return *getArgumentInputs(ofEdges)[argument.getArgNumber()];
-}
-
-std::optional<std::pair<OpOperand *, unsigned>>
-GenericOp::findExtent(unsigned axis) {
-  std::optional<std::pair<OpOperand *, unsigned>> found;
-  for (OpOperand &array : getArrays()) {
-    std::optional<unsigned> own = getAccess(array).getOperandAxis(axis);
-    if (!own || getAccess(array).stretches(axis))
-      continue;
-    found = {&array, *own};
-    if (!cast<ShapedType>(array.get().getType()).isDynamicDim(*own))
-      break;
-  }
-  return found;
-}
-
 void GenericOp::getEffects(
     SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
   for (OpOperand &array : getArrays()) {
@@ -87,9 +46,17 @@ static FailureOr<int32_t> parseArrays(OpAsmParser &parser, StringRef keyword,
 ParseResult GenericOp::parse(OpAsmParser &parser, OperationState &state) {
   auto &properties = state.getOrAddProperties<Properties>();
   OpAsmParser::UnresolvedOperand graph;
-  if (parser.parseOperand(graph) ||
-      parser.resolveOperand(graph, GraphType::get(parser.getContext()),
-                            state.operands))
+  OptionalParseResult hasGraph = parser.parseOptionalOperand(graph);
+  if (hasGraph.has_value() &&
+      (*hasGraph ||
+       parser.resolveOperand(graph, GraphType::get(parser.getContext()),
+                             state.operands)))
+    return failure();
+  SmallVector<OpAsmParser::UnresolvedOperand> extents;
+  if (parser.parseKeyword("extents") ||
+      parser.parseOperandList(extents, AsmParser::Delimiter::Paren) ||
+      parser.resolveOperands(extents, parser.getBuilder().getIndexType(),
+                             state.operands))
     return failure();
   if (succeeded(parser.parseOptionalKeyword("schedule")) &&
       parser.parseCustomAttributeWithFallback(properties.schedule))
@@ -103,7 +70,9 @@ ParseResult GenericOp::parse(OpAsmParser &parser, OperationState &state) {
   if (failed(numOutputs))
     return failure();
   properties.accesses = parser.getBuilder().getArrayAttr(accesses);
-  properties.operandSegmentSizes = {1, *numInputs, *numOutputs};
+  properties.operandSegmentSizes = {hasGraph.has_value(),
+                                    static_cast<int32_t>(extents.size()),
+                                    *numInputs, *numOutputs};
   for (Value output : ArrayRef(state.operands).take_back(*numOutputs))
     if (isa<TensorType>(output.getType()))
       state.addTypes(output.getType());
@@ -113,7 +82,9 @@ ParseResult GenericOp::parse(OpAsmParser &parser, OperationState &state) {
 }
 
 void GenericOp::print(OpAsmPrinter &printer) {
-  printer << ' ' << getGraph();
+  if (getGraph())
+    printer << ' ' << getGraph();
+  printer << " extents(" << getExtents() << ')';
   if (ScheduleAttr schedule = getScheduleAttr()) {
     printer << " schedule ";
     printer.printStrippedAttrOrType(schedule);
@@ -151,7 +122,7 @@ static LogicalResult verifyArray(GenericOp op, OpOperand &array) {
   AccessAttr access = op.getAccess(array);
   auto type = cast<ShapedType>(array.get().getType());
   auto emitError = [&] {
-    return op.emitOpError() << "operand #" << array.getOperandNumber() << ", "
+    return op.emitOpError() << "array #" << op.getArrayNumber(array) << ", "
                             << type << " at " << access << ", ";
   };
 
@@ -169,93 +140,85 @@ static LogicalResult verifyArray(GenericOp op, OpOperand &array) {
       memref && !memref.getLayout().isIdentity())
     return emitError() << "must be contiguous";
 
-  if (op.isDpsInit(&array) &&
-      (!access.getStretch().empty() || access.getDomain() == Domain::Source ||
-       access.getDomain() == Domain::Uniform))
-    return emitError() << "is an output, so it must be at the destination or "
-                          "the edge, and cannot stretch";
+  if (!op.getGraph() && access.getDomain() != Domain::Uniform)
+    return emitError() << "must be uniform, as there is no graph";
+
+  if (!op.isDpsInit(&array))
+    return success();
+  if (!access.getStretch().empty() || access.getDomain() == Domain::Source ||
+      !Access(access).isAscending())
+    return emitError() << "is an output, so it cannot be at the source, "
+                          "stretch or reorder the axes";
+  if ((access.getDomain() == Domain::Uniform) !=
+      (op.getDomain(op.getArrays().back()) == Domain::Uniform))
+    return emitError() << "must be uniform exactly if the other outputs are";
   return success();
 }
 
-static LogicalResult verifyExtents(GenericOp op) {
-  for (unsigned axis : llvm::seq(op.getNumAxes())) {
-    auto source = op.findExtent(axis);
-    if (!source)
-      return op.emitOpError()
-             << "has no operand that gives the extent of axis " << axis;
-    auto sourceType = cast<ShapedType>(source->first->get().getType());
-    for (OpOperand &array : op.getArrays()) {
-      std::optional<unsigned> own = op.getAccess(array).getOperandAxis(axis);
-      auto type = cast<ShapedType>(array.get().getType());
-      if (!own ||
-          (op.getAccess(array).stretches(axis) && type.getDimSize(*own) == 1))
-        continue;
-      if (failed(verifyCompatibleDims(
-              {sourceType.getDimSize(source->second), type.getDimSize(*own)})))
-        return op.emitOpError() << "has operands that disagree on axis " << axis
-                                << ": " << sourceType << " and " << type;
-    }
-  }
-  return success();
-}
+static LogicalResult verifyBody(GenericOp op) {
+  auto getElementTypes = [](ValueRange arrays) {
+    return llvm::map_to_vector(
+        arrays, [](Value array) { return getElementTypeOrSelf(array); });
+  };
+  Block &body = *op.getBody();
+  auto yield = body.empty() ? nullptr : dyn_cast<YieldOp>(body.back());
+  SmallVector<Type> taken = getElementTypes(op.getInputs());
+  SmallVector<Type> yielded = getElementTypes(op.getOutputs());
+  if (!llvm::equal(body.getArgumentTypes(), taken) || !yield ||
+      !llvm::equal(yield.getOperandTypes(), yielded))
+    return op.emitOpError() << "needs a body that takes (" << TypeRange(taken)
+                            << ") and yields (" << TypeRange(yielded) << ")";
 
-static LogicalResult verifyBlock(GenericOp op, Block &block) {
-  auto expected = llvm::map_to_vector(
-      op.getArgumentInputs(/*ofEdges=*/&block != op.getBody()),
-      [](OpOperand *input) { return getElementTypeOrSelf(input->get()); });
-  if (!llvm::equal(block.getArgumentTypes(), expected))
-    return block.getParentOp()->emitOpError()
-           << "must have arguments of the types (" << TypeRange(expected)
-           << "), but has (" << TypeRange(block.getArguments()) << ")";
-
-  auto isScalar = [](Type type) { return type.isSignlessIntOrIndexOrFloat(); };
-  for (Operation &nested : block) {
-    if (auto edges = dyn_cast<EdgesOp>(nested)) {
-      if (failed(verifyBlock(op, *edges.getBody())))
-        return failure();
-    } else if (!isa<DegreeOp, GuardOp, YieldOp>(nested) &&
-               !((nested.hasTrait<OpTrait::ConstantLike>() ||
-                  OpTrait::hasElementwiseMappableTraits(&nested)) &&
-                 llvm::all_of(nested.getResultTypes(), isScalar))) {
+  for (Operation &nested : body) {
+    if (isa<DegreeOp, ReduceOp>(nested) && !op.getGraph())
+      return nested.emitOpError("needs a graph");
+    if (auto fold = dyn_cast<FoldOp>(nested);
+        fold && fold.getAxis() >= op.getNumAxes())
+      return nested.emitOpError() << "is over axis " << fold.getAxis()
+                                  << ", but there are " << op.getNumAxes();
+    if (!isa<DegreeOp, FoldOp, GuardOp, ReduceOp, YieldOp>(nested) &&
+        !isScalarArithmetic(&nested))
       return nested.emitOpError("is not elementwise arithmetic on scalars, so "
                                 "it cannot stand in a sweep");
-    }
   }
   return success();
 }
 
-static LogicalResult verifyYield(GenericOp op) {
-  auto yield = dyn_cast<YieldOp>(op.getBody()->back());
-  if (!yield || yield.getNumOperands() != op.getOutputs().size())
-    return op.emitOpError() << "must end with a 'sweep.yield' of "
-                            << op.getOutputs().size() << " values";
-  AxisAnalysis analysis(op);
+static LogicalResult verifyVariation(GenericOp op) {
+  BodyAnalysis analysis(op);
+  AxisSet folded = analysis.getFoldedAxes();
+  for (auto reduce : op.getBody()->getOps<ReduceOp>())
+    if ((analysis.getAxes(reduce) & ~analysis.getFreeAxes()).any())
+      return reduce.emitOpError("varies along an axis that no output has");
+  if ((folded & analysis.getFreeAxes()).any())
+    return op.emitOpError("folds an axis that an output has");
+
   for (auto [output, value] :
-       llvm::zip_equal(op.getOutputsMutable(), yield.getValues())) {
+       llvm::zip_equal(op.getOutputsMutable(), op.getYieldedValues())) {
     AccessAttr access = op.getAccess(output);
-    Type expected = getElementTypeOrSelf(output.get());
-    if (access.getDomain() == Domain::Edge)
-      expected = PerEdgeType::get(op.getContext(), expected);
-    if (value.getType() != expected)
-      return yield.emitOpError()
-             << "must yield " << expected << " for " << access
-             << ", but yields " << value.getType();
-    if ((analysis.getAxes(value) & ~getAxes(access)).any())
-      return yield.emitOpError()
-             << "yields a value that varies along an axis which " << access
-             << " lacks";
+    if ((analysis.getAxes(value) & ~Access(access).getAxisSet()).any() ||
+        (analysis.variesByEdge(value) && !isPerEdge(access.getDomain())))
+      return op.emitOpError()
+             << "yields a value that varies where " << access << " does not";
   }
+  if (getRequiredTraversal(op) == Traversal::Total &&
+      (analysis.getNumPasses() != 1 ||
+       !op.getBody()->getOps<DegreeOp>().empty() ||
+       llvm::any_of(op.getArrays(), [&](OpOperand &array) {
+         return op.getDomain(array) == Domain::Slot;
+       })))
+    return op.emitOpError("has uniform outputs, so it must pass over the edges "
+                          "once, without their grouping");
   return success();
 }
 
 LogicalResult GenericOp::verifyRegions() {
   if (getOutputs().empty() || getAccesses().size() != getArrays().size())
-    return emitOpError("needs an output, and an access for each operand");
+    return emitOpError("needs an output, and an access for each array");
   for (OpOperand &array : getArrays())
     if (failed(verifyArray(*this, array)))
       return failure();
-  if (failed(verifyExtents(*this)) || failed(verifyBlock(*this, *getBody())) ||
-      failed(verifyYield(*this)))
+  if (failed(verifyBody(*this)) || failed(verifyVariation(*this)))
     return failure();
 
   ScheduleAttr schedule = getScheduleAttr();

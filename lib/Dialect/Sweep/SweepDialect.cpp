@@ -3,6 +3,8 @@
 #include "edgewise/Dialect/Sweep/Sweep.h"
 
 #include "edgewise/Runtime/ABI.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -37,14 +39,6 @@ void SweepDialect::initialize() {
 // AccessAttr
 //===----------------------------------------------------------------------===//
 
-std::optional<unsigned> AccessAttr::getOperandAxis(unsigned axis) const {
-  std::optional<unsigned> position =
-      getMap().getResultPosition(getAffineDimExpr(axis, getContext()));
-  if (position && getDomain() != Domain::Uniform)
-    ++*position;
-  return position;
-}
-
 LogicalResult AccessAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                  Domain, AffineMap map,
                                  ArrayRef<unsigned> stretch) {
@@ -58,12 +52,12 @@ LogicalResult AccessAttr::verify(function_ref<InFlightDiagnostic()> emitError,
     if (result == 0)
       continue;
     auto axis = dyn_cast<AffineDimExpr>(result);
-    isValid &= axis && (axes.empty() || axis.getPosition() > axes.back());
+    isValid &= axis && !llvm::is_contained(axes, axis.getPosition());
     if (isValid)
       axes.push_back(axis.getPosition());
   }
   if (!isValid)
-    return emitError() << "expected a map to 0s and ascending axes, but got "
+    return emitError() << "expected a map to 0s and distinct axes, but got "
                        << AffineMapAttr::get(map);
   for (unsigned axis : stretch)
     if (!llvm::is_contained(axes, axis))

@@ -1,5 +1,5 @@
-// RUN: edgewise-opt %s --ew-pipeline=stage=sweeps --ew-schedule-cpu=vector-bits=256 | FileCheck %s --check-prefixes=CHECK,AVX2
-// RUN: edgewise-opt %s --ew-pipeline=stage=sweeps --ew-schedule-cpu=vector-bits=512 | FileCheck %s --check-prefixes=CHECK,AVX512
+// RUN: edgewise-opt %s --ew-fuse --ew-schedule-cpu=vector-bits=256 | FileCheck %s --check-prefixes=CHECK,AVX2
+// RUN: edgewise-opt %s --ew-fuse --ew-schedule-cpu=vector-bits=512 | FileCheck %s --check-prefixes=CHECK,AVX512
 
 !i = tensor<?xi64>
 !narrow = tensor<?x16xf32>

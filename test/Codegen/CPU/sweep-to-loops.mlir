@@ -55,3 +55,16 @@ func.func @direct(%x: tensor<?x8xf32>, %i: !i) -> tensor<?x8xf32> {
   %0 = ew.send_u_recv mean %x, %i, %i : (tensor<?x8xf32>, !i, !i) -> tensor<?x8xf32>
   return %0 : tensor<?x8xf32>
 }
+
+// -----
+
+// A matmul keeps six rows of two vectors in registers.
+// CHECK-LABEL:    func @matmul
+// CHECK:          ewrt.for_range
+// CHECK:          scf.for {{.*}} iter_args
+// CHECK-COUNT-12:   vector.fma
+// CHECK-NEXT:       scf.yield
+func.func @matmul(%x: tensor<?x100xf32>, %w: tensor<100x16xf32>, %c: tensor<?x16xf32>) -> tensor<?x16xf32> {
+  %0 = linalg.matmul ins(%x, %w : tensor<?x100xf32>, tensor<100x16xf32>) outs(%c : tensor<?x16xf32>) -> tensor<?x16xf32>
+  return %0 : tensor<?x16xf32>
+}

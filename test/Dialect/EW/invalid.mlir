@@ -84,3 +84,19 @@ func.func @reduce(%x: tensor<?xf32>, %i: tensor<?xi64>) {
 func.func @misspelt(%i: tensor<?xi64> {ew.statik}) {
   return
 }
+
+// -----
+
+func.func @softmax(%x: tensor<3xf32>, %i: tensor<4xi64>) {
+  // expected-error@+1 {{needs one row per edge in both dst and logits}}
+  %0 = ew.edge_softmax %x, %i : (tensor<3xf32>, tensor<4xi64>) -> tensor<3xf32>
+  return
+}
+
+// -----
+
+func.func @dropout(%x: tensor<3xf32>, %p: f32, %seed: i64) {
+  // expected-error@+1 {{has a result of type 'tensor<4xf32>', but its operand is 'tensor<3xf32>'}}
+  %0 = ew.dropout %x, %p, %seed : (tensor<3xf32>, f32, i64) -> tensor<4xf32>
+  return
+}

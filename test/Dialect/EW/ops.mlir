@@ -19,5 +19,12 @@ func.func @ops(%x: !x, %y: tensor<?x8x1xf16>, %src: !i {ew.static}, %dst: tensor
   %3 = ew.gather %x, %src : (!x, !i) -> !x
   // CHECK: ew.segment_reduce max %arg0, %arg2 out_size %arg4 :
   %4 = ew.segment_reduce max %x, %src out_size %n : (!x, !i) -> !x
+  // CHECK: ew.send_u_recv max %arg0, %arg2, %arg2 ties = split :
+  %5 = ew.send_u_recv max %x, %src, %src ties = split : (!x, !i, !i) -> !x
+  // CHECK: ew.edge_softmax %arg0, %arg2 out_size %arg4 : (tensor<?x8x4xf32>, tensor<?xi64>) -> tensor<?x8x4xf32>
+  %6 = ew.edge_softmax %x, %src out_size %n : (!x, !i) -> !x
+  // CHECK: ew.dropout %arg0, %{{.*}}, %arg4 : (tensor<?x8x4xf32>, f32, index) -> tensor<?x8x4xf32>
+  %p = arith.constant 0.5 : f32
+  %7 = ew.dropout %x, %p, %n : (!x, f32, index) -> !x
   return
 }

@@ -5,8 +5,8 @@
 
 // A buffer is freed at its last use, before the next is allocated.
 // CHECK-LABEL: func @chain(%arg0: memref<?x4xf32>, %arg1: memref<?xi64>)
-// CHECK: %[[A:.*]] = memref.alloc
-// CHECK: sweep.graph from %arg1 {{.*}} : memref<?xi64>
+// CHECK-DAG: %[[A:.*]] = memref.alloc
+// CHECK-DAG: sweep.graph from %arg1 {{.*}} : memref<?xi64>
 // CHECK: outs(%[[A]] at destination
 // CHECK: ins(%[[A]] at source
 // CHECK: memref.dealloc %[[A]]

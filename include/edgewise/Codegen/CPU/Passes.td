@@ -41,16 +41,17 @@ def ConvertSweepToLoopsPass
   ];
 }
 
-def EmulateBF16Pass : Pass<"ew-emulate-bf16"> {
-  let summary = "Stores bf16 as i16";
+def ExpandArithmeticPass : Pass<"ew-expand-arithmetic"> {
+  let summary = "Expands the arithmetic that CPUs have no instructions for";
   let description = [{
-    Expands conversions between bf16 and f32 into integer arithmetic, and
-    retypes what is left, which must only move values. LLVM would otherwise
-    call helpers that older C libraries lack, or use instructions that flush
-    subnormals.
+    `exp`, `tanh` and `erf` of f32 become polynomials on whole vectors. f64 is
+    narrowed to f16 and bf16 through f32, with one rounding. bf16 is converted
+    by integer arithmetic and stored as i16: LLVM would call helpers that older
+    C libraries lack, or use instructions that flush subnormals.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect",
+    "::mlir::math::MathDialect",
     "::mlir::vector::VectorDialect"
   ];
 }

@@ -47,6 +47,16 @@ def EW_ReduceKind : I32EnumAttr<"ReduceKind", "a reduce op", [
   let cppNamespace = EW_Dialect.cppNamespace;
 }
 
+def EW_TieRule : I32EnumAttr<"TieRule", "a rule for ties", [
+    I32EnumAttrCase<"All", 0, "all">,
+    I32EnumAttrCase<"Split", 1, "split">]> {
+  let cppNamespace = EW_Dialect.cppNamespace;
+}
+
+def EW_Ties : DefaultValuedAttr<EW_TieRule, "TieRule::All">;
+
+def EW_Floats : RankedTensorOf<[F16, BF16, F32, F64]>;
+def EW_FloatRows : Non0RankedTensorOf<[F16, BF16, F32, F64]>;
 def EW_Rows : Non0RankedTensorOf<[F16, BF16, F32, F64, I32, I64]>;
 def EW_Indices : 1DTensorOf<[I32, I64]>;
 def EW_Counts : 1DTensorOf<[I32]>;

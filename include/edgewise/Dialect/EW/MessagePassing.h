@@ -38,6 +38,7 @@ struct MessagePassing {
   std::optional<MessageKind> message = std::nullopt;
   /// If absent, the op returns the messages.
   std::optional<ReduceKind> reduce = std::nullopt;
+  TieRule ties = TieRule::All;
 
   /// Returns the one or two operands that make the message, left one first.
   SmallVector<NamedTensor, 2> getInputs() const;

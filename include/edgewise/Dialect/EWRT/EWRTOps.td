@@ -105,10 +105,53 @@ def EWRT_GraphCreateOp : EWRT_Op<"graph_create"> {
   }];
 }
 
+def EWRT_GraphOfSizeOp : EWRT_Op<"graph_of_size"> {
+  let summary = "Creates a graph whose edges have no ends";
+  let arguments = (ins Index:$num_edges);
+  let results = (outs EWRT_GraphType:$graph);
+  let assemblyFormat = "$num_edges attr-dict";
+}
+
+def EWRT_GraphCheckOp : EWRT_Op<"graph_check"> {
+  let summary = "Fails if an index of a graph is out of range";
+  let arguments = (ins EWRT_GraphType:$graph);
+  let assemblyFormat = "$graph attr-dict";
+}
+
 def EWRT_GraphReleaseOp : EWRT_Op<"graph_release"> {
   let summary = "Ends the use of a graph";
   let arguments = (ins EWRT_GraphType:$graph);
   let assemblyFormat = "$graph attr-dict";
+}
+
+//===----------------------------------------------------------------------===//
+// Static work
+//===----------------------------------------------------------------------===//
+
+def EWRT_CacheMissOp : EWRT_Op<"cache_miss", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Whether a slot lacks an array for the given key";
+  let description = [{
+    If so, an `ewrt.cache_store` must follow. Either way the call then holds the
+    slot's array until it ends.
+  }];
+  let arguments = (ins I64Attr:$slot, Variadic<Index>:$key);
+  let results = (outs I1:$is_missing);
+  let assemblyFormat = "$slot `(` $key `)` attr-dict";
+}
+
+def EWRT_CacheStoreOp : EWRT_Op<"cache_store", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Copies an array into a slot";
+  let arguments = (ins I64Attr:$slot, Arg<AnyMemRef, "", [MemRead]>:$value);
+  let assemblyFormat = "$slot `,` $value attr-dict `:` type($value)";
+}
+
+def EWRT_CacheLoadOp : EWRT_Op<"cache_load", [MemoryEffects<[MemRead]>]> {
+  let summary = "The array in a slot, which must not be written";
+  let arguments = (ins I64Attr:$slot, Variadic<Index>:$dynamic_extents);
+  let results = (outs AnyMemRef:$value);
+  let assemblyFormat = [{
+    $slot `(` $dynamic_extents `)` attr-dict `:` type($value)
+  }];
 }
 
 //===----------------------------------------------------------------------===//
@@ -130,6 +173,27 @@ def EWRT_SweepEdgesOp : EWRT_LaunchOp<"sweep_edges"> {
                        Variadic<EWRT_Packable>:$captures);
   let assemblyFormat = [{
     $graph `width` $width $kernel
+    `captures` `(` ($captures^ `:` type($captures))? `)` attr-dict
+  }];
+}
+
+def EWRT_ForRangeOp : EWRT_LaunchOp<"for_range"> {
+  let summary = "Runs a kernel on ranges that make up `[0, size)`";
+  let arguments = (ins Index:$size, Index:$width, FlatSymbolRefAttr:$kernel,
+                       Variadic<EWRT_Packable>:$captures);
+  let assemblyFormat = [{
+    $size `width` $width $kernel
+    `captures` `(` ($captures^ `:` type($captures))? `)` attr-dict
+  }];
+}
+
+def EWRT_SweepTotalOp : EWRT_LaunchOp<"sweep_total"> {
+  let summary = "Reduces all edges, in parts that are combined in order";
+  let arguments = (ins EWRT_GraphType:$graph, Index:$width, Index:$state_bytes,
+                       FlatSymbolRefAttr:$block, FlatSymbolRefAttr:$combine,
+                       Variadic<EWRT_Packable>:$captures);
+  let assemblyFormat = [{
+    $graph `width` $width `state_bytes` $state_bytes $block `,` $combine
     `captures` `(` ($captures^ `:` type($captures))? `)` attr-dict
   }];
 }
@@ -171,7 +235,8 @@ def EWRT_UnpackOp : EWRT_Op<"unpack", [Pure]> {
 def EWRT_ReportEdgeOp : EWRT_Op<"report_edge"> {
   let summary = "Notes an edge that a kernel cannot compute";
   let description = [{
-    The kernel goes on. Its launch then fails with the lowest such edge.
+    The kernel goes on. Its launch then fails with the lowest such edge, or
+    without one if that is -1.
   }];
   let arguments = (ins Index:$edge, StrAttr:$message);
   let assemblyFormat = "$edge `,` $message attr-dict";

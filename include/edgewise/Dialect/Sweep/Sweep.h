@@ -4,12 +4,14 @@
 #define EDGEWISE_DIALECT_SWEEP_SWEEP_H
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/Dialect.h"
 #include "mlir/IR/OpImplementation.h"
 #include "mlir/Interfaces/DestinationStyleOpInterface.h"
 #include "mlir/Interfaces/InferTypeOpInterface.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "mlir/Interfaces/ViewLikeInterface.h"
 
 #include "edgewise/Dialect/Sweep/SweepDialect.h.inc"
 #include "edgewise/Dialect/Sweep/SweepEnums.h.inc"

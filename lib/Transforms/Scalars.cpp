@@ -1,6 +1,6 @@
-//===- ElementTypes.cpp - Converting between element types ----------------===//
+//===- Scalars.cpp - Arithmetic on single elements ------------------------===//
 
-#include "edgewise/Conversion/ElementTypes.h"
+#include "edgewise/Transforms/Scalars.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -16,29 +16,34 @@ Type ew::getArithmeticType(Type type) {
                                        : type;
 }
 
+Value ew::createFloat(ImplicitLocOpBuilder &builder, Type type, double value) {
+  return ConstantOp::create(builder, builder.getFloatAttr(type, value));
+}
+
 Value ew::createScalar(ImplicitLocOpBuilder &builder, Type type,
                        int64_t value) {
   if (isa<FloatType>(type))
-    return ConstantOp::create(
-        builder, builder.getFloatAttr(type, static_cast<double>(value)));
+    return createFloat(builder, type, static_cast<double>(value));
   return ConstantOp::create(builder, builder.getIntegerAttr(type, value));
 }
 
-/// Narrows an f64 to f32 by rounding to odd: toward zero, with the last bit set
-/// if any was lost. Rounding that again to a narrower type is then correct.
-static Value roundToOddF32(ImplicitLocOpBuilder &b, Value value) {
-  Value nearest = TruncFOp::create(b, b.getF32Type(), value);
+Value ew::roundToOddF32(ImplicitLocOpBuilder &b, Value value) {
+  auto like = [&](Type element) -> Type {
+    auto vector = dyn_cast<VectorType>(value.getType());
+    return vector ? vector.clone(element) : element;
+  };
+  Value nearest = TruncFOp::create(b, like(b.getF32Type()), value);
   Value widened = ExtFOp::create(b, value.getType(), nearest);
   Value isInexact = CmpFOp::create(b, CmpFPredicate::ONE, widened, value);
   Value magnitude = math::AbsFOp::create(b, value);
   Value roundedUp = CmpFOp::create(b, CmpFPredicate::OGT,
                                    math::AbsFOp::create(b, widened), magnitude);
 
-  Type i32 = b.getI32Type();
+  Type i32 = like(b.getI32Type());
   Value bits = BitcastOp::create(b, i32, nearest);
   bits = SubIOp::create(b, bits, ExtUIOp::create(b, i32, roundedUp));
   bits = OrIOp::create(b, bits, ExtUIOp::create(b, i32, isInexact));
-  return BitcastOp::create(b, b.getF32Type(), bits);
+  return BitcastOp::create(b, nearest.getType(), bits);
 }
 
 /// Converts an integer to f64, rounding to odd where it has too many bits.
@@ -65,8 +70,6 @@ static Value convertFloatToFloat(ImplicitLocOpBuilder &b, Value value,
     return value;
   if (type.isF64())
     return ExtFOp::create(b, type, value);
-  if (value.getType().isF64() && !type.isF32())
-    value = roundToOddF32(b, value);
   return TruncFOp::create(b, type, value);
 }
 
@@ -77,7 +80,7 @@ static Value convertFloatToInteger(ImplicitLocOpBuilder &b, Value value,
   Value result = FPToSIOp::create(b, type, value);
   auto replaceIf = [&](CmpFPredicate predicate, double bound,
                        int64_t replacement) {
-    Value other = ConstantOp::create(b, b.getFloatAttr(value.getType(), bound));
+    Value other = createFloat(b, value.getType(), bound);
     Value condition = CmpFOp::create(b, predicate, value, other);
     result = SelectOp::create(b, condition, createScalar(b, type, replacement),
                               result);
@@ -103,7 +106,8 @@ Value ew::convertElement(ImplicitLocOpBuilder &builder, Value value,
 
   // An integer that f32 would round overflows f16 anyway, but not bf16.
   if (type.isBF16())
-    return convertFloatToFloat(builder, roundToOddF64(builder, value), type);
+    return TruncFOp::create(
+        builder, type, roundToOddF32(builder, roundToOddF64(builder, value)));
   if (isa<FloatType>(type))
     return convertFloatToFloat(
         builder, SIToFPOp::create(builder, getArithmeticType(type), value),

@@ -1,24 +1,46 @@
-//===- EmulateBF16.cpp - Storing bf16 as i16 ------------------------------===//
+//===- ExpandArithmetic.cpp - Arithmetic that CPUs lack -------------------===//
 
 #include "edgewise/Codegen/CPU/Passes.h"
+#include "edgewise/Transforms/Scalars.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Math/Transforms/Passes.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/AttrTypeSubElements.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
 namespace mlir::ew {
-#define GEN_PASS_DEF_EMULATEBF16PASS
+#define GEN_PASS_DEF_EXPANDARITHMETICPASS
 #include "edgewise/Codegen/CPU/Passes.h.inc"
 } // namespace mlir::ew
 
 using namespace mlir;
 
 namespace {
-struct EmulateBF16Pass : ew::impl::EmulateBF16PassBase<EmulateBF16Pass> {
+struct ExpandArithmeticPass
+    : ew::impl::ExpandArithmeticPassBase<ExpandArithmeticPass> {
   void runOnOperation() override {
+    getOperation()->walk([](arith::TruncFOp op) {
+      if (getElementTypeOrSelf(op.getIn()).isF64() &&
+          !getElementTypeOrSelf(op.getType()).isF32()) {
+        ImplicitLocOpBuilder builder(op.getLoc(), op);
+        op.getInMutable().assign(ew::roundToOddF32(builder, op.getIn()));
+      }
+    });
+
     RewritePatternSet patterns(&getContext());
+    arith::populateCeilFloorDivExpandOpsPatterns(patterns);
     arith::populateExpandBFloat16Patterns(patterns);
+    math::populateExpansionPatterns(patterns, {"clampf"});
+    // These keep NaN and the infinities, and are good to a few units in the
+    // last place of an f32. Other functions are left to the C library.
+    populateMathPolynomialApproximationPatterns(patterns, [](StringRef name) {
+      return llvm::is_contained({math::ErfOp::getOperationName(),
+                                 math::ExpOp::getOperationName(),
+                                 math::TanhOp::getOperationName()},
+                                name);
+    });
     walkAndApplyPatterns(getOperation(), std::move(patterns));
 
     Type i16 = IntegerType::get(&getContext(), 16);

@@ -1,7 +1,7 @@
-//===- ElementTypes.h - Converting between element types --------*- C++ -*-===//
+//===- Scalars.h - Arithmetic on single elements ----------------*- C++ -*-===//
 
-#ifndef EDGEWISE_CONVERSION_ELEMENTTYPES_H
-#define EDGEWISE_CONVERSION_ELEMENTTYPES_H
+#ifndef EDGEWISE_TRANSFORMS_SCALARS_H
+#define EDGEWISE_TRANSFORMS_SCALARS_H
 
 #include "mlir/IR/Builders.h"
 
@@ -11,6 +11,10 @@ namespace mlir::ew {
 /// float to integer truncates and saturates, and NaN gives 0. Integers wrap.
 Value convertElement(ImplicitLocOpBuilder &builder, Value value, Type type);
 
+/// Narrows f64 to f32 by rounding to odd: toward zero, with the last bit set if
+/// any was lost. Rounding that again to a narrower type is then correct.
+Value roundToOddF32(ImplicitLocOpBuilder &b, Value value);
+
 /// Returns the type in which arithmetic on `type` is done: f32 for f16 and
 /// bf16, and otherwise `type` itself.
 Type getArithmeticType(Type type);
@@ -18,6 +22,9 @@ Type getArithmeticType(Type type);
 /// Returns `value` as a scalar constant of an integer or float type.
 Value createScalar(ImplicitLocOpBuilder &builder, Type type, int64_t value);
 
+/// Returns `value` as a scalar constant of a float type.
+Value createFloat(ImplicitLocOpBuilder &builder, Type type, double value);
+
 } // namespace mlir::ew
 
-#endif // EDGEWISE_CONVERSION_ELEMENTTYPES_H
+#endif // EDGEWISE_TRANSFORMS_SCALARS_H

@@ -1,0 +1,176 @@
+//===- TileMemory.cpp - Loading and storing tiles -------------------------===//
+
+#include "Tile.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using namespace mlir::ew::cpu;
+
+constexpr int64_t kCacheLineBits = 512;
+
+/// Booleans are stored as bytes.
+static Type getStoredType(const Array &array) {
+  return array.elements ? getElementTypeOrSelf(array.elements)
+                        : array.elementType;
+}
+
+/// Returns how far each point lies from the first in `array`, if that is
+/// static.
+static std::optional<SmallVector<int64_t>>
+getDistances(const Array &array, ArrayRef<SmallVector<int64_t>> points) {
+  SmallVector<int64_t> distances;
+  for (ArrayRef<int64_t> point : points) {
+    int64_t &distance = distances.emplace_back(0);
+    for (auto [axis, coordinate] : llvm::enumerate(point)) {
+      if (coordinate == points.front()[axis])
+        continue;
+      std::optional<int64_t> stride = getConstantIntValue(array.strides[axis]);
+      if (!stride)
+        return std::nullopt;
+      distance += (coordinate - points.front()[axis]) * *stride;
+    }
+  }
+  return distances;
+}
+
+/// With `clamps`, a point that is masked off is replaced by one that exists.
+Value Tile::buildOffset(const Array &array, Value row, const Point &point,
+                        bool clamps) const {
+  Value offset = row ? b.mul(row, array.rowStride) : b.index(0);
+  Value within = b.index(0);
+  for (auto [axis, first] : llvm::enumerate(origin)) {
+    if (!array.axes[axis])
+      continue;
+    Value coordinate = b.index(point[axis]);
+    if (clamps && numActive[axis])
+      coordinate = b.createOrFold<arith::MinSIOp>(coordinate,
+                                                  b.add(numActive[axis], -1));
+    offset = b.add(offset, b.mul(first, array.strides[axis]));
+    within = b.add(within, b.mul(coordinate, array.strides[axis]));
+  }
+  return b.add(offset, within);
+}
+
+Value Tile::loadContiguous(const Array &array, Value offset,
+                           int64_t vector) const {
+  VectorType type = getVectorType(array.axes, getStoredType(array));
+  Value mask = buildMask(array.axes, vector);
+  if (!mask)
+    return vector::LoadOp::create(b, type, array.elements, offset);
+
+  // Without predication only elements of 32 bits or more have masked loads.
+  if (isMasked(array.axes) || schedule.getPredicated() ||
+      getStorageBits(array.elementType) >= 32)
+    return vector::MaskedLoadOp::create(
+        b, type, array.elements, offset, mask,
+        arith::ConstantOp::create(b, b.getZeroAttr(type)));
+  int64_t used = std::ssize(getPoints(array.axes, vector));
+  Value narrow = vector::LoadOp::create(
+      b, VectorType::get(used, type.getElementType()), array.elements, offset);
+  auto lanes = llvm::to_vector(llvm::seq(used));
+  lanes.resize(type.getNumElements(), used - 1);
+  return vector::ShuffleOp::create(b, narrow, narrow, lanes);
+}
+
+Value Tile::loadVector(const Array &array, Value row, int64_t vector) const {
+  SmallVector<Point> points = getPoints(array.axes, vector);
+  VectorType type = getVectorType(array.axes, getStoredType(array));
+  std::optional<SmallVector<int64_t>> distances = getDistances(array, points);
+  auto toElement = [&](Value offset) -> Value {
+    if (array.elements)
+      return memref::LoadOp::create(b, array.elements, offset);
+    return arith::IndexCastOp::create(b, array.elementType, offset);
+  };
+
+  if (distances && !array.elements) {
+    distances->resize(type.getNumElements());
+    Value first = toElement(buildOffset(array, row, points.front()));
+    return arith::AddIOp::create(
+        b, splat(first, array.axes).vectors.front(),
+        arith::ConstantOp::create(b, b.getI64VectorAttr(*distances)));
+  }
+  if (distances && llvm::equal(*distances, llvm::seq(std::ssize(points))))
+    return loadContiguous(array, buildOffset(array, row, points.front()),
+                          vector);
+
+  auto elements = llvm::map_to_vector(points, [&](const Point &point) {
+    return toElement(buildOffset(array, row, point, /*clamps=*/true));
+  });
+  elements.resize(type.getNumElements(), elements.back());
+  return vector::FromElementsOp::create(b, type, elements);
+}
+
+TileValue Tile::load(const Array &array, Value row) const {
+  auto loadVectors = [&](const Array &array) {
+    return llvm::map_to_vector(
+        llvm::seq(getNumVectors(array.axes)), [&](int64_t index) {
+          Value vector = loadVector(array, row, index);
+          if (getStoredType(array) == array.elementType)
+            return vector;
+          return b.createOrFold<arith::TruncIOp>(
+              getVectorType(array.axes, array.elementType), vector);
+        });
+  };
+  if (!array.stretchesLast || shape[array.lastAxis] == 1)
+    return {array.axes, loadVectors(array)};
+
+  // A stride that is 0 or 1 only at run time would make every load a gather.
+  return {array.axes, b.branch(array.stretchesLast, [&](bool stretches) {
+            Array known = array;
+            known.strides[array.lastAxis] = b.index(1);
+            known.axes[array.lastAxis] = !stretches;
+            return expand({known.axes, loadVectors(known)}, array.axes).vectors;
+          })};
+}
+
+bool Tile::coversWholeLines(const Array &array) const {
+  int64_t lineSize = kCacheLineBits / getStorageBits(array.elementType);
+  std::optional<int64_t> rowSize = getConstantIntValue(array.rowStride);
+  return rowSize && !isMasked(array.axes) &&
+         *rowSize % getSize(array.axes) == 0 &&
+         getSize(array.axes) % lineSize == 0 &&
+         lineSize % getWidth(array.axes) == 0;
+}
+
+void Tile::store(const TileValue &value, const Array &array, Value row,
+                 bool streams) const {
+  int64_t index = 0;
+  for (Value vector : expand(value, array.axes).vectors) {
+    SmallVector<Point> points = getPoints(array.axes, index);
+    Value offset = buildOffset(array, row, points.front());
+    Value mask = buildMask(array.axes, index++);
+    if (getStoredType(array) != array.elementType)
+      vector = arith::ExtUIOp::create(
+          b, getVectorType(array.axes, getStoredType(array)), vector);
+    if (mask && (isMasked(array.axes) || schedule.getPredicated())) {
+      vector::MaskedStoreOp::create(b, array.elements, offset, mask, vector);
+      continue;
+    }
+    // A few narrower stores beat AVX2's masked one.
+    if (mask)
+      vector = vector::ShuffleOp::create(
+          b, vector, vector, llvm::to_vector(llvm::seq(std::ssize(points))));
+    auto op = vector::StoreOp::create(b, vector, array.elements, offset);
+    if (streams) {
+      op.setNontemporal(true);
+      op.setAlignment(getWidth(array.axes) * getStorageBits(array.elementType) /
+                      8);
+    }
+  }
+}
+
+void Tile::prefetch(const Array &array, Value row, int64_t size,
+                    bool isWrite) const {
+  Value first = buildOffset(array, row, Point(shape.size(), 0));
+  int64_t lineSize = kCacheLineBits / getStorageBits(array.elementType);
+  SmallVector<int64_t> elements;
+  for (int64_t element = 0; element < size; element += lineSize)
+    elements.push_back(element);
+  // Unless rows and lines divide each other, a row may reach into one more.
+  if (size % lineSize && lineSize % size)
+    elements.push_back(size - 1);
+  for (int64_t element : elements)
+    memref::PrefetchOp::create(b, array.elements, b.add(first, element),
+                               isWrite,
+                               /*localityHint=*/3, /*isDataCache=*/true);
+}

@@ -1,0 +1,36 @@
+//===- Tiling.h - The shape of a sweep's tiles ------------------*- C++ -*-===//
+
+#ifndef EDGEWISE_LIB_CODEGEN_CPU_TILING_H
+#define EDGEWISE_LIB_CODEGEN_CPU_TILING_H
+
+#include "FeatureSpace.h"
+
+namespace mlir::ew::cpu {
+
+/// A tree fold takes an axis up to this long at once, and a longer or dynamic
+/// one in steps of `kTreeStep`. Both show in the bits of its result.
+constexpr int64_t kMaxWholeTree = 64;
+constexpr int64_t kTreeStep = 32;
+
+/// How many points of each free axis are computed at once.
+///
+/// Usually a tile is whole along the inner axes, cut along one and a single
+/// point along the rest, so that its part of a row is contiguous. A sum of
+/// outer products, such as a matmul, gets a few vectors of several rows
+/// instead, so that each value that is loaded is used many times.
+struct Tiling {
+  explicit Tiling(const FeatureSpace &space);
+
+  SmallVector<int64_t> steps;
+  /// The axis, if any, whose remainder is covered by masked vectors.
+  std::optional<unsigned> maskedAxis;
+  /// Whether the threads of a dense sweep share the first axis.
+  bool sharesFirstAxis = false;
+};
+
+/// Returns whether the sweep sums outer products along its last two free axes.
+bool isContraction(const FeatureSpace &space);
+
+} // namespace mlir::ew::cpu
+
+#endif // EDGEWISE_LIB_CODEGEN_CPU_TILING_H

@@ -1,0 +1,59 @@
+//===- Fuser.h - The rules of fusion ----------------------------*- C++ -*-===//
+//
+// Each function tries one rule on `op`. If the rule applies it erases `op` and
+// returns what replaces it; otherwise it returns null.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EDGEWISE_LIB_TRANSFORMS_FUSION_FUSER_H
+#define EDGEWISE_LIB_TRANSFORMS_FUSION_FUSER_H
+
+#include "edgewise/Dialect/Sweep/Draft.h"
+
+namespace mlir::ew {
+
+/// Recomputes one of the inputs of `op` inside it.
+sweep::GenericOp inlineProducer(sweep::GenericOp op);
+
+/// Joins `op` with a sweep whose rows it reads at their own destination.
+sweep::GenericOp mergeProducer(sweep::GenericOp op);
+
+/// Joins `op` with an earlier sweep over the same destinations.
+sweep::GenericOp mergeSibling(sweep::GenericOp op);
+
+/// Turns a dense reduction over rows into a sweep, which threads can share and
+/// per-edge producers can join.
+sweep::GenericOp reduceRowsAsEdges(sweep::GenericOp op);
+
+/// Reads a narrow static input of `op` from a copy in the order of the sweep.
+sweep::GenericOp storeInSweepOrder(sweep::GenericOp op);
+
+/// Transposes an input that `op` would read again and again across its rows.
+sweep::GenericOp transposeStridedInput(sweep::GenericOp op);
+
+/// Takes a softmax's scale out of a sum, which saves a pass over the edges.
+sweep::GenericOp factorOutScale(sweep::GenericOp op);
+
+/// Builds `draft` in place of `op`, and erases `op`. The sweeps that
+/// this leaves unread stay until the rule has been tried everywhere.
+sweep::GenericOp replaceWithDraft(sweep::GenericOp op, sweep::Draft &draft);
+
+/// Returns whether the results of `op` reach anything but unread sweeps.
+bool isLive(Operation *op);
+
+/// Returns whether `view` has the rows of the tensor that it is a view of.
+bool keepsRows(ImplicitLocOpBuilder &builder, Value view, Value source);
+
+/// Returns the live ops that read `result`, looking through its views.
+SetVector<Operation *> getReaders(Value result);
+
+/// Returns whether the rows of `tensor` are edges, as far as its producers
+/// show.
+bool hasRowPerEdge(Value tensor);
+
+/// Returns the bytes of a row of `tensor`, unless they are dynamic.
+std::optional<int64_t> getRowBytes(Value tensor);
+
+} // namespace mlir::ew
+
+#endif // EDGEWISE_LIB_TRANSFORMS_FUSION_FUSER_H

@@ -1,0 +1,142 @@
+//===- Inline.cpp - Recomputing a value where it is read ------------------===//
+//
+// A per-edge value is always recomputed, however many sweeps read it: storing
+// it is what runs out of memory. A value for each node is recomputed only if
+// that repeats no work.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Fuser.h"
+#include "Splice.h"
+#include "Static.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::ew;
+using namespace mlir::sweep;
+
+/// Bounds the time and the stack that compiling one sweep takes.
+constexpr size_t kMaxBodySize = 1000;
+
+/// Static per-edge values up to this size are stored rather than recomputed.
+constexpr int64_t kMaxStoredRowBytes = 16;
+
+/// Returns whether `op` only copies, converts or makes constants.
+static bool isTrivial(GenericOp op) {
+  return !op.getGraph() && llvm::all_of(*op.getBody(), [](Operation &nested) {
+    return isa<arith::ConstantOp, arith::ExtFOp, arith::ExtSIOp, YieldOp>(
+        nested);
+  });
+}
+
+bool ew::hasRowPerEdge(Value tensor) {
+  SetVector<Value> reached;
+  reached.insert(tensor);
+  for (size_t next = 0; next < reached.size(); ++next) {
+    OpResult result = findProducer(reached[next]);
+    if (!result)
+      continue;
+    auto op = cast<GenericOp>(result.getOwner());
+    Access output(op.getAccess(*op.getTiedOpOperand(result)));
+    if (output.domain == Domain::Edge && op.getGraph().getDefiningOp<GraphOp>())
+      return true;
+    if (op.getGraph() || output.axes.empty())
+      continue;
+    for (OpOperand &input : op.getInputsMutable()) {
+      Access access(op.getAccess(input));
+      if (!access.axes.empty() && access.axes[0] == output.axes[0])
+        reached.insert(input.get());
+    }
+  }
+  return false;
+}
+
+/// Returns whether computing a dense `result` inside `op`, which reads it by
+/// `access`, computes no element twice.
+static bool repeatsNoWork(OpResult result, GenericOp op, const Access &access) {
+  bool isOncePerRow = op.getGraph() ? access.domain == Domain::Edge : true;
+  BodyAnalysis analysis(op);
+  return isOncePerRow && result.getOwner()->getBlock() == op->getBlock() &&
+         result.getOwner()->getNumResults() == 1 &&
+         getReaders(result).size() == 1 &&
+         (analysis.getFreeAxes() & ~access.getAxisSet()).none();
+}
+
+static bool isWorthInlining(OpResult result, GenericOp op,
+                            const Access &access) {
+  auto producer = cast<GenericOp>(result.getOwner());
+  if (isTrivial(producer))
+    return true;
+  std::optional<Edges> edges = Edges::of(op.getGraph());
+  bool isPerEdge =
+      hasRowPerEdge(result) ||
+      (access.domain == Domain::Edge && (edges->source || edges->destination));
+  if (isStatic(result) && !isStatic(op.getResult(0)))
+    if (!isPerEdge ||
+        getRowBytes(result).value_or(INT64_MAX) <= kMaxStoredRowBytes)
+      return false;
+  if (isPerEdge)
+    return !op.getGraph() || access.domain == Domain::Edge;
+  return !producer.getGraph() && repeatsNoWork(result, op, access);
+}
+
+static GenericOp tryInlining(GenericOp op, unsigned input) {
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  Draft host(op);
+  Value view = host.inputs[input].tensor;
+  OpResult result = findProducer(view);
+  auto producer = cast<GenericOp>(result.getOwner());
+  if (!isWorthInlining(result, op, host.inputs[input].access))
+    return nullptr;
+
+  Draft guest(producer);
+  guest.outputs = {guest.outputs[result.getResultNumber()]};
+  std::optional<Edges> theirs = guest.edges;
+  if (host.body->getOperations().size() + guest.body->getOperations().size() >
+          kMaxBodySize ||
+      (theirs && getRequiredTraversal(producer) != Traversal::Edges))
+    return nullptr;
+
+  // A dense reader of per-edge values becomes a sweep over their edges.
+  if (!host.edges && !isTrivial(producer) && hasRowPerEdge(result)) {
+    ArrayRef<int> axes = host.inputs[input].access.axes;
+    if (axes.empty() || axes[0] == kUnit ||
+        failed(promote(host, axes[0], Domain::Edge,
+                       {.count = host.extents[axes[0]]})))
+      return nullptr;
+  }
+
+  Domain domain = host.inputs[input].access.domain;
+  if (domain != Domain::Uniform && !keepsRows(builder, view, result))
+    return nullptr;
+  if (theirs ? failed(shareEdges(host, guest, /*mayReverse=*/true))
+             : domain != Domain::Uniform &&
+                   failed(promote(guest, guest.outputs[0].access.axes[0],
+                                  domain, *host.edges)))
+    return nullptr;
+  if (failed(spliceProducer(builder, host, input, guest, 0)))
+    return nullptr;
+
+  if (theirs && !impliesBounds(*host.edges, *theirs))
+    CheckOp::create(builder, producer.getLoc(), producer.getGraph());
+  return replaceWithDraft(op, host);
+}
+
+GenericOp ew::inlineProducer(GenericOp op) {
+  // The latest producer first: by the time an earlier one is inlined, all that
+  // read it are, so it is copied once.
+  SmallVector<std::pair<Operation *, unsigned>> candidates;
+  Draft draft(op);
+  for (auto [index, input] : llvm::enumerate(draft.inputs))
+    if (OpResult result = findProducer(input.tensor))
+      candidates.emplace_back(result.getOwner(), index);
+  llvm::sort(candidates, [](const auto &left, const auto &right) {
+    Operation *other =
+        right.first->getBlock()->findAncestorOpInBlock(*left.first);
+    return other && right.first->isBeforeInBlock(other);
+  });
+  for (auto [producer, input] : candidates)
+    if (GenericOp fused = tryInlining(op, input))
+      return fused;
+  return nullptr;
+}
