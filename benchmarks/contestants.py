@@ -63,10 +63,12 @@ class Peer:
 
     name: str
     library: Library
+    first_ms: float = math.inf
     times_ms: list[float] = field(default_factory=list)
 
     def prepare(self, workload: str, outputs: Sequence[Path]) -> None:
-        self.library.request("prepare", workload, self.name, [str(path) for path in outputs])
+        paths = [str(path) for path in outputs]
+        self.first_ms = self.library.request("prepare", workload, self.name, paths)
 
     def time(self, seconds: float) -> None:
         self.times_ms.append(self.library.request("time", self.name, seconds))

@@ -52,7 +52,7 @@ def format_summary(workloads: Sequence[Workload], cells: Sequence[Cell]) -> str:
                 "met" if figure >= workload.target else "missed",
             ]
         )
-    return format_table(["workload", "speed-up", "by width", "target", ""], rows)
+    return format_table(["workload", "speed-up", "by case", "target", ""], rows)
 
 
 def format_details(cells: Sequence[Cell]) -> str:

@@ -18,6 +18,8 @@ from .workloads import WORKLOADS, Case, Workload
 
 # A peer this much slower than the fastest in the first round sits out the others.
 CUT_OFF = 2.5
+# One whose first call is far slower still, and takes this long, is not timed again.
+HOPELESS_MS = 2000
 # Long enough for OpenMP's threads to stop spinning.
 PAUSE_SECONDS = 0.05
 
@@ -116,7 +118,12 @@ class Contest:
         if not peers:
             sys.exit(f"error: no peer gave Edgewise's result for {case.name}")
 
-        contenders = peers
+        # The first call of a compiled form includes its compilation.
+        hopeless = max(HOPELESS_MS, CUT_OFF**2 * min(peer.first_ms for peer in peers))
+        contenders = [peer for peer in peers if peer.first_ms < hopeless or "compiled" in peer.name]
+        for peer in peers:
+            if peer not in contenders:
+                peer.times_ms.append(peer.first_ms)
         for _ in range(self.arguments.rounds):
             turns: list[Edgewise | Peer] = [*contenders, edgewise]
             for contestant in turns:
@@ -158,6 +165,8 @@ def main() -> None:
             with contest.start_libraries() as libraries:
                 for workload in workloads:
                     for case in workload.cases:
+                        if case.graphs and name not in case.graphs:
+                            continue
                         cell = contest.run(libraries, workload, case, graph)
                         peers = ", ".join(f"{k} {v:.3g}" for k, v in cell.peers_ms.items())
                         log(f"{case.name}, {name}: Edgewise {cell.edgewise_ms:.3g} ms; {peers}")

@@ -4,6 +4,7 @@ Libraries clash in one process, and their idle threads would take cores from eac
 request and reply is one line of JSON.
 """
 
+import ctypes
 import importlib
 import json
 import os
@@ -33,13 +34,16 @@ class Worker:
         self.calls.clear()
         self.inputs = {name: self.peer.from_numpy(np.load(path)) for name, path in paths.items()}
 
-    def prepare(self, workload: str, form: str, outputs: list[str]) -> None:
-        """Prepares a form, runs it once, and saves its results."""
+    def prepare(self, workload: str, form: str, outputs: list[str]) -> float:
+        """Prepares a form, runs it once and saves its results. Returns that run's milliseconds."""
         self.calls[form] = self.peer.FORMS[workload][form](**self.inputs)
+        start = time.perf_counter()
         results = self.calls[form]()
+        first_ms = 1e3 * (time.perf_counter() - start)
         results = results if isinstance(results, tuple) else (results,)
         for path, result in zip(outputs, results, strict=True):
             np.save(Path(path), self.peer.to_numpy(result))
+        return first_ms
 
     def time(self, form: str, seconds: float) -> float:
         """Warms up, then returns the median time in milliseconds of the calls that fit."""
@@ -69,6 +73,8 @@ def main() -> None:
             reply = {"result": getattr(worker, method)(*arguments)}
         except Exception as error:
             reply = {"error": f"{type(error).__name__}: {error}"}
+        # Freed memory is kept within a turn; across all libraries it would not fit the machine.
+        ctypes.CDLL(None).malloc_trim(0)
         print(json.dumps(reply), file=replies)
 
 

@@ -1,13 +1,14 @@
 """What is timed: for each workload, Edgewise's program and everyone's inputs."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .graphs import Graph
+from .graphs import Graph, find_data
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -22,6 +23,8 @@ class Case:
     make_inputs: Callable[[Graph], Arrays]
     flags: tuple[str, ...] = ()
     num_results: int = 1
+    # The graphs that it runs on, if not all.
+    graphs: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,86 @@ def send_ue_recv(
     return Case(name, program, make_inputs)
 
 
+ATTENTION = """
+    !index = tensor<?xi64>
+    !heads = tensor<?x8xf32>
+    !z = tensor<?x8x8xf32>
+    func.func @main(%z: !z, %left: !heads, %right: !heads,
+                    %src: !index {ew.static}, %dst: !index {ew.static}) -> !z {
+      %c0 = arith.constant 0 : index
+      %edges = tensor.dim %src, %c0 : !index
+      %slope = arith.constant 0.2 : f32
+      %slopes = tensor.splat %slope[%edges] : !heads
+      %sum = ew.send_uv add %left, %right, %src, %dst : (!heads, !heads, !index, !index) -> !heads
+      %leak = arith.mulf %sum, %slopes : !heads
+      %logits = arith.maximumf %sum, %leak : !heads
+      %alpha = ew.edge_softmax %logits, %dst : (!heads, !index) -> !heads
+      %weights = tensor.expand_shape %alpha [[0], [1, 2]] output_shape [%edges, 8, 1]
+          : !heads into tensor<?x8x1xf32>
+      %out = ew.send_ue_recv mul sum %z, %weights, %src, %dst
+          : (!z, tensor<?x8x1xf32>, !index, !index) -> !z
+      return %out : !z
+    }"""
+
+
+def attention() -> Case:
+    def make_inputs(graph: Graph) -> Arrays:
+        return {
+            "z": random_rows(1, graph.num_nodes, [8, 8]),
+            "left": random_rows(2, graph.num_nodes, [8]),
+            "right": random_rows(3, graph.num_nodes, [8]),
+            "src": graph.src,
+            "dst": graph.dst,
+        }
+
+    return Case("attention", ATTENTION, make_inputs)
+
+
+def training_step() -> Case:
+    forward = send_ue_recv("training step", "mul sum", [64], [], is_sorted=True)
+
+    def make_inputs(graph: Graph) -> Arrays:
+        return {**forward.make_inputs(graph), "cotangent": random_rows(3, graph.num_nodes, [64])}
+
+    flags = ("--grad=0,1", "--with-results")
+    return replace(forward, make_inputs=make_inputs, flags=flags, num_results=3)
+
+
+def gcn() -> Case:
+    def make_inputs(graph: Graph) -> Arrays:
+        with np.load(str(find_data(graph.name))) as data:
+            inputs = {"x": data["x"], "src": data["src_loops"], "dst": data["dst_loops"]}
+        shapes = {"w1": (inputs["x"].shape[1], 16), "b1": (16,), "w2": (16, 7), "b2": (7,)}
+        return inputs | {
+            name: random_rows(1, shape[0], shape[1:]) for name, shape in shapes.items()
+        }
+
+    program = Path(__file__).parents[1] / "examples" / "gcn.mlir"
+    return Case("GCN", program.read_text(), make_inputs, graphs=("cora",))
+
+
+def matmul(inner: int, columns: int) -> Case:
+    """A dense layer on a graph's nodes: what decides between generated code and a BLAS."""
+    left, right, out = tensor([inner]), f"tensor<{inner}x{columns}xf32>", tensor([columns])
+    program = f"""
+        func.func @main(%x: {left}, %w: {right}) -> {out} {{
+          %c0 = arith.constant 0 : index
+          %rows = tensor.dim %x, %c0 : {left}
+          %zero = arith.constant 0.0 : f32
+          %zeros = tensor.splat %zero[%rows] : {out}
+          %out = linalg.matmul ins(%x, %w : {left}, {right}) outs(%zeros : {out}) -> {out}
+          return %out : {out}
+        }}"""
+
+    def make_inputs(graph: Graph) -> Arrays:
+        return {
+            "x": random_rows(1, graph.num_nodes, [inner]),
+            "w": random_rows(2, inner, [columns]),
+        }
+
+    return Case(f"matmul, {inner} to {columns}", program, make_inputs, graphs=("cora", "pubmed"))
+
+
 WIDTHS = (16, 64, 256)
 
 WORKLOADS = (
@@ -87,4 +170,8 @@ WORKLOADS = (
         2.8,
         [send_ue_recv(f"one shot, {n}", "mul sum", [n], [], is_static=False) for n in WIDTHS],
     ),
+    Workload("attention", 14, [attention()]),
+    Workload("training_step", 7, [training_step()]),
+    Workload("gcn", 1.5, [gcn()]),
+    Workload("matmul", 1, [matmul(1433, 16), matmul(500, 64), matmul(64, 64), matmul(256, 256)]),
 )

@@ -60,9 +60,7 @@ def time_million_edges() -> None:
     numpy_ms = 1e3 * (time.perf_counter() - start)
     np.testing.assert_allclose(out, expected, rtol=1e-5)
     median_ms = json.loads(report)["median_ms"]
-    print(
-        f"The result took {median_ms:.1f} ms, and agrees with NumPy's, which took {numpy_ms:.0f} ms."
-    )
+    print(f"It took {median_ms:.1f} ms, and agrees with NumPy, which took {numpy_ms:.0f} ms.")
 
 
 if __name__ == "__main__":

@@ -48,6 +48,27 @@ def one_shot(x: Tensor, y: Tensor, src: Tensor, dst: Tensor) -> Timed:
     return lambda: dgl.ops.u_mul_e_sum(dgl.graph((src, dst), num_nodes=len(x)), x, y)
 
 
+def attention(z: Tensor, left: Tensor, right: Tensor, src: Tensor, dst: Tensor) -> Timed:
+    graph = prepare(z, src, dst)
+
+    def run() -> Tensor:
+        logits = torch.nn.functional.leaky_relu_(dgl.ops.u_add_v(graph, left, right), 0.2)
+        return dgl.ops.u_mul_e_sum(graph, z, dgl.ops.edge_softmax(graph, logits)[:, :, None])
+
+    return run
+
+
+def training_step(x: Tensor, y: Tensor, src: Tensor, dst: Tensor, cotangent: Tensor) -> Timed:
+    forward = weighted_sum(x.requires_grad_(), y.requires_grad_(), src, dst)
+
+    def run() -> tuple[Tensor, ...]:
+        out = forward()
+        return out, *torch.autograd.grad(out, [x, y], cotangent)
+
+    return run
+
+
 FORMS: Forms = {
-    form.__name__: {"DGL": form} for form in (weighted_sum, edge_features, heads, one_shot)
+    form.__name__: {"DGL": form}
+    for form in (weighted_sum, edge_features, heads, one_shot, attention, training_step)
 }

@@ -1,4 +1,4 @@
-"""SciPy's sparse matrices, which use one thread."""
+"""SciPy's sparse matrices, which use one thread, and NumPy's BLAS, which obeys OMP_NUM_THREADS."""
 
 import numpy as np
 import scipy
@@ -23,4 +23,8 @@ def coo(x: Tensor, y: Tensor, src: Tensor, dst: Tensor) -> Timed:
     return lambda: scipy.sparse.coo_array((y, (dst, src)), shape=(len(x), len(x))) @ x
 
 
-FORMS: Forms = {"weighted_sum": {"SciPy CSR": csr}, "one_shot": {"SciPy COO": coo}}
+FORMS: Forms = {
+    "weighted_sum": {"SciPy CSR": csr},
+    "one_shot": {"SciPy COO": coo},
+    "matmul": {"OpenBLAS": lambda x, w: lambda: x @ w},
+}

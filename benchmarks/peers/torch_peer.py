@@ -4,14 +4,15 @@ from collections.abc import Callable
 from functools import partial
 
 import torch
-from torch.nn.functional import embedding_bag
+from torch.nn.functional import embedding_bag, leaky_relu
 
 from . import Forms, Tensor, Timed
 
 # PyG's import needs this decorator, which PyTorch has dropped. Nothing timed here uses it.
 torch.jit.script = lambda function: function
 import torch_geometric  # noqa: E402
-from torch_geometric.utils import scatter  # noqa: E402
+from torch_geometric.nn import GCNConv  # noqa: E402
+from torch_geometric.utils import scatter, softmax  # noqa: E402
 
 VERSION = f"PyTorch {torch.__version__}, PyG {torch_geometric.__version__}"
 set_threads = torch.set_num_threads
@@ -101,6 +102,84 @@ def heads(x: Tensor, y: Tensor, src: Tensor, dst: Tensor) -> Tensor:
     return scatter(x.index_select(0, src) * y, dst, 0, x.size(0), "mean")
 
 
+def attention(z: Tensor, left: Tensor, right: Tensor, src: Tensor, dst: Tensor) -> Tensor:
+    logits = leaky_relu(left.index_select(0, src) + right.index_select(0, dst), 0.2)
+    alpha = softmax(logits, dst, num_nodes=z.size(0))
+    return scatter(z.index_select(0, src) * alpha[:, :, None], dst, 0, z.size(0), "sum")
+
+
+def attention_per_head(
+    multiply: Callable[..., Tensor],
+    z: Tensor,
+    left: Tensor,
+    right: Tensor,
+    src: Tensor,
+    dst: Tensor,
+) -> Timed:
+    order = dst.argsort(stable=True)
+    sources, rows, offsets = src[order].int(), dst[order], count_offsets(dst, len(z))
+    narrow_offsets = offsets.int()
+
+    def run() -> Tensor:
+        logits = leaky_relu(left.index_select(0, sources).add_(right.index_select(0, rows)), 0.2)
+        maxima = torch.segment_reduce(logits, "max", offsets=offsets, unsafe=True)
+        weights = logits.sub_(maxima.index_select(0, rows)).exp_()
+        sums = torch.segment_reduce(weights, "sum", offsets=offsets, unsafe=True)
+        pairs = zip(z.transpose(0, 1).contiguous(), weights.T.contiguous(), strict=True)
+        heads = [multiply(*pair, sources, narrow_offsets) for pair in pairs]
+        return torch.stack(heads, 1).div_(sums.clamp_(min=1)[:, :, None])
+
+    return run
+
+
+def multiply_csr(x: Tensor, weights: Tensor, sources: Tensor, offsets: Tensor) -> Tensor:
+    return torch.sparse_csr_tensor(offsets, sources, weights, (len(x), len(x))) @ x
+
+
+def train(forward: Callable[..., Timed], cotangent: Tensor, **inputs: Tensor) -> Timed:
+    leaves = {name: inputs[name].detach().requires_grad_() for name in ("x", "y")}
+    call = forward(**inputs | leaves)
+
+    def run() -> tuple[Tensor, ...]:
+        out = call()
+        return out, *torch.autograd.grad(out, list(leaves.values()), cotangent)
+
+    return run
+
+
+def train_csr(x: Tensor, y: Tensor, src: Tensor, dst: Tensor, cotangent: Tensor) -> Timed:
+    offsets = count_offsets(dst, len(x)).int()
+    matrix = torch.sparse_csr_tensor(offsets, src.int(), y, (len(x), len(x))).requires_grad_()
+    x = x.detach().requires_grad_()
+
+    def run() -> tuple[Tensor, ...]:
+        out = torch.sparse.mm(matrix, x, "sum")
+        for_x, for_matrix = torch.autograd.grad(out, [x, matrix], cotangent)
+        return out, for_x, for_matrix.values()
+
+    return run
+
+
+def gcn(
+    x: Tensor, src: Tensor, dst: Tensor, w1: Tensor, b1: Tensor, w2: Tensor, b2: Tensor
+) -> Timed:
+    roots = torch.bincount(dst).float().rsqrt()
+    ends, size = torch.stack([dst, src]), (len(x), len(x))
+    matrix = torch.sparse_coo_tensor(ends, roots[src] * roots[dst], size).to_sparse_csr()
+    first, second = (GCNConv(*w.shape, normalize=False).requires_grad_(False) for w in (w1, w2))
+    first.load_state_dict({"lin.weight": w1.T, "bias": b1})
+    second.load_state_dict({"lin.weight": w2.T, "bias": b2})
+    return lambda: second(first(x, matrix).relu_(), matrix)
+
+
+def gcn_bags(
+    x: Tensor, src: Tensor, dst: Tensor, w1: Tensor, b1: Tensor, w2: Tensor, b2: Tensor
+) -> Timed:
+    roots, order = torch.bincount(dst).float().rsqrt(), dst.argsort(stable=True)
+    edges = (roots[src] * roots[dst])[order], src[order].int(), count_offsets(dst, len(x)).int()
+    return lambda: sum_bags(sum_bags(x @ w1, *edges).add_(b1).relu_() @ w2, *edges).add_(b2)
+
+
 def pyg(function: Callable[..., Tensor]) -> dict[str, Callable[..., Timed]]:
     """Returns the eager and the compiled form of `function`."""
 
@@ -128,4 +207,16 @@ FORMS: Forms = {
         **pyg(heads),
     },
     "one_shot": {"sort, embedding_bag": sort_then_bags, "torch COO": coo, **pyg(weighted_sum)},
+    "attention": {
+        "embedding_bag per head": partial(attention_per_head, sum_bags),
+        "CSR per head": partial(attention_per_head, multiply_csr),
+        **pyg(attention),
+    },
+    "training_step": {
+        "torch.sparse.mm": train_csr,
+        "embedding_bag": partial(train, partial(bags, torch.int64)),
+        **{name: partial(train, form) for name, form in pyg(weighted_sum).items()},
+    },
+    "gcn": {"PyG on CSR": gcn, "embedding_bag": gcn_bags},
+    "matmul": {"MKL": lambda x, w: lambda: x @ w},
 }

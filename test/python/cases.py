@@ -30,7 +30,9 @@ class Case:
     element: str = None
     out_size: int = None
     with_count: bool = False
+    # Whether all operands but the first are static.
     is_static: bool = False
+    ties: str = None
     # The element type of each operand, where the array does not tell it.
     elements: dict = field(default_factory=dict)
     # Returns an extent or "?", given its axis and value.
@@ -58,18 +60,19 @@ class Case:
             write_type(operand.shape, self.elements.get(index, get_element(operand)))
             for index, operand in enumerate(self.operands)
         ]
-        mark = " {ew.static}" if self.is_static else ""
-        arguments = [f"%a{index}: {type}{mark}" for index, type in enumerate(types)]
+        marks = [""] + [" {ew.static}" if self.is_static else ""] * (len(types) - 1)
+        arguments = [f"%a{index}: {type}{marks[index]}" for index, type in enumerate(types)]
         out_size = ""
         if self.out_size is not None:
             arguments.append("%size: index")
             out_size = "out_size %size"
+        clauses = out_size + (f" ties = {self.ties}" if self.ties else "")
         results = ", ".join(map(write_type, result_shapes, [self.element, "i32"]))
         names = "%out, %count" if self.with_count else "%out"
         operands = ", ".join(f"%a{index}" for index in range(len(types)))
         return f"""
             func.func @main({", ".join(arguments)}) -> ({results}) {{
-              {names} = ew.{self.op} {operands} {out_size} : ({", ".join(types)}) -> ({results})
+              {names} = ew.{self.op} {operands} {clauses} : ({", ".join(types)}) -> ({results})
               return {names} : {results}
             }}"""
 

@@ -66,6 +66,15 @@ def tool(tmp_path):
 
 
 @pytest.fixture(scope="session")
+def paddle():
+    import paddle
+
+    # With more, its maximum sometimes loses an edge.
+    paddle.base.core.set_num_threads(1)
+    return paddle
+
+
+@pytest.fixture(scope="session")
 def data():
     folder = os.environ.get("EDGEWISE_DATA")
     if not folder:

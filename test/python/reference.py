@@ -106,3 +106,29 @@ def send_uv(message, x, y, src, dst, element):
 
 def gather(x, index, element):
     return (convert(x[index], element),)
+
+
+@np.errstate(all="ignore")
+def edge_softmax(logits, dst, element):
+    logits = convert(logits, element).astype(np.float64)
+    rows = int(dst.max(initial=-1)) + 1
+    numerators = np.exp(logits - reduce_rows("max", logits, dst, rows, "f64")[0][dst])
+    return (
+        convert(numerators / reduce_rows("sum", numerators, dst, rows, "f64")[0][dst], element),
+    )
+
+
+def mix(bits):
+    for shift, factor in [(16, 0x85EBCA6B), (13, 0xC2B2AE35), (16, 1)]:
+        bits = (bits ^ bits >> np.uint32(shift)) * np.uint32(factor)
+    return bits
+
+
+def dropout(x, p, seed):
+    """For fewer than 2^32 elements."""
+    low, high = np.array([seed], np.int64).view(np.uint32)[:, None]
+    first_key = mix(low + np.uint32(1))
+    second_key = mix(high ^ first_key)
+    offsets = np.arange(x.size, dtype=np.uint32)
+    bits = mix(mix(offsets + first_key) ^ second_key).reshape(x.shape)
+    return np.where(bits >> 1 >= int(p * 2**31), x / (1 - p), 0).astype(x.dtype)

@@ -1,6 +1,7 @@
 """The compiler library as a Python wheel will carry it."""
 
 import re
+import shlex
 import subprocess
 import sys
 
@@ -33,7 +34,8 @@ import ctypes as c, sys
 import paddle
 
 class Tensor(c.Structure):
-    _fields_ = [("data", c.c_void_p), ("dtype", c.c_int), ("rank", c.c_int), ("shape", c.c_int64 * 16)]
+    _fields_ = [("data", c.c_void_p), ("dtype", c.c_int), ("rank", c.c_int),
+                ("shape", c.c_int64 * 16)]
 
 source = b'''func.func @main() -> tensor<?xf16> {
   %data = arith.constant dense<[1.0, 2.0, 4.0]> : tensor<3xf16>
@@ -44,7 +46,8 @@ source = b'''func.func @main() -> tensor<?xf16> {
 library = c.CDLL(sys.argv[1])
 library.ewExecutableGetFunction.restype = c.c_void_p
 program, executable, result = c.c_void_p(), c.c_void_p(), Tensor()
-assert library.ewProgramCreate(source, c.c_size_t(len(source)), b"test", b"main", c.byref(program)) == 0
+size = c.c_size_t(len(source))
+assert library.ewProgramCreate(source, size, b"test", b"main", c.byref(program)) == 0
 assert library.ewProgramCompile(program, None, c.byref(executable)) == 0
 library.ewProgramDestroy(program)
 function = c.c_void_p(library.ewExecutableGetFunction(executable))
@@ -61,3 +64,15 @@ def test_the_jit_runs_in_a_process_that_holds_a_framework():
 def test_the_demo_runs():
     output = read_output(sys.executable, ROOT / "examples" / "demo.py", Tool.path)
     assert "agrees with NumPy" in output
+
+
+def test_the_readme_shows_what_happens():
+    readme = (ROOT / "README.md").read_text()
+    assert (
+        re.search("```mlir\n(.*?)```", readme, re.S)[1] in (ROOT / "examples/spmm.mlir").read_text()
+    )
+    arguments, output = re.search(
+        r"\$ build/bin/edgewise-run (.*?)(?<!\\)\n(.*?)```", readme, re.S
+    ).groups()
+    command = [Tool.path, *shlex.split(arguments.replace("\\\n", ""))]
+    assert subprocess.check_output(command, cwd=ROOT, text=True) == output

@@ -5,13 +5,6 @@ import pytest
 from cases import TOLERANCES, assert_close, draw_case
 
 
-@pytest.fixture(scope="module")
-def paddle():
-    import paddle
-
-    return paddle
-
-
 def is_comparable(case):
     name, *kinds = case.op.split()
     if "div" in kinds and case.element.startswith("i"):

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 
 import numpy as np
 import pytest
@@ -18,6 +19,15 @@ def test_random_op(tool, seed):
     flags += pick(rng, [[], ["--no-specialize"]])
     flags += pick(rng, [[], [], [], ["--cpu=x86-64"]])
     draw_case(rng).run(tool, *flags)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_one_op_stores_no_messages(tool, seed):
+    case = draw_case(np.random.default_rng([6, seed]))
+    program = case.write_program([result.shape for result in case.compute_expected()])
+    fused = tool.print(program, case.inputs, "--emit=fused", *(["--no-specialize"] * (seed % 2)))
+    per_edge_outputs = re.findall(r"outs\(%\w+ at (?:edge|uniform)", fused)
+    assert len(per_edge_outputs) == (case.op.split()[0] in ("send_uv", "gather")), fused
 
 
 @pytest.mark.parametrize(
@@ -37,14 +47,9 @@ def test_bits_depend_on_nothing_but_the_inputs(tool, seed):
     rng = np.random.default_rng([1, seed])
     case = draw_case(rng, elements=("f16", "f32", "f64"))
     outcomes = set()
-    for threads, is_static, flags in [
-        (1, False, []),
-        (2, True, []),
-        (7, False, []),
-        (2, False, []),
-    ]:
+    for threads, is_static in [(1, False), (2, True), (2, False), (7, False)]:
         case.is_static = is_static
-        extra = ["--no-specialize"] if threads == 7 else flags
+        extra = ["--no-specialize"] if threads == 7 else []
         outcomes.add(case.run(tool, f"--threads={threads}", *extra)[0].tobytes())
     assert len(outcomes) == 1
 

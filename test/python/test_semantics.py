@@ -281,3 +281,16 @@ def test_temporary_memory_does_not_grow_with_the_features(tool, is_static, hubs)
         case.is_static = is_static
         report = tool.benchmark(case.write_program([x.shape]), case.inputs, "--threads=2")
         assert report["peak_temp_bytes"] <= 10 * (nodes + edges)
+
+
+@pytest.mark.parametrize("features", [(16,), (8, 8), (3, 48), (100,)])
+def test_results_too_large_for_the_caches(tool, features):
+    """They are written by other instructions, which need their alignment."""
+    rng = np.random.default_rng(0)
+    x, y = (
+        draw_values(rng, (9, *features), "f32"),
+        draw_values(rng, (500, *features[:-1], 1), "f32"),
+    )
+    rows = 4_000_000 // int(np.prod(features))
+    edges = [rng.integers(0, 9, 500), rng.integers(0, rows, 500)]
+    Case("send_ue_recv mul mean", [x, y, *edges], out_size=rows, is_static=True).run(tool)
