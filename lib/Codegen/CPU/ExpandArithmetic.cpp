@@ -32,7 +32,6 @@ struct ExpandArithmeticPass
     RewritePatternSet patterns(&getContext());
     arith::populateCeilFloorDivExpandOpsPatterns(patterns);
     arith::populateExpandBFloat16Patterns(patterns);
-    math::populateExpansionPatterns(patterns, {"clampf"});
     // These keep NaN and the infinities, and are good to a few units in the
     // last place of an f32. Other functions are left to the C library.
     populateMathPolynomialApproximationPatterns(patterns, [](StringRef name) {

@@ -70,6 +70,12 @@ SmallVector<Value> ew::buildArithmetic(ImplicitLocOpBuilder &builder,
     return convertElement(builder, operand,
                           getArithmeticType(operand.getType()));
   });
+  // Upstream's expansion of this op swaps its bounds.
+  if (isa<math::ClampFOp>(op)) {
+    Value raised = MaximumFOp::create(builder, widened[0], widened[1]);
+    return {convertElement(
+        builder, MinimumFOp::create(builder, raised, widened[2]), types[0])};
+  }
   // LLVM has no power of a vector by a vector of integers.
   if (isa<math::FPowIOp>(op)) {
     Value exponent = convertElement(builder, widened[1], widened[0].getType());

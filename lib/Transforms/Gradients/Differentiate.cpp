@@ -97,6 +97,7 @@ private:
     return llvm::any_of(getSources(op),
                         [&](Value source) { return active.contains(source); });
   }
+  Operation *findEscapingBits(Operation *op);
   void add(Value value, Value cotangent);
   Value buildZeros(Value like);
   Value castToShapeOf(Value tensor, Value like);
@@ -232,11 +233,19 @@ LogicalResult Backward::propagate(Operation *op, Value cotangent) {
   return success();
 }
 
+/// Returns a bitcast by which an active value leaves `op` as integers. They get
+/// no cotangent, so the gradient would silently be cut off.
+Operation *Backward::findEscapingBits(Operation *op) {
+  Operation *found = nullptr;
+  if (!llvm::all_of(op->getResultTypes(), holdsFloats) && dependsOnActive(op))
+    op->walk([&](arith::BitcastOp bitcast) { found = bitcast; });
+  return found;
+}
+
 LogicalResult Backward::run() {
   for (Operation *op : llvm::reverse(forward)) {
-    // Its result is no float, so it would silently cut the gradient off.
-    if (isa<arith::BitcastOp>(op) && dependsOnActive(op))
-      return emitNotDifferentiable(op);
+    if (Operation *bitcast = findEscapingBits(op))
+      return emitNotDifferentiable(bitcast);
     b.setLoc(op->getLoc());
     for (Value result : op->getResults())
       if (Value cotangent = cotangents.lookup(result))
