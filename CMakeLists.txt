@@ -17,7 +17,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 
-add_compile_options(-Wall -Wextra -Wno-unused-parameter)
+add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers)
 if(EDGEWISE_SANITIZERS)
   add_compile_options(-fsanitize=${EDGEWISE_SANITIZERS} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${EDGEWISE_SANITIZERS})

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 NAMES = ("cora", "pubmed", "wing", "tolokers", "rmat")
+# Stands for the graph of a case that has none.
+NONE = "none"
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ def find_data(name: str) -> Path | None:
 
 
 def load(name: str) -> Graph | None:
+    if name == NONE:
+        return Graph(name, 0, np.empty(0, np.int64), np.empty(0, np.int64))
     if name == "rmat":
         return generate_rmat()
     path = find_data(name)

@@ -111,7 +111,7 @@ class Contest:
         edgewise = Edgewise(
             [self.arguments.edgewise_run, str(program), f"--threads={self.arguments.threads}"]
             + [f"--input={path}" for path in inputs.values()]
-            + list(case.flags)
+            + ["--device=cpu", *case.flags]
         )
         edgewise.prepare(self.get_outputs("edgewise", case))
         peers = self.prepare_peers(libraries, workload, case, inputs)
@@ -157,20 +157,20 @@ def main() -> None:
     cells = []
     with tempfile.TemporaryDirectory() as folder:
         contest = Contest(arguments, Path(folder))
-        for name in arguments.graphs:
+        for name in [*arguments.graphs, graphs.NONE]:
+            cases = [(w, case) for w in workloads for case in w.cases if name in case.graphs]
+            if not cases:
+                continue
             graph = graphs.load(name)
             if graph is None:
                 contest.note_absence(f"{name} is left out: EDGEWISE_DATA has no {name}.npz")
                 continue
             with contest.start_libraries() as libraries:
-                for workload in workloads:
-                    for case in workload.cases:
-                        if case.graphs and name not in case.graphs:
-                            continue
-                        cell = contest.run(libraries, workload, case, graph)
-                        peers = ", ".join(f"{k} {v:.3g}" for k, v in cell.peers_ms.items())
-                        log(f"{case.name}, {name}: Edgewise {cell.edgewise_ms:.3g} ms; {peers}")
-                        cells.append(cell)
+                for workload, case in cases:
+                    cell = contest.run(libraries, workload, case, graph)
+                    peers = ", ".join(f"{k} {v:.3g}" for k, v in cell.peers_ms.items())
+                    log(f"{case.name}, {name}: Edgewise {cell.edgewise_ms:.3g} ms; {peers}")
+                    cells.append(cell)
 
     order = [case.name for workload in workloads for case in workload.cases]
     cells.sort(key=lambda cell: order.index(cell.case))

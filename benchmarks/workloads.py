@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .graphs import Graph, find_data
+from .graphs import NAMES, NONE, Graph, find_data
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -23,8 +23,7 @@ class Case:
     make_inputs: Callable[[Graph], Arrays]
     flags: tuple[str, ...] = ()
     num_results: int = 1
-    # The graphs that it runs on, if not all.
-    graphs: tuple[str, ...] = ()
+    graphs: tuple[str, ...] = NAMES
 
 
 @dataclass(frozen=True)
@@ -155,6 +154,23 @@ def matmul(inner: int, columns: int) -> Case:
     return Case(f"matmul, {inner} to {columns}", program, make_inputs, graphs=("cora", "pubmed"))
 
 
+CONVERT = """
+    !from = tensor<?x?x?x?xf32, #ew.data<layout = nchw>>
+    !to = tensor<?x?x?x?xf16, #ew.data<layout = nhwc>>
+    func.func @main(%images: !from) -> !to {
+      %out = ew.convert %images : !from to !to
+      return %out : !to
+    }"""
+
+
+def convert(*shape: int) -> Case:
+    def make_inputs(graph: Graph) -> Arrays:
+        return {"images": random_rows(1, shape[0], shape[1:])}
+
+    name = "convert, " + "x".join(map(str, shape))
+    return Case(name, CONVERT, make_inputs, graphs=(NONE,))
+
+
 WIDTHS = (16, 64, 256)
 
 WORKLOADS = (
@@ -173,5 +189,6 @@ WORKLOADS = (
     Workload("attention", 14, [attention()]),
     Workload("training_step", 7, [training_step()]),
     Workload("gcn", 1.5, [gcn()]),
+    Workload("convert", 3.3, [convert(32, 64, 56, 56), convert(32, 3, 224, 224)]),
     Workload("matmul", 1, [matmul(1433, 16), matmul(500, 64), matmul(64, 64), matmul(256, 256)]),
 )

@@ -180,7 +180,11 @@ def gcn_bags(
     return lambda: sum_bags(sum_bags(x @ w1, *edges).add_(b1).relu_() @ w2, *edges).add_(b2)
 
 
-def pyg(function: Callable[..., Tensor]) -> dict[str, Callable[..., Timed]]:
+def convert(images: Tensor) -> Tensor:
+    return images.to(torch.float16, memory_format=torch.channels_last).permute(0, 2, 3, 1)
+
+
+def pyg(function: Callable[..., Tensor], name: str = "PyG") -> dict[str, Callable[..., Timed]]:
     """Returns the eager and the compiled form of `function`."""
 
     def compiled(**inputs: Tensor) -> Timed:
@@ -190,7 +194,7 @@ def pyg(function: Callable[..., Tensor]) -> dict[str, Callable[..., Timed]]:
             torch._dynamo.maybe_mark_dynamic(tensor, 0)
         return partial(torch.compile(function), **inputs)
 
-    return {"PyG": lambda **inputs: partial(function, **inputs), "PyG compiled": compiled}
+    return {name: lambda **inputs: partial(function, **inputs), f"{name} compiled": compiled}
 
 
 FORMS: Forms = {
@@ -218,5 +222,6 @@ FORMS: Forms = {
         **{name: partial(train, form) for name, form in pyg(weighted_sum).items()},
     },
     "gcn": {"PyG on CSR": gcn, "embedding_bag": gcn_bags},
+    "convert": pyg(convert, "torch"),
     "matmul": {"MKL": lambda x, w: lambda: x @ w},
 }

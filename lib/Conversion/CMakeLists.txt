@@ -5,9 +5,12 @@ add_edgewise_compiler_library(EdgewiseConversion
   ToSweep/Arithmetic.cpp
   ToSweep/DenseOps.cpp
   ToSweep/GraphOps.cpp
+  ToSweep/Labels.cpp
   ToSweep/Lowering.cpp
+  ToSweep/PlaceOps.cpp
   ToSweep/ShapeOps.cpp
   ToSweep/ToSweep.cpp
+  ToSweep/TransformOps.cpp
 
   LINK_LIBS
   EdgewiseSweepDialect

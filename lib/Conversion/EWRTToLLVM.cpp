@@ -7,6 +7,7 @@
 
 #include "RuntimeCallBuilder.h"
 #include "edgewise/Conversion/Passes.h"
+#include "edgewise/Dialect/EW/EW.h"
 #include "edgewise/Dialect/EWRT/EWRT.h"
 #include "edgewise/Runtime/ABI.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
@@ -32,7 +33,9 @@ using namespace mlir;
 using namespace mlir::ew;
 
 constexpr int64_t kWordBytes = RuntimeCallBuilder::kWordBytes;
-static_assert(sizeof(EwrtIndices) == 5 * kWordBytes);
+static_assert(sizeof(EwrtIndices) == 6 * kWordBytes);
+static_assert(sizeof(EwrtArray) == 4 * kWordBytes);
+static_assert(sizeof(EwrtParallelDo) == 9 * kWordBytes);
 static_assert(sizeof(EwrtDirectKernels) == 4 * kWordBytes);
 static_assert(sizeof(EwrtRowSweep) == 7 * kWordBytes);
 
@@ -52,6 +55,10 @@ public:
   Results lower(ewrt::ArgumentOp op, ewrt::ArgumentOp::Adaptor adaptor);
   Results lower(ewrt::ResultOp op, ewrt::ResultOp::Adaptor adaptor);
   Results lower(ewrt::AssertOp op, ewrt::AssertOp::Adaptor adaptor);
+  Results lower(ewrt::CountPlacesOp op, ewrt::CountPlacesOp::Adaptor adaptor);
+  Results lower(ewrt::DevicePropertiesOp op,
+                ewrt::DevicePropertiesOp::Adaptor adaptor);
+  Results lower(ewrt::ParallelDoOp op, ewrt::ParallelDoOp::Adaptor adaptor);
   Results lower(ewrt::IndexBoundOp op, ewrt::IndexBoundOp::Adaptor adaptor);
   Results lower(ewrt::GraphCreateOp op, ewrt::GraphCreateOp::Adaptor adaptor);
   Results lower(ewrt::GraphReleaseOp op, ewrt::GraphReleaseOp::Adaptor adaptor);
@@ -78,6 +85,9 @@ private:
   Value getElementBytes(MemRefType type) {
     Type element = converter.convertType(type.getElementType());
     return getInteger(llvm::divideCeil(element.getIntOrFloatBitWidth(), 8));
+  }
+  Value getPlaceWord(Place place) {
+    return getInteger(std::bit_cast<int64_t>(place));
   }
   Value getSlot(std::optional<uint64_t> slot) {
     return getInteger(slot ? static_cast<int64_t>(*slot) : kEwrtNoSlot);
@@ -136,7 +146,7 @@ Value Lowering::getTensorAddress(size_t field, uint64_t position) {
 Value Lowering::packIndices(MemRefType type, Value memref, Value bound,
                             StringRef name) {
   return pack({getData(memref), getExtent(memref, 0), getElementBytes(type),
-               bound, getString(name)});
+               bound, getString(name), getPlaceWord(getPlace(type))});
 }
 
 Value Lowering::packCaptures(TypeRange types, ValueRange captures) {
@@ -162,8 +172,9 @@ Lowering::Results Lowering::lower(memref::AllocOp op,
   MemRefType type = op.getType();
   SmallVector<Value> shape = getShape(type, adaptor.getDynamicSizes());
   Value data = callOrReturn("ewrtAllocate",
-                            {getWhere(), getElementBytes(type),
-                             getInteger(type.getRank()), pack(shape)},
+                            {getWhere(), getPlaceWord(getPlace(type)),
+                             getElementBytes(type), getInteger(type.getRank()),
+                             pack(shape)},
                             getPointerType());
   return {createMemRef(type, data, shape)};
 }
@@ -205,6 +216,69 @@ Lowering::Results Lowering::lower(ewrt::AssertOp op,
          {getWhere(), getString(op.getMessage()), pack(adaptor.getValues())});
   });
   return {};
+}
+
+Lowering::Results Lowering::lower(ewrt::CountPlacesOp op,
+                                  ewrt::CountPlacesOp::Adaptor) {
+  return {callOrReturn("ewrtCountPlaces",
+                       {getWhere(), getString(op.getKind()),
+                        getInteger(op.getCountAttr().getInt())},
+                       rewriter.getI64Type())};
+}
+
+Lowering::Results Lowering::lower(ewrt::DevicePropertiesOp op,
+                                  ewrt::DevicePropertiesOp::Adaptor) {
+  Value properties = callOrReturn(
+      "ewrtGetProperties",
+      {getWhere(), getPlaceWord(*edgewise::parsePlace(op.getPlace()))},
+      getPointerType());
+  Type word = rewriter.getI64Type();
+  Results results = {createMemRef(
+      op.getDeviceName().getType(),
+      offset(properties, offsetof(EwDeviceProperties, name)),
+      load(word, properties, offsetof(EwDeviceProperties, nameLength)))};
+  for (int64_t index : llvm::seq(std::ssize(op.getNumbers())))
+    results.push_back(load(word, properties, index * kWordBytes));
+  return results;
+}
+
+Lowering::Results Lowering::lower(ewrt::ParallelDoOp op,
+                                  ewrt::ParallelDoOp::Adaptor adaptor) {
+  // Packs an `EwrtArray` for each type. Results have no `memrefs` yet.
+  auto packArrays = [&](TypeRange types, ValueRange memrefs) {
+    SmallVector<Value> words;
+    for (auto [index, own] : llvm::enumerate(types)) {
+      auto type = cast<MemRefType>(own);
+      Value memref = memrefs.empty() ? Value() : memrefs[index];
+      Value shape = pack(getShape(type, [&](int64_t axis) {
+        return memref ? getExtent(memref, axis) : getInteger(0);
+      }));
+      words.append({memref ? getData(memref) : getNull(), getElementBytes(type),
+                    getInteger(type.getRank()), shape});
+    }
+    return pack(words);
+  };
+  Value results = packArrays(op.getResultTypes(), {});
+  callOrReturn(
+      "ewrtParallelDo",
+      pack({getWhere(), getInteger(op.getKind() == "cuda" ? EW_CUDA : EW_CPU),
+            adaptor.getCount(), getAddress(op.getBodyAttr()),
+            packArrays(op.getInputs().getTypes(), adaptor.getInputs()),
+            getInteger(std::ssize(op.getInputs())),
+            getInteger(op.getSplitAttr().getInt()), results,
+            getInteger(op.getNumResults())}));
+
+  return llvm::map_to_vector(op->getOpResults(), [&](OpResult result) {
+    auto type = cast<MemRefType>(result.getType());
+    Value array =
+        offset(results, result.getResultNumber() * int64_t{sizeof(EwrtArray)});
+    Value shape = load(getPointerType(), array, offsetof(EwrtArray, shape));
+    return createMemRef(
+        type, load(getPointerType(), array, offsetof(EwrtArray, data)),
+        getShape(type, [&](int64_t axis) {
+          return load(rewriter.getI64Type(), shape, axis * kWordBytes);
+        }));
+  });
 }
 
 Lowering::Results Lowering::lower(ewrt::IndexBoundOp op,
@@ -297,6 +371,7 @@ Lowering::Results Lowering::lower(memref::CopyOp op,
   })));
   for (auto [type, value] : llvm::zip_equal(types, adaptor.getOperands())) {
     MemRefDescriptor memref(value);
+    arguments.push_back(getPlaceWord(getPlace(type)));
     arguments.push_back(memref.bufferPtr(rewriter, loc, converter, type));
     arguments.push_back(pack(llvm::map_to_vector(
         llvm::seq<unsigned>(type.getRank()),
@@ -309,7 +384,7 @@ Lowering::Results Lowering::lower(memref::CopyOp op,
 Lowering::Results Lowering::lower(ewrt::GraphOfSizeOp,
                                   ewrt::GraphOfSizeOp::Adaptor adaptor) {
   Value none = pack({getNull(), adaptor.getNumEdges(), getInteger(0),
-                     getInteger(0), getNull()});
+                     getInteger(0), getNull(), getPlaceWord(kHost)});
   return {callOrReturn(
       "ewrtGraphCreate",
       {getWhere(), getSlot(std::nullopt), getInteger(0), none, none},
@@ -340,7 +415,8 @@ Lowering::Results Lowering::lower(ewrt::CacheStoreOp op,
     bytes = LLVM::MulOp::create(rewriter, loc, bytes,
                                 getExtent(adaptor.getValue(), axis));
   callOrReturn("ewrtCacheStore",
-               {getSlot(op.getSlot()), getData(adaptor.getValue()), bytes});
+               {getSlot(op.getSlot()), getPlaceWord(getPlace(type)),
+                getData(adaptor.getValue()), bytes});
   return {};
 }
 
@@ -429,6 +505,11 @@ struct ConvertEWRTToLLVMPass
       if (isa<ewrt::CallType, ewrt::GraphType, ewrt::PackType>(type))
         return LLVM::LLVMPointerType::get(context);
       return std::nullopt;
+    });
+
+    // The host holds a device's addresses as plain pointers.
+    converter.addTypeAttributeConversion([&](BaseMemRefType, DataAttr) {
+      return Builder(context).getI64IntegerAttr(0);
     });
 
     RuntimeSymbols symbols(getOperation());

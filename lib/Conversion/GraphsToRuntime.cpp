@@ -20,8 +20,17 @@ static Value skipCasts(Value buffer) {
   return buffer;
 }
 
+/// Returns whether `buffer` stays alive and unchanged for a whole binding.
+static bool isStatic(Value buffer) {
+  buffer = skipCasts(buffer);
+  auto load = buffer.getDefiningOp<ewrt::CacheLoadOp>();
+  return load ? load.getIsLasting() : ew::isStaticArgument(buffer);
+}
+
 /// Returns whether `buffer` stays alive and unchanged for the whole call.
-static bool isArgument(Value buffer) {
+static bool outlivesCall(Value buffer) {
+  if (skipCasts(buffer).getDefiningOp<ewrt::CacheLoadOp>())
+    return true;
   auto argument = dyn_cast<BlockArgument>(skipCasts(buffer));
   return argument && isa<func::FuncOp>(argument.getOwner()->getParentOp());
 }
@@ -61,8 +70,7 @@ class ConvertGraphsToRuntimePass
 
   /// Returns a new slot for work on `buffers`, if they are all static.
   IntegerAttr getSlot(ValueRange buffers) {
-    if (!llvm::all_of(llvm::map_range(buffers, skipCasts),
-                      ew::isStaticArgument))
+    if (!llvm::all_of(buffers, isStatic))
       return nullptr;
     return Builder(&getContext()).getI64IntegerAttr(nextSlot++);
   }
@@ -103,7 +111,7 @@ class ConvertGraphsToRuntimePass
     return ewrt::GraphCreateOp::create(
         builder, op.getLoc(), src.name, src.indices, src.bound, dst.name,
         dst.indices, dst.bound, getSlot({src.indices, dst.indices}),
-        /*copy=*/!isArgument(src.indices) || !isArgument(dst.indices));
+        /*copy=*/!outlivesCall(src.indices) || !outlivesCall(dst.indices));
   }
 
   void convert(sweep::GraphOp op) {

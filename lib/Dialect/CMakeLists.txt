@@ -1,10 +1,13 @@
 add_edgewise_compiler_library(EdgewiseEWDialect
+  EW/BufferizableOpInterfaceImpl.cpp
   EW/Canonicalize.cpp
   EW/EWDialect.cpp
   EW/EWOps.cpp
+  EW/Labels.cpp
   EW/MessagePassing.cpp
-
-  LINK_LIBS MLIRDialect MLIRIR MLIRTensorDialect
+  EW/PlaceOps.cpp
+  EW/TransformOps.cpp
+  LINK_LIBS MLIRBufferizationDialect MLIRDialect MLIRIR MLIRTensorDialect
 )
 
 add_edgewise_compiler_library(EdgewiseSweepDialect
@@ -16,11 +19,11 @@ add_edgewise_compiler_library(EdgewiseSweepDialect
   Sweep/SweepDialect.cpp
   Sweep/SweepOps.cpp
 
-  LINK_LIBS MLIRBufferizationDialect MLIRSCFDialect MLIRTensorDialect
+  LINK_LIBS EdgewiseEWDialect MLIRSCFDialect
 )
 
 add_edgewise_compiler_library(EdgewiseEWRTDialect
+  EWRT/BufferizableOpInterfaceImpl.cpp
   EWRT/EWRT.cpp
-
-  LINK_LIBS MLIRFunctionInterfaces MLIRIR
+  LINK_LIBS EdgewiseEWDialect MLIRFunctionInterfaces
 )

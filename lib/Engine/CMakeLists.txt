@@ -1,5 +1,6 @@
 add_edgewise_compiler_library(EdgewiseEngine
   Backend.cpp
+  Compilation.cpp
   Compiler.cpp
   JIT.cpp
   OptMain.cpp

@@ -2,13 +2,11 @@
 
 #include "edgewise/Engine/Compiler.h"
 
-#include "Backend.h"
+#include "Compilation.h"
 #include "JIT.h"
-#include "Program.h"
-#include "edgewise/Codegen/CPU/Target.h"
+
 #include "edgewise/Dialect/EWRT/EWRT.h"
 #include "edgewise/Runtime/ABI.h"
-#include "mlir/Target/LLVMIR/Export.h"
 
 using namespace mlir;
 using namespace mlir::ew;
@@ -33,81 +31,12 @@ static EwStatus report(EwStatus status, llvm::Error error) {
   return ewrtSetError(status, llvm::toString(std::move(error)).c_str());
 }
 
-static Expected<CPUTarget> getTarget(const EwCompileOptions &options) {
-  if (llvm::Error error = checkDevice(options.device ? options.device : "auto"))
-    return error;
-  return CPUTarget::create(options.cpu ? options.cpu : "native");
-}
-
-namespace {
-/// One trip of a program through the compiler.
-class Compilation {
-public:
-  Compilation(Program &program, const CPUTarget &target, bool fuse)
-      : program(program), target(target), fuse(fuse) {}
-
-  llvm::Error specialize(const EwTensor *examples) {
-    return program.specialize(examples).moveInto(module);
-  }
-
-  llvm::Error lowerTo(Stage stage) {
-    return program.lower(*module, {target.getVectorBits(), stage, fuse});
-  }
-
-  llvm::Error lowerToLLVMIR() {
-    if (llvm::Error error = lowerTo(Stage::LLVMDialect))
-      return error;
-    if (llvm::Error error = program.diagnose([&] {
-          llvmModule = translateModuleToLLVMIR(*module, llvmContext);
-          return success(llvmModule != nullptr);
-        }))
-      return error;
-    return optimize(*llvmModule, target.getMachine());
-  }
-
-  Expected<SmallString<0>> lowerToCode(llvm::CodeGenFileType type) {
-    if (llvm::Error error = lowerToLLVMIR())
-      return error;
-    return generateCode(*llvmModule, target.getMachine(), type);
-  }
-
-  /// Returns the program as text, at a stage that `checkStage` accepts.
-  Expected<SmallString<0>> emit(StringRef stageName) {
-    if (stageName == "asm")
-      return lowerToCode(llvm::CodeGenFileType::AssemblyFile);
-    std::optional<Stage> stage = findStage(stageName);
-    if (llvm::Error error = stage ? lowerTo(*stage) : lowerToLLVMIR())
-      return error;
-    SmallString<0> text;
-    llvm::raw_svector_ostream stream(text);
-    if (stage)
-      module->print(stream);
-    else
-      llvmModule->print(stream, /*AAW=*/nullptr);
-    return text;
-  }
-
-  std::unique_ptr<Signature> getSignature() {
-    return program.getSignature(*module);
-  }
-
-private:
-  Program &program;
-  const CPUTarget &target;
-  bool fuse;
-  OwningOpRef<ModuleOp> module;
-  llvm::LLVMContext llvmContext;
-  std::unique_ptr<llvm::Module> llvmModule;
-};
-} // namespace
-
-static llvm::Error checkStage(StringRef stage) {
-  if (findStage(stage) || stage == "llvm" || stage == "asm")
-    return llvm::Error::success();
-  return llvm::createStringError(
-      "cannot emit '" + stage + "'" +
-      (stage == "ptx" ? ": this release has no CUDA back end" : "") +
-      "; the stages are " + llvm::join(getStageNames(), ", ") + ", llvm, asm");
+static EwStatus write(Expected<SmallString<0>> text, EwWriter writer,
+                      void *context) {
+  if (!text)
+    return report(EW_INVALID_PROGRAM, text.takeError());
+  writer(text->data(), text->size(), context);
+  return EW_OK;
 }
 
 EwStatus ewProgramCreate(const char *source, size_t size, const char *name,
@@ -137,42 +66,46 @@ void ewProgramDestroy(EwProgram *program) { delete program; }
 
 EwStatus ewProgramEmit(EwProgram *program, const EwCompileOptions *options,
                        const char *stage, EwWriter writer, void *context) {
-  EwCompileOptions given = options ? *options : EwCompileOptions{};
-  if (llvm::Error error = checkStage(stage))
+  if (llvm::Error error = Compilation::checkStage(stage))
     return report(EW_INVALID_ARGUMENT, std::move(error));
-  Expected<CPUTarget> target = getTarget(given);
-  if (!target)
-    return report(EW_INVALID_ARGUMENT, target.takeError());
+  // Code for a GPU can be read where there is none.
+  EwPlaces gpus;
+  Expected<Settings> settings = Settings::create(
+      options, ewGetPlaces("cuda", 0, &gpus) == EW_OK ? "native" : "any");
+  if (!settings)
+    return report(EW_INVALID_ARGUMENT, settings.takeError());
+  return write(Compilation(program->program, *settings).emit(stage), writer,
+               context);
+}
 
-  Compilation compilation(program->program, *target, !given.disableFusion);
-  if (llvm::Error error = compilation.specialize(given.examples))
-    return report(EW_INVALID_PROGRAM, std::move(error));
-  Expected<SmallString<0>> text = compilation.emit(stage);
-  if (!text)
-    return report(EW_INVALID_PROGRAM, text.takeError());
-  writer(text->data(), text->size(), context);
-  return EW_OK;
+EwStatus ewProgramExplain(EwProgram *program, const EwCompileOptions *options,
+                          const char *format, EwWriter writer, void *context) {
+  StringRef name = format;
+  if (name != "table" && name != "dot")
+    return report(EW_INVALID_ARGUMENT,
+                  llvm::createStringError("cannot explain as '" + name +
+                                          "'; the formats are table and dot"));
+  Expected<Settings> settings = Settings::create(options);
+  if (!settings)
+    return report(EW_INVALID_ARGUMENT, settings.takeError());
+  return write(Compilation(program->program, *settings).explain(name == "dot"),
+               writer, context);
 }
 
 EwStatus ewProgramCompile(EwProgram *program, const EwCompileOptions *options,
                           EwExecutable **executable) {
-  EwCompileOptions given = options ? *options : EwCompileOptions{};
-  Expected<CPUTarget> target = getTarget(given);
+  Expected<Settings> settings = Settings::create(options);
   if (llvm::Error error =
-          target ? target->checkHostSupport() : target.takeError())
+          settings ? settings->target.checkHostSupport() : settings.takeError())
     return report(EW_INVALID_ARGUMENT, std::move(error));
-
-  Compilation compilation(program->program, *target, !given.disableFusion);
-  if (llvm::Error error = compilation.specialize(given.examples))
-    return report(EW_INVALID_PROGRAM, std::move(error));
-  auto created = std::make_unique<EwExecutable>();
-  created->signature = compilation.getSignature();
-  const EwSignature &signature = created->signature->get();
-  Expected<SmallString<0>> object =
-      compilation.lowerToCode(llvm::CodeGenFileType::ObjectFile);
+  Compilation compilation(program->program, *settings);
+  Expected<SmallString<0>> object = compilation.compileToObject();
   if (!object)
     return report(EW_INVALID_PROGRAM, object.takeError());
 
+  auto created = std::make_unique<EwExecutable>();
+  created->signature = compilation.takeSignature();
+  const EwSignature &signature = created->signature->get();
   Expected<void *> entry =
       created->object.load(*object, ewrt::getEntrySymbol(signature.name));
   if (!entry)

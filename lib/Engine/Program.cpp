@@ -2,6 +2,7 @@
 
 #include "Program.h"
 
+#include "edgewise/Dialect/EW/EW.h"
 #include "edgewise/Transforms/Passes.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Parser/Parser.h"
@@ -104,22 +105,31 @@ LogicalResult Program::selectEntry() {
   return pm.run(*module);
 }
 
+/// Returns `example` as `--ew-specialize` takes it.
+static std::string describe(const EwTensor &example) {
+  if (example.rank == 0 && example.data && example.place == kHost) {
+    if (example.dtype == EW_I64)
+      return "=" + std::to_string(*static_cast<int64_t *>(example.data));
+    if (example.dtype == EW_I32)
+      return "=" + std::to_string(*static_cast<int32_t *>(example.data));
+  }
+  auto extents =
+      llvm::map_range(ArrayRef(example.shape).take_front(example.rank),
+                      [](int64_t extent) { return std::to_string(extent); });
+  return example.rank ? llvm::join(extents, "x") : "scalar";
+}
+
 llvm::Expected<OwningOpRef<ModuleOp>>
-Program::specialize(const EwTensor *examples) {
+Program::specialize(const EwTensor *examples, bool fixesFeatures) {
   OwningOpRef<ModuleOp> copy = module->clone();
   if (!examples)
     return copy;
 
   SpecializePassOptions options;
   options.entry = entry;
-  for (const EwTensor &example :
-       ArrayRef(examples, getEntry().getNumArguments())) {
-    auto extents =
-        llvm::map_range(ArrayRef(example.shape).take_front(example.rank),
-                        [](int64_t extent) { return std::to_string(extent); });
-    options.shapes.push_back(example.rank ? llvm::join(extents, "x")
-                                          : "scalar");
-  }
+  options.fixesFeatures = fixesFeatures;
+  options.shapes = llvm::map_to_vector(
+      ArrayRef(examples, getEntry().getNumArguments()), describe);
   PassManager pm(&context);
   pm.addPass(createSpecializePass(options));
   if (llvm::Error error = diagnose([&] { return pm.run(*copy); }))
@@ -144,7 +154,7 @@ std::unique_ptr<Signature> Program::getSignature(ModuleOp copy) {
   return std::make_unique<Signature>(
       function, gradient ? *getGradientType(function, gradient->arguments,
                                             gradient->withResults)
-                         : function.getFunctionType());
+                         : getDeclaredType(function));
 }
 
 llvm::Error Program::lower(ModuleOp copy, PipelineConfig config) {

@@ -26,8 +26,9 @@ public:
   std::unique_ptr<Signature> getSignature(ModuleOp copy = nullptr);
 
   /// Returns a copy of the module, specialised on the feature extents of
-  /// `examples` unless that is null.
-  llvm::Expected<OwningOpRef<ModuleOp>> specialize(const EwTensor *examples);
+  /// `examples` unless that is null, or with them only noted.
+  llvm::Expected<OwningOpRef<ModuleOp>> specialize(const EwTensor *examples,
+                                                   bool fixesFeatures);
 
   llvm::Error lower(ModuleOp copy, PipelineConfig config);
 

@@ -19,6 +19,10 @@ static EwDType getDType(Type type) {
     return EW_F64;
   if (type.isInteger(1))
     return EW_BOOL;
+  if (type.isInteger(8))
+    return type.isUnsignedInteger() ? EW_UI8 : EW_I8;
+  if (type.isInteger(16))
+    return EW_I16;
   return type.isInteger(32) ? EW_I32 : EW_I64;
 }
 
@@ -26,6 +30,7 @@ static EwParameter getParameter(Type type, bool isStatic) {
   EwParameter parameter = {};
   parameter.dtype = getDType(getElementTypeOrSelf(type));
   parameter.isStatic = isStatic;
+  parameter.place = getPlace(type);
   if (auto tensor = dyn_cast<RankedTensorType>(type))
     for (int64_t extent : tensor.getShape())
       parameter.shape[parameter.rank++] =

@@ -2,6 +2,8 @@
 
 #include "edgewise/IO/Array.h"
 
+#include "edgewise/Runtime/Place.h"
+
 #include <algorithm>
 #include <functional>
 #include <numeric>
@@ -22,4 +24,15 @@ Array::Array(EwDType dtype, std::span<const int64_t> shape) {
 size_t Array::getSize() const {
   return std::accumulate(tensor.shape, tensor.shape + tensor.rank, size_t{1},
                          std::multiplies<>());
+}
+
+Array Array::moveTo(EwPlace place) && {
+  if (tensor.place == place)
+    return std::move(*this);
+  EwTensor target = tensor;
+  target.place = place;
+  throwIfFailed(ewTensorAllocate(&target));
+  Array copy(target);
+  throwIfFailed(ewTensorCopy(&tensor, &target));
+  return copy;
 }

@@ -75,6 +75,12 @@ decltype(auto) visit(EwDType dtype, Body &&body) {
     return body(int32_t{});
   case EW_I64:
     return body(int64_t{});
+  case EW_I8:
+    return body(int8_t{});
+  case EW_UI8:
+    return body(uint8_t{});
+  case EW_I16:
+    return body(int16_t{});
   case EW_BOOL:
     break;
   }

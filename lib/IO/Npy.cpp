@@ -116,7 +116,8 @@ static Header readHeader(const ByteSource &source) {
 
 /// Returns the code under which `dtype` is stored.
 static const char *getCode(EwDType dtype) {
-  constexpr std::array kCodes = {"f2", "f4", "f4", "f8", "i4", "i8", "b1"};
+  constexpr std::array kCodes = {"f2", "f4", "f4", "f8", "i4",
+                                 "i8", "b1", "i1", "u1", "i2"};
   return kCodes[dtype];
 }
 

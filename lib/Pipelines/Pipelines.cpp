@@ -4,6 +4,7 @@
 
 #include "edgewise/Codegen/CPU/Passes.h"
 #include "edgewise/Conversion/Passes.h"
+#include "edgewise/Placement/Machine.h"
 #include "edgewise/Transforms/Passes.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
@@ -19,9 +20,9 @@ using namespace mlir;
 using namespace mlir::ew;
 
 ArrayRef<StringLiteral> ew::getStageNames() {
-  static constexpr StringLiteral kNames[] = {"input",       "sweeps",  "fused",
-                                             "scheduled",   "buffers", "loops",
-                                             "llvm-dialect"};
+  static constexpr StringLiteral kNames[] = {"input",  "sweeps",      "fused",
+                                             "placed", "scheduled",   "buffers",
+                                             "loops",  "llvm-dialect"};
   return kNames;
 }
 
@@ -32,18 +33,12 @@ std::optional<Stage> ew::findStage(StringRef name) {
   return static_cast<Stage>(found - getStageNames().begin());
 }
 
-llvm::Error ew::checkDevice(StringRef device) {
-  if (device.equals_insensitive("auto") || device.equals_insensitive("cpu"))
-    return llvm::Error::success();
-  auto [kind, index] = device.split(':');
-  unsigned parsed = 0;
-  if ((kind.equals_insensitive("cuda") || kind.equals_insensitive("gpu")) &&
-      !index.getAsInteger(10, parsed))
-    return llvm::createStringError("cannot use the device '" + device +
-                                   "': this release has no CUDA back end, so "
-                                   "the only device is cpu");
-  return llvm::createStringError("unknown device '" + device +
-                                 "'; expected auto, cpu or cuda:N");
+llvm::Error ew::checkPlacement(const AssignDevicesPassOptions &options) {
+  llvm::Expected<Machine> machine = Machine::parse(options.machine);
+  if (!machine)
+    return machine.takeError();
+  llvm::Expected<std::optional<Place>> device = parseDevice(options.device);
+  return device ? machine->check(device->value_or(kHost)) : device.takeError();
 }
 
 static void addCleanUp(OpPassManager &pm) {
@@ -55,6 +50,8 @@ static void addCleanUp(OpPassManager &pm) {
 
 static void buildInputStage(OpPassManager &pm, const PipelineConfig &) {
   pm.addPass(createVerifyInputPass());
+  pm.addPass(createInsertTransformsPass());
+  pm.addPass(createVerifyPlacementPass());
   // Without its usual canonicalization, which must wait for the checks.
   pm.addPass(createInlinerPass({}, [](OpPassManager &) {}));
   pm.addPass(createSymbolDCEPass());
@@ -75,6 +72,12 @@ static void buildFusedStage(OpPassManager &pm, const PipelineConfig &config) {
   addCleanUp(pm);
 }
 
+static void buildPlacedStage(OpPassManager &pm, const PipelineConfig &config) {
+  pm.addPass(createAssignDevicesPass(config.placement));
+  pm.addPass(createInsertTransformsPass());
+  pm.addPass(createVerifyPlacementPass());
+}
+
 static void buildScheduledStage(OpPassManager &pm,
                                 const PipelineConfig &config) {
   pm.addPass(createCacheStaticPass());
@@ -85,12 +88,7 @@ static void buildScheduledStage(OpPassManager &pm,
 static void buildBuffersStage(OpPassManager &pm, const PipelineConfig &) {
   using namespace bufferization;
   pm.addNestedPass<func::FuncOp>(createPrepareBufferizationPass());
-  OneShotBufferizePassOptions options;
-  options.allowReturnAllocsFromLoops = true;
-  options.bufferizeFunctionBoundaries = true;
-  options.functionBoundaryTypeConversion = LayoutMapOption::IdentityLayoutMap;
-  options.unknownTypeConversion = LayoutMapOption::IdentityLayoutMap;
-  pm.addPass(createOneShotBufferizePass(options));
+  pm.addPass(createBufferizePass());
   buildBufferDeallocationPipeline(pm);
   pm.addPass(createConvertBufferizationToMemRefPass());
   pm.addNestedPass<func::FuncOp>(createOptimizeAllocationLivenessPass());
@@ -114,9 +112,9 @@ static void buildLLVMDialectStage(OpPassManager &pm, const PipelineConfig &) {
 
 void ew::buildPipeline(OpPassManager &pm, const PipelineConfig &config) {
   static constexpr std::array kStageBuilders = {
-      buildInputStage,      buildSweepsStage,  buildFusedStage,
-      buildScheduledStage,  buildBuffersStage, buildLoopsStage,
-      buildLLVMDialectStage};
+      buildInputStage,  buildSweepsStage,     buildFusedStage,
+      buildPlacedStage, buildScheduledStage,  buildBuffersStage,
+      buildLoopsStage,  buildLLVMDialectStage};
   for (auto build : ArrayRef(kStageBuilders)
                         .take_front(static_cast<size_t>(config.lastStage) + 1))
     build(pm, config);

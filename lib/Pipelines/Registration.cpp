@@ -46,6 +46,8 @@ void ew::registerDialects(DialectRegistry &registry) {
   arith::registerBufferViewFlowOpInterfaceExternalModels(registry);
   bufferization::func_ext::registerBufferizableOpInterfaceExternalModels(
       registry);
+  ew::registerBufferizableOpInterfaceExternalModels(registry);
+  ewrt::registerBufferizableOpInterfaceExternalModels(registry);
   func::registerInlinerExtension(registry);
   memref::registerAllocationOpInterfaceExternalModels(registry);
   scf::registerBufferDeallocationOpInterfaceExternalModels(registry);
@@ -58,14 +60,26 @@ void ew::registerDialects(DialectRegistry &registry) {
 
 namespace {
 struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
-  Option<std::string> device{*this, "device", llvm::cl::init("cpu"),
-                             llvm::cl::desc("Where the program runs")};
+  Option<std::string> device{
+      *this, "device", llvm::cl::init("cpu"),
+      llvm::cl::desc("Where the ops run that are not pinned")};
+  Option<std::string> machine{*this, "machine", llvm::cl::init("any"),
+                              llvm::cl::desc("The devices that there are")};
   Option<std::string> cpu{*this, "cpu", llvm::cl::init("native"),
                           llvm::cl::desc("The CPU to compile for")};
   Option<std::string> stage{*this, "stage", llvm::cl::init("llvm-dialect"),
                             llvm::cl::desc("The stage to stop at")};
   Option<bool> fuse{*this, "fuse", llvm::cl::init(true),
                     llvm::cl::desc("Whether to fuse sweeps")};
+};
+
+struct PlacementOptions : PassPipelineOptions<PlacementOptions> {
+  Option<std::string> machine{
+      *this, "machine", llvm::cl::init("native"),
+      llvm::cl::desc("`native`, `any`, or such as `cores=8,gpus=2`")};
+  Option<std::string> device{
+      *this, "device", llvm::cl::init("auto"),
+      llvm::cl::desc("Where the ops run that are not pinned")};
 };
 
 struct GradientOptions : PassPipelineOptions<GradientOptions> {
@@ -83,7 +97,8 @@ struct GradientOptions : PassPipelineOptions<GradientOptions> {
 
 static llvm::Expected<PipelineConfig>
 getConfig(const PipelineOptions &options) {
-  if (llvm::Error error = checkDevice(options.device))
+  AssignDevicesPassOptions placement = {options.machine, options.device};
+  if (llvm::Error error = checkPlacement(placement))
     return error;
   llvm::Expected<CPUTarget> target = CPUTarget::create(options.cpu);
   if (!target)
@@ -93,12 +108,14 @@ getConfig(const PipelineOptions &options) {
     return llvm::createStringError("unknown stage '" + options.stage +
                                    "'; expected " +
                                    llvm::join(getStageNames(), ", "));
-  return PipelineConfig{target->getVectorBits(), *stage, options.fuse};
+  return PipelineConfig{target->getVectorBits(), *stage, options.fuse,
+                        /*gradient=*/std::nullopt, placement};
 }
 
 void ew::registerPasses() {
   registerConversionPasses();
   registerCPUCodegenPasses();
+  registerPlacementPasses();
   registerTransformsPasses();
 
   mlir::registerTransformsPasses();
@@ -113,6 +130,13 @@ void ew::registerPasses() {
                              [](OpPassManager &pm) {
                                buildPipeline(pm, {.lastStage = Stage::Fused});
                              });
+  PassPipelineRegistration<PlacementOptions>(
+      "ew-assign-devices",
+      "Fuses public IR into kernels and picks their places",
+      [](OpPassManager &pm, const PlacementOptions &options) {
+        buildPipeline(pm, {.lastStage = Stage::Fused});
+        pm.addPass(createAssignDevicesPass({options.machine, options.device}));
+      });
   PassPipelineRegistration<GradientOptions>(
       "ew-differentiate", "Lowers public IR to sweeps and differentiates them",
       [](OpPassManager &pm, const GradientOptions &options) {

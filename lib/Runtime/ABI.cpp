@@ -4,6 +4,7 @@
 #include "Copy.h"
 #include "Graph.h"
 #include "Indices.h"
+#include "ParallelDo.h"
 #include "StaticCache.h"
 #include "Status.h"
 #include "Sweep.h"
@@ -44,15 +45,17 @@ void ewrtReportEdge(EwrtCall *call, const char *where, const char *message,
   static_cast<Call *>(call)->reportEdge(where, message, edge);
 }
 
-void *ewrtAllocate(EwrtCall *call, const char *where, int64_t elementBytes,
-                   int64_t rank, const int64_t *shape) {
+void *ewrtAllocate(EwrtCall *call, const char *where, EwPlace place,
+                   int64_t elementBytes, int64_t rank, const int64_t *shape) {
   void *data = nullptr;
   runStep(call, [&](Call &call) {
     std::span extents(shape, rank);
     size_t bytes = locateErrors(
         where, [&] { return getArrayBytes(extents, elementBytes); });
+    Device &device =
+        locateErrors(where, [&]() -> Device & { return call.use(place); });
     try {
-      data = call.getLedger().allocate(bytes);
+      data = call.getLedger().allocate(bytes, device);
     } catch (const Error &error) {
       throw Error(error.getStatus(), where, ": no room for a result of shape ",
                   formatShape(extents), ": ", error.what());
@@ -66,12 +69,17 @@ void ewrtFree(EwrtCall *call, void *data) {
 }
 
 void ewrtCopy(EwrtCall *call, int64_t elementBytes, int64_t rank,
-              const int64_t *shape, const char *source,
-              const int64_t *sourceStrides, char *target,
+              const int64_t *shape, EwPlace from, const char *source,
+              const int64_t *sourceStrides, EwPlace to, char *target,
               const int64_t *targetStrides) {
-  runStep(call, [&](Call &) {
-    copyStrided(elementBytes, std::span(shape, rank), source, sourceStrides,
-                target, targetStrides);
+  runStep(call, [&](Call &call) {
+    std::span extents(shape, rank);
+    if (from == to)
+      return call.use(to).copy({elementBytes, extents, source, sourceStrides,
+                                target, targetStrides});
+    size_t bytes = getArrayBytes(extents, elementBytes);
+    transfer(call.use(to), target, call.use(from), source, bytes);
+    call.countTransfer(static_cast<int64_t>(bytes));
   });
 }
 
@@ -84,14 +92,38 @@ int64_t ewrtCacheMiss(EwrtCall *call, int64_t slot, const int64_t *key,
   return isMissing;
 }
 
-void ewrtCacheStore(EwrtCall *call, int64_t slot, const char *data,
-                    int64_t bytes) {
-  runStep(call,
-          [&](Call &call) { call.storeArray(slot, std::span(data, bytes)); });
+void ewrtCacheStore(EwrtCall *call, int64_t slot, EwPlace place,
+                    const char *data, int64_t bytes) {
+  runStep(call, [&](Call &call) {
+    call.storeArray(slot, call.use(place), data, bytes);
+  });
 }
 
 const void *ewrtCacheLoad(EwrtCall *call, int64_t slot) {
   return static_cast<Call *>(call)->getArray(slot);
+}
+
+int64_t ewrtCountPlaces(EwrtCall *call, const char *where, const char *type,
+                        int64_t count) {
+  EwPlaces places = {};
+  runStep(call, [&](Call &) {
+    places = locateErrors(where, [&] { return getPlaces(type, count); });
+  });
+  return places.count;
+}
+
+const EwDeviceProperties *ewrtGetProperties(EwrtCall *call, const char *where,
+                                            EwPlace place) {
+  const EwDeviceProperties *properties = nullptr;
+  runStep(call, [&](Call &) {
+    properties =
+        locateErrors(where, [&] { return &getDevice(place).getProperties(); });
+  });
+  return properties;
+}
+
+void ewrtParallelDo(EwrtCall *call, const EwrtParallelDo *work) {
+  runStep(call, [&](Call &call) { parallelDo(call, *work); });
 }
 
 int64_t ewrtIndexBound(EwrtCall *call, const char *where, int64_t slot,
@@ -103,8 +135,11 @@ int64_t ewrtIndexBound(EwrtCall *call, const char *where, int64_t slot,
     if (bound)
       return;
     Call::PrepareTimer timer(call, cache != nullptr);
-    bound = std::make_shared<int64_t>(
-        locateErrors(where, [&] { return computeBound(*indices); }));
+    int64_t largest = call.use(indices->place).findLargest(*indices);
+    if (largest == INT64_MAX)
+      throw Error(EW_OUT_OF_RANGE, where, ": ", indices->name, " holds ",
+                  largest, ", and no result can have that many rows");
+    bound = std::make_shared<int64_t>(largest + 1);
     if (cache)
       cache->bounds.put(slot, {}, bound);
   });
@@ -141,7 +176,7 @@ EwrtGraph *ewrtGraphCreate(EwrtCall *call, const char *where, int64_t slot,
             : std::make_shared<Graph>(where, *sources, *destinations,
                                       /*isKept=*/false));
     if (copy)
-      graph->copyIndices(call.getLedger());
+      graph->copyIndices(call);
   });
   return graph;
 }

@@ -10,6 +10,12 @@
 using namespace edgewise;
 using namespace edgewise::runtime;
 
+/// Kernels on an accelerator read whole vectors, from their arrays' start on.
+static bool isMisaligned(const EwTensor &tensor) {
+  return tensor.place != kHost &&
+         reinterpret_cast<uintptr_t>(tensor.data) % kEwrtDeviceAlignment;
+}
+
 EwCallStats Call::run(const EwFunction &function, const EwTensor *arguments,
                       EwTensor *results) {
   // The caller's results are written only on success.
@@ -18,37 +24,72 @@ EwCallStats Call::run(const EwFunction &function, const EwTensor *arguments,
   for (size_t index = 0; index < returned.size(); ++index) {
     returned[index].dtype = signature.results[index].dtype;
     returned[index].rank = signature.results[index].rank;
+    returned[index].place = signature.results[index].place;
+  }
+  std::vector<EwTensor> aligned;
+  if (std::any_of(arguments, arguments + signature.numArguments,
+                  isMisaligned)) {
+    aligned.assign(arguments, arguments + signature.numArguments);
+    for (EwTensor &tensor : aligned)
+      if (isMisaligned(tensor))
+        copyToLedger(tensor);
+    arguments = aligned.data();
   }
   this->arguments = arguments;
   this->results = returned.data();
   function.entry(this);
   throwIfFailed(status);
 
-  handOver(returned);
+  separateResults(returned);
+  for (Device *device : accelerators)
+    device->endCall();
+  for (EwTensor &tensor : returned)
+    ledger.detach(tensor.data);
   std::copy(returned.begin(), returned.end(), results);
   size_t peakBytes = ledger.getPeakTemporaryBytes();
   for (const auto &[slot, held] : arrays)
     peakBytes += held.array->bytes;
-  return {prepareTime.count(), static_cast<int64_t>(peakBytes)};
+  counts.prepareNanoseconds = prepareTime.count();
+  counts.peakTempBytes = static_cast<int64_t>(peakBytes);
+  return counts;
 }
 
-/// Gives each result a buffer of its own, and takes those off the ledger.
-void Call::handOver(std::span<EwTensor> tensors) {
+void Call::countPart(const EwCallStats &part) {
+  counts.numTransfers += part.numTransfers;
+  counts.transferredBytes += part.transferredBytes;
+  if (counts.gpu == kHost)
+    counts.gpu = part.gpu;
+}
+
+Device &Call::use(EwPlace place) {
+  if (place == kHost)
+    return getHost();
+  Device &device = getDevice({place.kind, place.index + firstGPU});
+  if (std::ranges::find(accelerators, &device) == accelerators.end())
+    accelerators.push_back(&device);
+  if (counts.gpu == kHost)
+    counts.gpu = device.getPlace();
+  return device;
+}
+
+void Call::copyToLedger(EwTensor &tensor) {
+  Device &device = use(tensor.place);
+  size_t bytes = getArrayBytes(getShape(tensor), ewDTypeGetSize(tensor.dtype));
+  void *copy = ledger.allocate(bytes, device);
+  transfer(device, copy, device, tensor.data, bytes);
+  tensor.data = copy;
+}
+
+/// Gives each result a buffer of its own.
+void Call::separateResults(std::span<EwTensor> tensors) {
   for (auto tensor = tensors.begin(); tensor != tensors.end(); ++tensor) {
     bool isRepeated =
         std::any_of(tensors.begin(), tensor, [&](const EwTensor &earlier) {
           return earlier.data == tensor->data;
         });
-    if (ledger.owns(tensor->data) && !isRepeated)
-      continue;
-    size_t bytes =
-        getArrayBytes(getShape(*tensor), ewDTypeGetSize(tensor->dtype));
-    auto *copy = static_cast<char *>(ledger.allocate(bytes));
-    std::copy_n(static_cast<const char *>(tensor->data), bytes, copy);
-    tensor->data = copy;
+    if (isRepeated || !ledger.owns(tensor->data))
+      copyToLedger(*tensor);
   }
-  for (EwTensor &tensor : tensors)
-    ledger.detach(tensor.data);
 }
 
 Graph *Call::hold(std::shared_ptr<Graph> graph) {
@@ -73,14 +114,16 @@ bool Call::lacksArray(int64_t slot, std::span<const int64_t> key) {
   return true;
 }
 
-void Call::storeArray(int64_t slot, std::span<const char> data) {
+void Call::storeArray(int64_t slot, Device &device, const char *data,
+                      size_t bytes) {
   HeldArray &held = arrays[slot];
-  held.array = std::make_shared<CachedArray>(
-      CachedArray{allocateBuffer<char>(data.size()), data.size()});
-  std::ranges::copy(data, held.array->data.get());
+  held.array = std::make_shared<CachedArray>(device, bytes);
+  transfer(device, held.array->data.get(), device, data, bytes);
   if (!cache)
     return;
-  cache->arrays.put(slot, held.key, held.array);
+  // Other threads, on other streams, may find it from now on.
+  device.synchronize();
+  held.array = cache->arrays.put(slot, held.key, held.array);
   prepareTime =
       held.preparedBefore + (std::chrono::steady_clock::now() - held.missedAt);
 }

@@ -16,8 +16,10 @@ namespace edgewise::runtime {
 /// Owns everything that a running function holds.
 class Call : public EwrtCall {
 public:
-  /// `cache` is null for a call without a binding.
-  explicit Call(StaticCache *cache = nullptr) : EwrtCall{}, cache(cache) {}
+  /// `cache` is null for a call without a binding. The function's `cuda:0` is
+  /// the GPU `firstGPU`.
+  explicit Call(StaticCache *cache = nullptr, int32_t firstGPU = 0)
+      : EwrtCall{}, cache(cache), firstGPU(firstGPU) {}
 
   /// Runs `function` on arguments that match its signature.
   EwCallStats run(const EwFunction &function, const EwTensor *arguments,
@@ -25,17 +27,29 @@ public:
 
   Ledger &getLedger() { return ledger; }
 
+  /// Returns the device that the function calls `place`, and notes that the
+  /// call must end there too.
+  Device &use(EwPlace place);
+
   /// Returns the cache that keeps the work of `slot`, or null if none does.
   StaticCache *getCacheFor(int64_t slot) const {
     return slot == kEwrtNoSlot ? nullptr : cache;
   }
+
+  /// Counts a transfer of a tensor.
+  void countTransfer(int64_t bytes) {
+    ++counts.numTransfers;
+    counts.transferredBytes += bytes;
+  }
+  /// Counts what a part of a `parallel_do` did.
+  void countPart(const EwCallStats &part);
 
   Graph *hold(std::shared_ptr<Graph> graph);
   void release(Graph *graph);
 
   /// Returns whether the array for `slot` and `key` is still to be stored.
   bool lacksArray(int64_t slot, std::span<const int64_t> key);
-  void storeArray(int64_t slot, std::span<const char> data);
+  void storeArray(int64_t slot, Device &device, const char *data, size_t bytes);
   const void *getArray(int64_t slot) { return arrays[slot].array->data.get(); }
 
   /// Notes an edge that a kernel cannot compute. Safe from any thread.
@@ -61,9 +75,14 @@ public:
   };
 
 private:
-  void handOver(std::span<EwTensor> tensors);
+  void separateResults(std::span<EwTensor> tensors);
+  /// Points `tensor` at a copy of its data that is on the ledger.
+  void copyToLedger(EwTensor &tensor);
 
   StaticCache *cache;
+  int32_t firstGPU;
+  std::vector<Device *> accelerators;
+  EwCallStats counts = {};
   Ledger ledger;
   std::vector<std::shared_ptr<Graph>> graphs;
   std::chrono::nanoseconds prepareTime{};

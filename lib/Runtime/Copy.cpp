@@ -8,9 +8,9 @@
 
 using namespace edgewise;
 
-void runtime::copyStrided(int64_t elementBytes, std::span<const int64_t> shape,
-                          const char *source, const int64_t *sourceStrides,
-                          char *target, const int64_t *targetStrides) {
+void runtime::copyStrided(const StridedCopy &copy) {
+  auto [elementBytes, shape, source, sourceStrides, target, targetStrides] =
+      copy;
   // Inner axes that are contiguous on both sides make one run.
   size_t rank = shape.size();
   int64_t runSize = 1;

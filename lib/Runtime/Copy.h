@@ -8,10 +8,18 @@
 
 namespace edgewise::runtime {
 
-/// Copies an array of `shape` between two layouts. Strides count elements.
-void copyStrided(int64_t elementBytes, std::span<const int64_t> shape,
-                 const char *source, const int64_t *sourceStrides, char *target,
-                 const int64_t *targetStrides);
+/// A copy of an array between two layouts. Strides count elements.
+struct StridedCopy {
+  int64_t elementBytes;
+  std::span<const int64_t> shape;
+  const char *source;
+  const int64_t *sourceStrides;
+  char *target;
+  const int64_t *targetStrides;
+};
+
+/// Makes a copy within host memory.
+void copyStrided(const StridedCopy &copy);
 
 } // namespace edgewise::runtime
 

@@ -3,18 +3,17 @@
 #include "Graph.h"
 
 #include "Call.h"
-#include "Indices.h"
-#include "Status.h"
 
-#include <algorithm>
+#include "Status.h"
 
 using namespace edgewise::runtime;
 
-void Graph::copyIndices(Ledger &ledger) {
+void Graph::copyIndices(Call &call) {
   auto copy = [&](EwrtIndices &indices, std::optional<Scratch<char>> &storage) {
+    Device &device = call.use(indices.place);
     size_t bytes = indices.size * indices.elementBytes;
-    char *data = storage.emplace(ledger, bytes).data();
-    std::copy_n(static_cast<const char *>(indices.data), bytes, data);
+    char *data = storage.emplace(call.getLedger(), bytes, device).data();
+    transfer(device, data, device, indices.data, bytes);
     indices.data = data;
   };
   copy(sources, sourcesCopy);
@@ -26,12 +25,13 @@ void Graph::check(Call &call) {
     return;
   Call::PrepareTimer timer(call, kept);
   locateErrors(where, [&] {
-    checkRange(sources);
+    Device &device = call.use(sources.place);
+    device.checkRange(sources);
     // A graph with only one end has the same array at both.
     if (destinations.data != sources.data ||
         destinations.elementBytes != sources.elementBytes ||
         destinations.bound < sources.bound)
-      checkRange(destinations);
+      device.checkRange(destinations);
   });
   isChecked = true;
 }

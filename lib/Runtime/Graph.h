@@ -27,7 +27,7 @@ public:
         kept(isKept) {}
 
   /// Makes the graph independent of the arrays that it was given.
-  void copyIndices(Ledger &ledger);
+  void copyIndices(Call &call);
 
   const char *getLocation() const { return where; }
   const EwrtIndices &getSources() const { return sources; }

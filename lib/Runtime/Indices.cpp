@@ -44,9 +44,13 @@ void runtime::checkRange(const EwrtIndices &indices) {
   while (position + 1 < indices.size &&
          areInRange(indices, position, position + 1))
     ++position;
-  throw Error(EW_OUT_OF_RANGE, indices.name, "[", position,
-              "] = ", getIndex(indices, position), " is out of range [0, ",
-              indices.bound, ")");
+  throwOutOfRange(indices, position, getIndex(indices, position));
+}
+
+void runtime::throwOutOfRange(const EwrtIndices &indices, int64_t position,
+                              int64_t index) {
+  throw Error(EW_OUT_OF_RANGE, indices.name, "[", position, "] = ", index,
+              " is out of range [0, ", indices.bound, ")");
 }
 
 bool runtime::isAscending(const EwrtIndices &indices) {
@@ -67,7 +71,7 @@ bool runtime::isAscending(const EwrtIndices &indices) {
   return ascends;
 }
 
-int64_t runtime::computeBound(const EwrtIndices &indices) {
+int64_t runtime::findLargest(const EwrtIndices &indices) {
   std::mutex mutex;
   int64_t largest = -1;
   parallelForRanges(indices.size, kScanCycles, [&](int64_t begin, int64_t end) {
@@ -79,8 +83,5 @@ int64_t runtime::computeBound(const EwrtIndices &indices) {
     std::scoped_lock lock(mutex);
     largest = std::max(largest, local);
   });
-  if (largest == INT64_MAX)
-    throw Error(EW_OUT_OF_RANGE, indices.name, " holds ", largest,
-                ", and no result can have that many rows");
-  return largest + 1;
+  return largest;
 }

@@ -26,11 +26,14 @@ bool areInRange(const EwrtIndices &indices, int64_t begin, int64_t end);
 /// Throws an error that names the first invalid index, if there is one.
 void checkRange(const EwrtIndices &indices);
 
+[[noreturn]] void throwOutOfRange(const EwrtIndices &indices, int64_t position,
+                                  int64_t index);
+
 /// Returns whether no index is less than the one before. They must be valid.
 bool isAscending(const EwrtIndices &indices);
 
-/// Returns the largest index plus one, and at least 0.
-int64_t computeBound(const EwrtIndices &indices);
+/// Returns the largest index, and at least -1.
+int64_t findLargest(const EwrtIndices &indices);
 
 } // namespace edgewise::runtime
 

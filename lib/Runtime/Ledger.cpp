@@ -7,8 +7,8 @@
 
 using namespace edgewise::runtime;
 
-void *Ledger::allocate(size_t bytes) {
-  entries.push_back({allocateBuffer<char>(bytes), bytes, liveBytes + bytes});
+void *Ledger::allocate(size_t bytes, Device &device) {
+  entries.push_back({allocateOn(device, bytes), bytes, liveBytes + bytes});
   liveBytes += bytes;
   return entries.back().buffer.get();
 }

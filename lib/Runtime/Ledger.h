@@ -3,6 +3,7 @@
 #ifndef EDGEWISE_LIB_RUNTIME_LEDGER_H
 #define EDGEWISE_LIB_RUNTIME_LEDGER_H
 
+#include "Device.h"
 #include "Memory.h"
 
 #include <vector>
@@ -13,7 +14,7 @@ namespace edgewise::runtime {
 /// measures how much of them is temporary. Only the calling thread uses it.
 class Ledger {
 public:
-  void *allocate(size_t bytes);
+  void *allocate(size_t bytes, Device &device = getHost());
   void deallocate(void *data);
 
   /// Counts memory that is held right now but was allocated elsewhere.
@@ -31,7 +32,7 @@ private:
   /// Which buffers are results is known only at the end, so the peak is kept
   /// for each stretch of time between two live buffers' allocations.
   struct Entry {
-    Buffer<char> buffer;
+    DeviceBuffer<> buffer;
     size_t bytes;
     size_t peakUntilNext;
   };
@@ -48,9 +49,9 @@ private:
 template <typename T>
 class Scratch {
 public:
-  Scratch(Ledger &ledger, size_t size)
+  Scratch(Ledger &ledger, size_t size, Device &device = getHost())
       : ledger(ledger),
-        elements(static_cast<T *>(ledger.allocate(size * sizeof(T)))) {}
+        elements(static_cast<T *>(ledger.allocate(size * sizeof(T), device))) {}
   Scratch(const Scratch &) = delete;
   Scratch &operator=(const Scratch &) = delete;
   ~Scratch() { ledger.deallocate(elements); }

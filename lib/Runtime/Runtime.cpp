@@ -9,6 +9,33 @@ using namespace edgewise;
 using namespace edgewise::runtime;
 
 //===----------------------------------------------------------------------===//
+// Places
+//===----------------------------------------------------------------------===//
+
+EwStatus ewPlaceParse(const char *text, EwPlace *place) {
+  return catchErrors([&] {
+    std::optional<EwPlace> parsed = parsePlace(text);
+    if (!parsed)
+      throw Error(EW_INVALID_ARGUMENT, describeBadPlace(text));
+    *place = *parsed;
+  });
+}
+
+EwStatus ewGetPlaces(const char *type, int64_t count, EwPlaces *places) {
+  return catchErrors([&] { *places = getPlaces(type, count); });
+}
+
+EwStatus ewGetDeviceProperties(EwPlace place, EwDeviceProperties *properties) {
+  return catchErrors([&] { *properties = getDevice(place).getProperties(); });
+}
+
+EwStatus ewSetStream(EwPlace place, void *const *stream) {
+  return catchErrors([&] {
+    getDevice(place).setStream(stream ? std::optional(*stream) : std::nullopt);
+  });
+}
+
+//===----------------------------------------------------------------------===//
 // Tensors
 //===----------------------------------------------------------------------===//
 
@@ -35,6 +62,12 @@ static DTypeInfo getInfo(EwDType dtype) {
     return {"i64", 8};
   case EW_BOOL:
     return {"i1", 1};
+  case EW_I8:
+    return {"i8", 1};
+  case EW_UI8:
+    return {"ui8", 1};
+  case EW_I16:
+    return {"i16", 2};
   }
   return {nullptr, 0};
 }
@@ -54,12 +87,32 @@ static size_t getTensorBytes(const EwTensor &tensor) {
 }
 
 EwStatus ewTensorAllocate(EwTensor *tensor) {
-  return catchErrors([&] { tensor->data = allocate(getTensorBytes(*tensor)); });
+  return catchErrors([&] {
+    tensor->data = getDevice(tensor->place).allocate(getTensorBytes(*tensor));
+  });
 }
 
 void ewTensorFree(EwTensor *tensor) {
-  deallocate(tensor->data);
+  if (tensor->data)
+    catchErrors([&] { getDevice(tensor->place).deallocate(tensor->data); });
   tensor->data = nullptr;
+}
+
+EwStatus ewTensorCopy(const EwTensor *source, const EwTensor *target) {
+  return catchErrors([&] {
+    size_t bytes = getTensorBytes(*source);
+    if (getTensorBytes(*target) != bytes || source->dtype != target->dtype ||
+        !std::ranges::equal(getShape(*source), getShape(*target)))
+      throw Error(EW_INVALID_ARGUMENT, "cannot copy ",
+                  ewDTypeGetName(source->dtype), " of shape ",
+                  formatShape(getShape(*source)), " to ",
+                  ewDTypeGetName(target->dtype), " of shape ",
+                  formatShape(getShape(*target)));
+    Device &device = getDevice(target->place);
+    transfer(device, target->data, getDevice(source->place), source->data,
+             bytes);
+    device.synchronize();
+  });
 }
 
 //===----------------------------------------------------------------------===//
@@ -81,6 +134,10 @@ static void checkTensor(const EwParameter &parameter, const EwTensor &tensor) {
                 formatShape(getShape(parameter)), ", but got ",
                 ewDTypeGetName(tensor.dtype), " of shape ",
                 formatShape(getShape(tensor)));
+  if (tensor.place != parameter.place)
+    throw Error(EW_INVALID_ARGUMENT, "expected data on ",
+                formatPlace(parameter.place), ", but it is on ",
+                formatPlace(tensor.place));
   if (bytes && !tensor.data)
     throw Error(EW_INVALID_ARGUMENT, "its data is null");
   if (reinterpret_cast<uintptr_t>(tensor.data) % ewDTypeGetSize(tensor.dtype))

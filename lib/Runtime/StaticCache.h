@@ -3,7 +3,7 @@
 #ifndef EDGEWISE_LIB_RUNTIME_STATICCACHE_H
 #define EDGEWISE_LIB_RUNTIME_STATICCACHE_H
 
-#include "Memory.h"
+#include "Device.h"
 
 #include <algorithm>
 #include <cstdint>
@@ -43,10 +43,15 @@ public:
     return nullptr;
   }
 
-  void put(int64_t slot, std::span<const int64_t> key,
-           std::shared_ptr<T> value) {
+  /// Returns the value that is kept: an earlier one for `key` stays, since
+  /// other slots may point into it.
+  std::shared_ptr<T> put(int64_t slot, std::span<const int64_t> key,
+                         std::shared_ptr<T> value) {
     std::scoped_lock lock(mutex);
-    entries[slot] = {{key.begin(), key.end()}, std::move(value)};
+    Entry &entry = entries[slot];
+    if (!entry.value || !std::ranges::equal(entry.key, key))
+      entry = {{key.begin(), key.end()}, std::move(value)};
+    return entry.value;
   }
 
 private:
@@ -62,14 +67,19 @@ private:
 class Graph;
 
 struct CachedArray {
-  Buffer<char> data;
+  CachedArray(Device &device, size_t bytes)
+      : data(allocateOn(device, bytes)), bytes(bytes) {}
+  /// Any thread's work may still be reading it.
+  ~CachedArray() { data.get_deleter().device->synchronizeAll(); }
+
+  DeviceBuffer<> data;
   size_t bytes;
 };
 
 struct StaticCache {
+  Slots<CachedArray> arrays;
   Slots<Graph> graphs;
   Slots<int64_t> bounds;
-  Slots<CachedArray> arrays;
 };
 
 } // namespace edgewise::runtime

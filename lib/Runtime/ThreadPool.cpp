@@ -192,18 +192,29 @@ static std::atomic<unsigned> requestedThreads = 0;
       isPoolTaken = false;
     });
 
-static unsigned getNumUsableCores() {
-  cpu_set_t cores;
-  unsigned count = sched_getaffinity(0, sizeof cores, &cores) == 0
-                       ? CPU_COUNT(&cores)
-                       : std::thread::hardware_concurrency();
-  return std::clamp<unsigned>(count, 1, EW_MAX_THREADS);
+static thread_local bool isThreadAlone = false;
+
+RunAlone::RunAlone(bool isAlone)
+    : wasAlone(std::exchange(isThreadAlone, isAlone)) {}
+
+RunAlone::~RunAlone() { isThreadAlone = wasAlone; }
+
+unsigned edgewise::runtime::getNumCores() {
+  static const unsigned numCores = [] {
+    cpu_set_t cores;
+    unsigned count = sched_getaffinity(0, sizeof cores, &cores) == 0
+                         ? CPU_COUNT(&cores)
+                         : std::thread::hardware_concurrency();
+    return std::clamp<unsigned>(count, 1, EW_MAX_THREADS);
+  }();
+  return numCores;
 }
 
 unsigned edgewise::runtime::getNumThreads() {
-  static const unsigned numCores = getNumUsableCores();
+  if (isThreadAlone)
+    return 1;
   unsigned requested = requestedThreads.load(std::memory_order_relaxed);
-  return requested ? requested : numCores;
+  return requested ? requested : getNumCores();
 }
 
 void edgewise::runtime::setNumThreads(unsigned count) {

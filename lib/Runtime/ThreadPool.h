@@ -9,11 +9,26 @@
 
 namespace edgewise::runtime {
 
+/// Returns the number of cores that this process may use.
+unsigned getNumCores();
+
 /// Returns the number of threads that share a loop, the caller's included.
 unsigned getNumThreads();
 
 /// Sets that number; 0 means the cores that this process may use.
 void setNumThreads(unsigned count);
+
+/// While it lives, and if `isAlone`, this thread shares none of its loops.
+class RunAlone {
+public:
+  explicit RunAlone(bool isAlone);
+  RunAlone(const RunAlone &) = delete;
+  RunAlone &operator=(const RunAlone &) = delete;
+  ~RunAlone();
+
+private:
+  bool wasAlone;
+};
 
 namespace detail {
 void runTasks(size_t numTasks, void (*invoke)(const void *, size_t),

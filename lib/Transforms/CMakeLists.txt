@@ -1,26 +1,28 @@
 add_edgewise_compiler_library(EdgewiseTransforms
+  Bufferize.cpp
   Fusion/Fuse.cpp
   Fusion/Inline.cpp
   Fusion/Merge.cpp
   Fusion/Rewrites.cpp
   Fusion/Splice.cpp
-  Fusion/Static.cpp
   Gradients/Derivatives.cpp
   Gradients/Differentiate.cpp
   Gradients/SweepRules.cpp
   HoistGraphs.cpp
   LowerSignatures.cpp
+  Notes.cpp
   PrepareBufferization.cpp
   Primitives.cpp
   Scalars.cpp
   Specialize.cpp
+  Static.cpp
   VerifyInput.cpp
 
   LINK_LIBS
   EdgewiseEWDialect
   EdgewiseEWRTDialect
   EdgewiseSweepDialect
-  MLIRBufferizationDialect
+  MLIRBufferizationTransforms
   MLIRFuncDialect
   MLIRLinalgDialect
   MLIRMathDialect

@@ -1,5 +1,6 @@
 //===- LowerSignatures.cpp - The runtime's calling convention -------------===//
 
+#include "edgewise/Dialect/EW/EW.h"
 #include "edgewise/Dialect/EWRT/EWRT.h"
 #include "edgewise/Transforms/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -63,7 +64,10 @@ static LogicalResult lowerSignature(func::FuncOp function) {
   function.removeArgAttrsAttr();
   function.removeResAttrsAttr();
   function.setFunctionType(builder.getFunctionType(call, {}));
-  function.setSymName(ewrt::getEntrySymbol(function.getSymName()));
+  function->removeAttr(ew::EWDialect::kDeclaredAttrName);
+  function->removeAttr(ew::EWDialect::kPlaceAttrName);
+  if (function.isPublic())
+    function.setSymName(ewrt::getEntrySymbol(function.getSymName()));
   return success();
 }
 
@@ -71,8 +75,12 @@ namespace {
 struct LowerSignaturesPass
     : ew::impl::LowerSignaturesPassBase<LowerSignaturesPass> {
   void runOnOperation() override {
+    DenseSet<StringRef> bodies;
+    getOperation().walk(
+        [&](ewrt::ParallelDoOp op) { bodies.insert(op.getBody()); });
     for (auto function : getOperation().getOps<func::FuncOp>())
-      if (function.isPublic() && failed(lowerSignature(function)))
+      if ((function.isPublic() || bodies.contains(function.getName())) &&
+          failed(lowerSignature(function)))
         return signalPassFailure();
   }
 };

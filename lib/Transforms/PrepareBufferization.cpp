@@ -25,8 +25,8 @@ struct PrepareBufferizationPass
             bufferization::BufferizationDialect::kWritableAttrName,
             BoolAttr::get(&getContext(), false));
 
-    function.walk([](sweep::GenericOp op) {
-      for (OpOperand &output : op.getOutputsMutable()) {
+    function.walk([](DestinationStyleOpInterface op) {
+      for (OpOperand &output : op.getDpsInitsMutable()) {
         auto empty = output.get().getDefiningOp<tensor::EmptyOp>();
         if (!empty)
           continue;

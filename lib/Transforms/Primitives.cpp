@@ -3,11 +3,28 @@
 #include "edgewise/Transforms/Primitives.h"
 
 #include "edgewise/Transforms/Scalars.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::sweep;
+
+ew::PinScope::PinScope(Operation *anchor, std::optional<Place> place,
+                       bool includesAnchor)
+    : place(place), block(anchor->getBlock()),
+      before(block ? anchor->getPrevNode() : nullptr),
+      after(block && includesAnchor ? anchor->getNextNode() : anchor) {}
+
+ew::PinScope::~PinScope() {
+  if (!place || !block)
+    return;
+  for (Operation *op = before ? before->getNextNode() : &block->front();
+       op != after; op = op->getNextNode())
+    if (isa<GenericOp, IndexBoundOp, tensor::ExtractSliceOp,
+            tensor::InsertSliceOp>(op))
+      assignPlace(op, place);
+}
 
 Draft ew::draftOverFeatures(ImplicitLocOpBuilder &builder, Value rows,
                             const Edges &edges) {

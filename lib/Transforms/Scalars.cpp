@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/TypeUtilities.h"
 
 #include <cmath>
 
@@ -14,6 +15,18 @@ using namespace mlir::ew;
 Type ew::getArithmeticType(Type type) {
   return type.isF16() || type.isBF16() ? Float32Type::get(type.getContext())
                                        : type;
+}
+
+bool ew::needsMathLibrary(Operation *op) {
+  if (!isa_and_nonnull<math::MathDialect>(op->getDialect()))
+    return isa<RemFOp>(op);
+  Type type = getElementTypeOrSelf(op->getResult(0));
+  if (isa<math::ErfOp, math::ExpOp, math::TanhOp>(op))
+    return type.isF64();
+  return isa<FloatType>(type) &&
+         !isa<math::AbsFOp, math::CeilOp, math::CopySignOp, math::FloorOp,
+              math::FmaOp, math::RoundEvenOp, math::RoundOp, math::RsqrtOp,
+              math::SqrtOp, math::TruncOp>(op);
 }
 
 Value ew::createFloat(ImplicitLocOpBuilder &builder, Type type, double value) {

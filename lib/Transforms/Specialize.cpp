@@ -1,5 +1,6 @@
 //===- Specialize.cpp - Fixing the feature extents of arguments -----------===//
 
+#include "edgewise/Dialect/EW/EW.h"
 #include "edgewise/Transforms/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -24,7 +25,19 @@ static FailureOr<SmallVector<int64_t>> parseShape(StringRef text) {
   return shape;
 }
 
-static LogicalResult specialize(BlockArgument argument, StringRef text) {
+static void noteExample(BlockArgument argument, ArrayRef<int64_t> numbers) {
+  auto function = cast<func::FuncOp>(argument.getOwner()->getParentOp());
+  function.setArgAttr(argument.getArgNumber(), ew::EWDialect::kExampleAttrName,
+                      DenseI64ArrayAttr::get(function.getContext(), numbers));
+}
+
+static LogicalResult specialize(BlockArgument argument, StringRef text,
+                                bool fixesFeatures) {
+  if (int64_t value = 0;
+      text.starts_with('=') && !text.drop_front().getAsInteger(10, value)) {
+    noteExample(argument, value);
+    text = "scalar";
+  }
   auto type = dyn_cast<RankedTensorType>(argument.getType());
   FailureOr<SmallVector<int64_t>> shape = parseShape(text);
   if (failed(shape) ||
@@ -36,8 +49,9 @@ static LogicalResult specialize(BlockArgument argument, StringRef text) {
   if (!type || type.getRank() == 0)
     return success();
 
+  noteExample(argument, *shape);
   shape->front() = type.getDimSize(0);
-  if (type.getShape() == ArrayRef(*shape))
+  if (!fixesFeatures || type.getShape() == ArrayRef(*shape))
     return success();
   argument.setType(type.clone(*shape));
   auto builder = OpBuilder::atBlockBegin(argument.getOwner());
@@ -61,7 +75,7 @@ struct SpecializePass : ew::impl::SpecializePassBase<SpecializePass> {
       return signalPassFailure();
     }
     for (auto [argument, shape] : llvm::zip(function.getArguments(), shapes))
-      if (failed(specialize(argument, shape)))
+      if (failed(specialize(argument, shape, fixesFeatures)))
         return signalPassFailure();
     function.setType(function.getFunctionType().clone(
         function.front().getArgumentTypes(), function.getResultTypes()));

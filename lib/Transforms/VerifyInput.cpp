@@ -6,6 +6,7 @@
 #include "edgewise/Runtime/Runtime.h"
 #include "edgewise/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -32,23 +33,26 @@ constexpr int64_t kMaxConstantElements = 1 << 24;
 //===----------------------------------------------------------------------===//
 
 static bool isElementType(Type type) {
-  return isa<Float16Type, BFloat16Type, Float32Type, Float64Type, IndexType>(
-             type) ||
-         type.isSignlessInteger(1) || type.isSignlessInteger(32) ||
-         type.isSignlessInteger(64);
+  return type.isIndex() || isCastable(type);
 }
 
 static LogicalResult verifyType(Location loc, Type type) {
-  if (isElementType(type))
+  if (isElementType(type) && !type.isUnsignedInteger())
     return success();
   auto tensor = dyn_cast<RankedTensorType>(type);
+  auto labels =
+      dyn_cast_if_present<DataAttr>(tensor ? tensor.getEncoding() : nullptr);
   if (!tensor || !isElementType(tensor.getElementType()) ||
-      tensor.getEncoding())
+      labels != tensor.getEncoding())
     return emitError(loc)
            << "the type " << type
-           << " is not supported; values are scalars, and ranked "
-              "tensors without an encoding, of f16, bf16, f32, "
-              "f64, i1, i32, i64 and index";
+           << " is not supported; values are scalars and ranked tensors of "
+              "f16, bf16, f32, f64, i1, i8, i16, i32, i64 and index, and "
+              "tensors of ui8; the only encoding is #ew.data";
+  if (labels &&
+      failed(labels.verifyEncoding(tensor.getShape(), tensor.getElementType(),
+                                   [&] { return emitError(loc); })))
+    return failure();
   if (tensor.getRank() > EW_MAX_RANK)
     return emitError(loc) << type << " has rank " << tensor.getRank()
                           << ", but the limit is " << int{EW_MAX_RANK};
@@ -80,12 +84,14 @@ static bool isSupported(Operation *op) {
   // What `--ew-fuse` and `--ew-differentiate` print can be compiled further.
   return isArithmetic(op) ||
          isa_and_nonnull<EWDialect, sweep::SweepDialect>(op->getDialect()) ||
-         isa<ewrt::AssertOp, func::CallOp, func::ReturnOp, linalg::LinalgOp,
-             scf::ForOp, scf::IfOp, scf::YieldOp, tensor::CastOp,
-             tensor::CollapseShapeOp, tensor::ConcatOp, tensor::DimOp,
-             tensor::EmptyOp, tensor::ExpandShapeOp, tensor::ExtractOp,
-             tensor::ExtractSliceOp, tensor::FromElementsOp, tensor::InsertOp,
-             tensor::InsertSliceOp, tensor::ReshapeOp, tensor::SplatOp>(op);
+         isa<bufferization::ToTensorOp, ewrt::AssertOp, ewrt::CountPlacesOp,
+             ewrt::DevicePropertiesOp, ewrt::ParallelDoOp, func::CallOp,
+             func::ReturnOp, linalg::LinalgOp, scf::ForOp, scf::IfOp,
+             scf::YieldOp, tensor::CastOp, tensor::CollapseShapeOp,
+             tensor::ConcatOp, tensor::DimOp, tensor::EmptyOp,
+             tensor::ExpandShapeOp, tensor::ExtractOp, tensor::ExtractSliceOp,
+             tensor::FromElementsOp, tensor::InsertOp, tensor::InsertSliceOp,
+             tensor::ReshapeOp, tensor::SplatOp>(op);
 }
 
 static LogicalResult verifyOp(Operation *op) {
@@ -95,7 +101,9 @@ static LogicalResult verifyOp(Operation *op) {
            << op->getOperandTypes()
            << "); docs/semantics.md lists the ops that it can";
   for (Type type : op->getResultTypes())
-    if (!isa<sweep::GraphType>(type) && failed(verifyType(op->getLoc(), type)))
+    if (!isa<PlacesType, sweep::GraphType>(type) &&
+        !isa<ewrt::DevicePropertiesOp>(op) &&
+        failed(verifyType(op->getLoc(), type)))
       return failure();
 
   if (auto call = dyn_cast<func::CallOp>(op); call && call.getNoInline())
@@ -130,7 +138,11 @@ static LogicalResult verifyFunction(Operation *op) {
     return emitError(op->getLoc(),
                      "every call is inlined, so no function can be no_inline");
   for (BlockArgument argument : function.getArguments())
-    if (failed(verifyType(argument.getLoc(), argument.getType())))
+    if ((function.isPublic() || !isa<PlacesType>(argument.getType())) &&
+        failed(verifyType(argument.getLoc(), argument.getType())))
+      return failure();
+  for (Type type : function.getResultTypes())
+    if (function.isPublic() && failed(verifyType(op->getLoc(), type)))
       return failure();
   WalkResult result = function.getBody().walk<WalkOrder::PreOrder>(
       [](Operation *nested) -> WalkResult { return verifyOp(nested); });
@@ -161,8 +173,9 @@ public:
     int64_t size = 0;
     WalkResult result = function.walk([&](Operation *op) -> WalkResult {
       FailureOr<int64_t> added = 1;
-      if (auto call = dyn_cast<func::CallOp>(op))
-        added = get(symbols.lookup<func::FuncOp>(call.getCallee()));
+      if (isa<ew::CallOp, func::CallOp>(op))
+        added = get(symbols.lookup<func::FuncOp>(
+            op->getAttrOfType<FlatSymbolRefAttr>("callee").getAttr()));
       if (failed(added))
         return failure();
       size += *added;

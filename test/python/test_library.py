@@ -35,7 +35,7 @@ import paddle
 
 class Tensor(c.Structure):
     _fields_ = [("data", c.c_void_p), ("dtype", c.c_int), ("rank", c.c_int),
-                ("shape", c.c_int64 * 16)]
+                ("shape", c.c_int64 * 16), ("place", c.c_int * 2)]
 
 source = b'''func.func @main() -> tensor<?xf16> {
   %data = arith.constant dense<[1.0, 2.0, 4.0]> : tensor<3xf16>

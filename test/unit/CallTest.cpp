@@ -26,7 +26,7 @@ static void countRows(EwrtCall *, const void *captures,
 static void countIds(EwrtCall *call) {
   const EwTensor &ids = call->arguments[0];
   int64_t rows = *static_cast<const int64_t *>(call->arguments[1].data);
-  void *counts = ewrtAllocate(call, "here", sizeof(int64_t), 1, &rows);
+  void *counts = ewrtAllocate(call, "here", {}, sizeof(int64_t), 1, &rows);
   if (call->status != EW_OK)
     return;
   EwrtIndices indices = {ids.data, ids.shape[0], sizeof(int64_t), rows, "ids"};
@@ -129,10 +129,11 @@ static void cacheEveryOther(EwrtCall *call) {
   int64_t size = (ids.shape[0] + 1) / 2, two = 2, one = 1;
   if (ewrtCacheMiss(call, 0,
                     static_cast<const int64_t *>(call->arguments[1].data), 1)) {
-    auto *slice = static_cast<char *>(ewrtAllocate(call, "here", 8, 1, &size));
-    ewrtCopy(call, 8, 1, &size, static_cast<const char *>(ids.data), &two,
-             slice, &one);
-    ewrtCacheStore(call, 0, slice, 8 * size);
+    auto *slice =
+        static_cast<char *>(ewrtAllocate(call, "here", {}, 8, 1, &size));
+    ewrtCopy(call, 8, 1, &size, {}, static_cast<const char *>(ids.data), &two,
+             {}, slice, &one);
+    ewrtCacheStore(call, 0, {}, slice, 8 * size);
     ewrtFree(call, slice);
   }
   for (EwTensor *result : {call->results, call->results + 1}) {

@@ -17,10 +17,16 @@ def ConvertToSweepPass : Pass<"convert-to-sweep"> {
     Whatever an op takes for granted about extents becomes an `ewrt.assert`, or
     a diagnostic if it is known to be false. So this pass must come before any
     canonicalization, which relies on those promises.
+
+    Expects `--ew-insert-transforms` to have run. Types lose their layouts and
+    places, and what is lowered from a pinned op gets an `ew.place`. The body of
+    an `ew.parallel_do` becomes a function.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect",
+    "::mlir::bufferization::BufferizationDialect",
     "::mlir::ewrt::EWRTDialect",
+    "::mlir::func::FuncDialect",
     "::mlir::math::MathDialect",
     "::mlir::scf::SCFDialect",
     "::mlir::sweep::SweepDialect",

@@ -39,26 +39,41 @@ EW_API void ewProgramDestroy(EwProgram *program);
 
 /// Zero asks for a field's default.
 typedef struct EwCompileOptions {
-  /// `auto`, the default, or `cpu`.
+  /// Where the ops run that are not pinned: `auto`, the default, `cpu` or
+  /// `cuda:N`.
   const char *device;
   /// One of LLVM's names for a CPU, or `native`, the default.
   const char *cpu;
   /// If not null, a tensor for each argument, whose feature extents the code is
-  /// specialised on. Their row counts and data are ignored.
+  /// specialised on. Their row counts, and the values of integer scalars, guide
+  /// the choice of devices and bind no call.
   const EwTensor *examples;
   /// Stores every intermediate tensor, which only helps to find a fault.
   bool disableFusion;
+  /// Uses the examples only to choose devices.
+  bool disableSpecialization;
+  /// The devices to choose from: `native`, the default; `any`, for those that
+  /// the program and `device` name, whether or not they are here; or a
+  /// description such as `cores=8,gpus=2`.
+  const char *machine;
 } EwCompileOptions;
 
 typedef void (*EwWriter)(const char *text, size_t size, void *context);
 
 /// Compiles as far as `stage`, and passes that to `writer` as text. The stages
-/// are `input`, `sweeps`, `fused`, `scheduled`, `buffers`, `loops`,
+/// are `input`, `sweeps`, `fused`, `placed`, `scheduled`, `buffers`, `loops`,
 /// `llvm-dialect`, `llvm` and `asm`. `options` may be null.
 EW_API EwStatus ewProgramEmit(EwProgram *program,
                               const EwCompileOptions *options,
                               const char *stage, EwWriter writer,
                               void *context);
+
+/// Passes `writer` each kernel with its place and key, each transform with its
+/// bytes, and the reasons. `format` is `table`, or `dot` for Graphviz.
+EW_API EwStatus ewProgramExplain(EwProgram *program,
+                                 const EwCompileOptions *options,
+                                 const char *format, EwWriter writer,
+                                 void *context);
 
 /// Machine code in memory. It does not need its program.
 typedef struct EwExecutable EwExecutable;

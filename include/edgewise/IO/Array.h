@@ -31,6 +31,9 @@ public:
   }
   size_t getSize() const;
 
+  /// Returns the array at `place`: a copy, unless it is there.
+  Array moveTo(EwPlace place) &&;
+
   template <typename T>
   std::span<T> getElements() const {
     return {static_cast<T *>(tensor.data),

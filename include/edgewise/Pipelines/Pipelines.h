@@ -3,6 +3,7 @@
 #ifndef EDGEWISE_PIPELINES_PIPELINES_H
 #define EDGEWISE_PIPELINES_PIPELINES_H
 
+#include "edgewise/Placement/Passes.h"
 #include "edgewise/Transforms/Passes.h"
 #include "mlir/IR/DialectRegistry.h"
 #include "mlir/Pass/PassManager.h"
@@ -12,12 +13,14 @@ namespace mlir::ew {
 
 /// The forms that a program goes through, in order.
 enum class Stage {
-  /// Public IR, verified and inlined.
+  /// Public IR, verified, with its casts and relayouts, and inlined.
   Input,
   /// Unfused sweeps on tensors, with their gradient if one is asked for.
   Sweeps,
   /// The sweeps that become kernels.
   Fused,
+  /// Those with their places, and the transfers between them.
+  Placed,
   /// Those with their schedules, and with static work cached.
   Scheduled,
   /// Those sweeps on buffers, which are allocated and freed.
@@ -39,13 +42,15 @@ struct PipelineConfig {
   Stage lastStage = Stage::LLVMDialect;
   bool fuse = true;
   std::optional<DifferentiateSweepsPassOptions> gradient = std::nullopt;
+  AssignDevicesPassOptions placement = {};
 };
 
 /// Adds the passes that take a module of public IR to `config.lastStage`.
 void buildPipeline(OpPassManager &pm, const PipelineConfig &config);
 
-/// Fails with a message unless `device` names one that programs can run on.
-llvm::Error checkDevice(StringRef device);
+/// Fails with a message unless the machine and the device are well formed, and
+/// the one has the other.
+llvm::Error checkPlacement(const AssignDevicesPassOptions &options);
 
 /// Registers the dialects, with their interfaces, that the pipeline needs.
 void registerDialects(DialectRegistry &registry);

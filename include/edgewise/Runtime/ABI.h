@@ -29,6 +29,9 @@ struct EwrtGraph;
 /// edges may be read, so that a kernel can prefetch without a bounds check.
 constexpr int64_t kEwrtLookahead = 64;
 
+/// Every array on an accelerator starts at a multiple of this many bytes.
+constexpr int64_t kEwrtDeviceAlignment = 16;
+
 /// Stands for the slot of work that no binding keeps.
 constexpr int64_t kEwrtNoSlot = -1;
 
@@ -162,6 +165,67 @@ struct EwrtIndices {
   int64_t bound;
   /// What errors call this array.
   const char *name;
+  EwPlace place;
+};
+
+//===----------------------------------------------------------------------===//
+// Accelerators
+//===----------------------------------------------------------------------===//
+
+/// Kernels are compiled for this compute capability, and run on later ones.
+constexpr int64_t kEwrtMinMajor = 8;
+
+/// All the kernels of a compiled function.
+struct EwrtGpuCode {
+  const char *ptx;
+  /// Tells it from all other code.
+  const char *hash;
+};
+
+struct EwrtGpuKernel {
+  const EwrtGpuCode *code;
+  const char *name;
+};
+
+/// A product of row-major matrices. That of f16 or bf16 is formed in f32.
+struct EwrtMatmul {
+  /// The operands' `EwDType`.
+  int64_t dtype;
+  int64_t rows;
+  int64_t columns;
+  int64_t depth;
+  const void *left;
+  int64_t isLeftTransposed;
+  const void *right;
+  int64_t isRightTransposed;
+  void *result;
+};
+
+//===----------------------------------------------------------------------===//
+// Parallel work
+//===----------------------------------------------------------------------===//
+
+/// A contiguous array on the host.
+struct EwrtArray {
+  char *data;
+  int64_t elementBytes;
+  int64_t rank;
+  int64_t *shape;
+};
+
+/// A function to call once for each place.
+struct EwrtParallelDo {
+  const char *where;
+  /// An `EwPlaceKind`. For a part on a GPU, the body's `cuda:0` is that GPU.
+  int64_t kind;
+  int64_t numPlaces;
+  void (*body)(EwrtCall *);
+  /// The body gets its share of the rows of the first `numSplit`, and all of
+  /// the others.
+  EwrtSpan<const EwrtArray> arguments;
+  int64_t numSplit;
+  /// Get their shapes, and data that the call owns.
+  EwrtSpan<EwrtArray> results;
 };
 
 //===----------------------------------------------------------------------===//
@@ -184,16 +248,17 @@ EW_API void ewrtFail(EwrtCall *call, const char *where, const char *format,
 EW_API void ewrtReportEdge(EwrtCall *call, const char *where,
                            const char *message, int64_t edge);
 
-EW_API void *ewrtAllocate(EwrtCall *call, const char *where,
+EW_API void *ewrtAllocate(EwrtCall *call, const char *where, EwPlace place,
                           int64_t elementBytes, int64_t rank,
                           const int64_t *shape);
 
 EW_API void ewrtFree(EwrtCall *call, void *data);
 
-/// Copies an array between two layouts. Strides count elements.
+/// Copies an array between two layouts, or a contiguous one between two places.
+/// Strides count elements.
 EW_API void ewrtCopy(EwrtCall *call, int64_t elementBytes, int64_t rank,
-                     const int64_t *shape, const char *source,
-                     const int64_t *sourceStrides, char *target,
+                     const int64_t *shape, EwPlace from, const char *source,
+                     const int64_t *sourceStrides, EwPlace to, char *target,
                      const int64_t *targetStrides);
 
 /// Returns 1 if the binding has no array in `slot` for `key`; `ewrtCacheStore`
@@ -201,10 +266,20 @@ EW_API void ewrtCopy(EwrtCall *call, int64_t elementBytes, int64_t rank,
 EW_API int64_t ewrtCacheMiss(EwrtCall *call, int64_t slot, const int64_t *key,
                              int64_t keySize);
 
-EW_API void ewrtCacheStore(EwrtCall *call, int64_t slot, const char *data,
-                           int64_t bytes);
+EW_API void ewrtCacheStore(EwrtCall *call, int64_t slot, EwPlace place,
+                           const char *data, int64_t bytes);
 
 EW_API const void *ewrtCacheLoad(EwrtCall *call, int64_t slot);
+
+/// Returns the number of places that `ewGetPlaces` gives.
+EW_API int64_t ewrtCountPlaces(EwrtCall *call, const char *where,
+                               const char *type, int64_t count);
+
+EW_API const EwDeviceProperties *
+ewrtGetProperties(EwrtCall *call, const char *where, EwPlace place);
+
+/// Runs all parts at once, and joins the rows of their results in order.
+EW_API void ewrtParallelDo(EwrtCall *call, const EwrtParallelDo *work);
 
 /// Returns the largest index plus one, or 0 if there is none. A binding keeps
 /// the answer under `slot`.

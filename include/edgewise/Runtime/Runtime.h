@@ -33,11 +33,69 @@ typedef enum EwStatus {
   EW_INVALID_PROGRAM = 4,
   /// A failure of the system, such as a thread that cannot be started.
   EW_SYSTEM_ERROR = 5,
+  /// A place that this machine does not have.
+  EW_NO_DEVICE = 6,
 } EwStatus;
 
 /// Returns the message of this thread's latest failure. It stays valid until
 /// the thread's next failure.
 EW_API const char *ewGetLastError(void);
+
+//===----------------------------------------------------------------------===//
+// Places
+//===----------------------------------------------------------------------===//
+
+typedef enum EwPlaceKind { EW_CPU = 0, EW_CUDA = 1 } EwPlaceKind;
+
+/// Where data lives and kernels run. All zeros is the host.
+typedef struct EwPlace {
+  EwPlaceKind kind;
+  /// Counts visible devices, as their driver does. 0 for the CPU.
+  int32_t index;
+} EwPlace;
+
+/// Parses `cpu`, `cuda:N` or `gpu:N`, in any letter case. The place need not
+/// exist.
+EW_API EwStatus ewPlaceParse(const char *text, EwPlace *place);
+
+/// Places for parallel work: the first `count` GPUs, or the CPU `count` times.
+typedef struct EwPlaces {
+  EwPlaceKind kind;
+  int64_t count;
+} EwPlaces;
+
+/// `type` is `cpu`, `cuda`, or `auto` for CUDA if there is any. A `count` of 0
+/// means every GPU, or every core that this process may use. Fails with
+/// `EW_NO_DEVICE`, and says why, if there is no GPU or there are too few.
+EW_API EwStatus ewGetPlaces(const char *type, int64_t count, EwPlaces *places);
+
+typedef struct EwDeviceProperties {
+  /// The compute capability; 0.0 for the CPU.
+  int64_t major;
+  int64_t minor;
+  /// In bytes.
+  int64_t totalMemory;
+  /// For the CPU, the cores that this process may use.
+  int64_t multiProcessorCount;
+  /// The CPU has 1, 1 and 0.
+  int64_t warpSize;
+  int64_t maxThreadsPerBlock;
+  int64_t sharedMemoryPerBlock;
+  int64_t nameLength;
+  /// Ends in a null.
+  char name[256];
+} EwDeviceProperties;
+
+/// Properties are read once for each device.
+EW_API EwStatus ewGetDeviceProperties(EwPlace place,
+                                      EwDeviceProperties *properties);
+
+/// Makes this thread queue its work for a GPU on `*stream`, a `CUstream` of the
+/// device's primary context. Calls then return without waiting for results on
+/// that GPU, and freed memory is reused in that stream's order. If `stream`
+/// itself is null, the thread goes back to the runtime's own stream, and its
+/// calls wait.
+EW_API EwStatus ewSetStream(EwPlace place, void *const *stream);
 
 //===----------------------------------------------------------------------===//
 // Tensors
@@ -53,6 +111,9 @@ typedef enum EwDType {
   EW_I64 = 5,
   /// One byte, 0 or 1.
   EW_BOOL = 6,
+  EW_I8 = 7,
+  EW_UI8 = 8,
+  EW_I16 = 9,
 } EwDType;
 
 /// Returns the type's name as IR spells it, or null if there is no such type.
@@ -67,20 +128,25 @@ enum {
   EW_DYNAMIC = -1,
 };
 
-/// A dense, row-major array in host memory. A scalar has rank 0.
+/// A dense, row-major array. A scalar has rank 0.
 typedef struct EwTensor {
   void *data;
   EwDType dtype;
   int32_t rank;
   int64_t shape[EW_MAX_RANK];
+  EwPlace place;
 } EwTensor;
 
 /// Points `tensor->data` at new, uninitialised, cache-line-aligned memory for
-/// the tensor's type and shape.
+/// the tensor's type, shape and place.
 EW_API EwStatus ewTensorAllocate(EwTensor *tensor);
 
 /// Frees the data of a result or of an allocated tensor, and nulls it.
 EW_API void ewTensorFree(EwTensor *tensor);
+
+/// Copies the elements of `source` to `target`, which has the same type and
+/// shape, at any place. Returns when they have arrived.
+EW_API EwStatus ewTensorCopy(const EwTensor *source, const EwTensor *target);
 
 //===----------------------------------------------------------------------===//
 // Functions
@@ -93,6 +159,7 @@ typedef struct EwParameter {
   int64_t shape[EW_MAX_RANK];
   /// Whether this is an `{ew.static}` argument.
   bool isStatic;
+  EwPlace place;
 } EwParameter;
 
 typedef struct EwSignature {
@@ -117,6 +184,11 @@ typedef struct EwCallStats {
   /// The most memory held at once, without arguments, results and grouped
   /// graphs.
   int64_t peakTempBytes;
+  /// The tensors that went from one place to another.
+  int64_t numTransfers;
+  int64_t transferredBytes;
+  /// The first GPU that the call used, or else the host.
+  EwPlace gpu;
 } EwCallStats;
 
 /// Calls `function`. Arguments are never written. On success the caller owns

@@ -22,13 +22,18 @@ def SpecializePass : Pass<"ew-specialize", "::mlir::ModuleOp"> {
     carries the extents through the ops. Row counts stay dynamic, since they
     change with every batch. The function must not be called from the module.
 
+    All extents, and the value of an integer given as `=3`, are also noted as
+    `ew.example`, for the choice of devices.
+
     With `shapes=100x64,scalar`, `(tensor<?x?xf32>, index)` becomes
     `(tensor<?x64xf32>, index)`.
   }];
   let options = [
     Option<"entry", "entry", "std::string", [{"main"}], "The function">,
     ListOption<"shapes", "shapes", "std::string",
-               "The shape of each argument, as `100x64` or `scalar`">
+               "The shape of each argument, as `100x64`, `scalar` or `=3`">,
+    Option<"fixesFeatures", "fix-features", "bool", "true",
+           "Whether to change types, or only to note the examples">
   ];
   let dependentDialects = ["::mlir::tensor::TensorDialect"];
 }
@@ -70,6 +75,7 @@ def FuseSweepsPass : Pass<"sweep-fuse", "::mlir::func::FuncOp"> {
     4. Static work is not fused into other work, unless it is wide and per
        edge. Narrow static edge values are copied into sweep order.
 
+    Sweeps that are pinned to different places never fuse.
     Every rounding to a narrower type stays. `--ew-fuse` starts from public IR.
   }];
   let dependentDialects = ["::mlir::sweep::SweepDialect"];
@@ -88,7 +94,7 @@ def CacheStaticPass : Pass<"sweep-cache-static", "::mlir::ModuleOp"> {
   let summary = "Runs work on static arguments once for each binding";
   let description = [{
     A tensor that depends only on `{ew.static}` arguments, constants and
-    extents is computed when the runtime's cache misses, under those extents as
+    extents is computed, or transferred, when the runtime's cache misses, under those extents as
     its key, and otherwise taken from there.
   }];
   let dependentDialects = [
@@ -109,12 +115,21 @@ def PrepareBufferizationPass
   let dependentDialects = ["::mlir::bufferization::BufferizationDialect"];
 }
 
+def BufferizePass : Pass<"ew-bufferize", "::mlir::ModuleOp"> {
+  let summary = "Upstream's one-shot bufferization, with places as memory spaces";
+  let dependentDialects = [
+    "::mlir::bufferization::BufferizationDialect",
+    "::mlir::memref::MemRefDialect"
+  ];
+}
+
 def LowerSignaturesPass : Pass<"ew-lower-signatures", "::mlir::ModuleOp"> {
   let summary = "Gives public functions the runtime's calling convention";
   let description = [{
     Afterwards each public function `@f` is `@ew.f(%call: !ewrt.call)`. It reads
     its arguments with `ewrt.argument` and sets its results with `ewrt.result`.
-    Scalars travel as memrefs of rank 0.
+    Scalars travel as memrefs of rank 0. The body of an `ewrt.parallel_do` gets
+    the same convention, and keeps its name.
   }];
   let dependentDialects = [
     "::mlir::ewrt::EWRTDialect",

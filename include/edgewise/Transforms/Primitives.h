@@ -13,6 +13,24 @@
 
 namespace mlir::ew {
 
+/// When it ends, pins the sweeps and slices that were built right before
+/// `anchor` while it lived. If `includesAnchor`, that op may be erased
+/// meanwhile, and is pinned too if it is not.
+class PinScope {
+public:
+  PinScope(Operation *anchor, std::optional<Place> place,
+           bool includesAnchor = false);
+  PinScope(const PinScope &) = delete;
+  PinScope &operator=(const PinScope &) = delete;
+  ~PinScope();
+
+private:
+  std::optional<Place> place;
+  Block *block;
+  Operation *before;
+  Operation *after;
+};
+
 /// Returns a draft whose axes are the features of `rows`.
 sweep::Draft draftOverFeatures(ImplicitLocOpBuilder &builder, Value rows,
                                const sweep::Edges &edges);

@@ -19,6 +19,11 @@ Value roundToOddF32(ImplicitLocOpBuilder &b, Value value);
 /// bf16, and otherwise `type` itself.
 Type getArithmeticType(Type type);
 
+/// Returns whether the scalar `op` is left to a library of mathematical
+/// functions, whose last bits differ between a CPU and a GPU. Every other op
+/// gives the same bits on both.
+bool needsMathLibrary(Operation *op);
+
 /// Returns `value` as a scalar constant of an integer or float type.
 Value createScalar(ImplicitLocOpBuilder &builder, Type type, int64_t value);
 

@@ -56,6 +56,29 @@ std::optional<unsigned> FeatureSpace::findAxis(unsigned axis) const {
   return std::nullopt;
 }
 
+std::optional<unsigned>
+FeatureSpace::findInnermostAxis(const Access &access) const {
+  for (int own : llvm::reverse(access.axes))
+    if (std::optional<unsigned> axis =
+            own == kUnit ? std::nullopt : findAxis(own))
+      return axis;
+  return std::nullopt;
+}
+
+std::optional<unsigned> FeatureSpace::findTransposedAxis() const {
+  GenericOp generic = op;
+  if (generic.getGraph() || analysis.getFoldedAxes().any() || groups.empty())
+    return std::nullopt;
+  unsigned last = getNumAxes() - 1;
+  for (OpOperand &input : generic.getInputsMutable()) {
+    Access access(generic.getAccess(input));
+    if (getAxes(access)[last] && access.stretch.none() &&
+        findInnermostAxis(access) != last)
+      return findInnermostAxis(access);
+  }
+  return std::nullopt;
+}
+
 std::optional<int64_t> FeatureSpace::getSize(AxisSet axes) const {
   int64_t size = 1;
   for (auto [axis, extent] : llvm::enumerate(shape))

@@ -34,6 +34,13 @@ public:
   /// Returns the axis that the op's own `axis` is the innermost part of.
   std::optional<unsigned> findAxis(unsigned axis) const;
 
+  /// Returns the axis along which an array's elements are neighbours.
+  std::optional<unsigned> findInnermostAxis(const sweep::Access &access) const;
+
+  /// If the op is dense, folds nothing and reads an input across its memory,
+  /// returns that input's innermost axis.
+  std::optional<unsigned> findTransposedAxis() const;
+
   /// Returns how many points `axes` span, unless that is dynamic.
   std::optional<int64_t> getSize(AxisSet axes) const;
 

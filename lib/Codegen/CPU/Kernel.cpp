@@ -119,6 +119,8 @@ Array Kernel::viewOperand(OpOperand &operand) {
   array.elementType = getElementTypeOrSelf(operand.get());
   array.axes = space.getAxes(access);
   array.strides.resize(space.getNumAxes());
+  if (access.stretch.none())
+    array.innermostAxis = space.findInnermostAxis(access);
   Value stride = b.index(1);
   for (size_t position : llvm::reverse(llvm::seq(access.axes.size()))) {
     int own = access.axes[position];
@@ -209,27 +211,53 @@ void Kernel::coverAxis(unsigned axis, Value begin, Value end, const Tile &tile,
           /*isMasked=*/false);
 }
 
-void Kernel::coverAxesFrom(unsigned axis, AxisSet axes, const Tile &tile,
+void Kernel::coverAxesFrom(unsigned axis, const Box &box, const Tile &tile,
                            TileBuilder buildBody) {
   if (axis == space.getNumAxes())
     return buildBody(tile);
   auto buildRest = [&](const Tile &inner) {
-    coverAxesFrom(axis + 1, axes, inner, buildBody);
+    coverAxesFrom(axis + 1, box, inner, buildBody);
   };
-  if (axes[axis])
-    coverAxis(axis, b.index(0), extents[axis], tile, buildRest);
+  if (auto [begin, end] = box[axis]; begin)
+    coverAxis(axis, begin, end, tile, buildRest);
   else
     buildRest(tile);
 }
 
+Kernel::Box Kernel::getBox(AxisSet axes) {
+  Box box(space.getNumAxes());
+  for (auto [axis, range] : llvm::enumerate(box))
+    if (axes[axis])
+      range = {b.index(0), extents[axis]};
+  return box;
+}
+
 void Kernel::forEachTile(AxisSet axes, TileBuilder buildBody) {
-  coverAxesFrom(0, axes, Tile(b, op.getScheduleAttr(), space.getNumAxes()),
-                buildBody);
+  coverAxesFrom(0, getBox(axes), getFirstTile(), buildBody);
 }
 
 void Kernel::forEachTile(Value begin, Value end, TileBuilder buildBody) {
-  coverAxis(0, begin, end, Tile(b, op.getScheduleAttr(), space.getNumAxes()),
-            [&](const Tile &tile) {
-              coverAxesFrom(1, space.getFreeAxes(), tile, buildBody);
-            });
+  Box box = getBox(space.getFreeAxes());
+  box.front() = {begin, end};
+  coverAxesFrom(0, box, getFirstTile(), buildBody);
+}
+
+SmallVector<Value> mlir::ew::cpu::countBlocks(LoopBuilder &b,
+                                              const Tiling &tiling,
+                                              ValueRange extents) {
+  return llvm::map_to_vector(llvm::seq(tiling.blocks.size()), [&](size_t axis) {
+    return b.ceilDiv(extents[axis], tiling.blocks[axis]);
+  });
+}
+
+void Kernel::forEachTileOfBlock(Value number, TileBuilder buildBody) {
+  SmallVector<Value> coordinates =
+      b.delinearize(number, countBlocks(b, tiling, extents));
+  Box box;
+  for (auto [coordinate, size, extent] :
+       llvm::zip_equal(coordinates, tiling.blocks, extents)) {
+    Value begin = b.mul(coordinate, size);
+    box.emplace_back(begin, b.min(b.add(begin, size), extent));
+  }
+  coverAxesFrom(0, box, getFirstTile(), buildBody);
 }

@@ -14,6 +14,10 @@ namespace mlir::ew::cpu {
 /// the scalars that are not constants.
 SmallVector<Value> getCaptures(sweep::GenericOp op);
 
+/// Builds how many of the tiling's blocks there are along each axis.
+SmallVector<Value> countBlocks(LoopBuilder &b, const Tiling &tiling,
+                               ValueRange extents);
+
 /// Where the reductions of a sweep lie in the state of a long row's part.
 struct StateLayout {
   StateLayout(LoopBuilder &b, const FeatureSpace &space, ValueRange extents);
@@ -63,10 +67,17 @@ public:
   /// Like that, for the points `[begin, end)` of the first axis.
   void forEachTile(Value begin, Value end, TileBuilder buildBody);
 
+  /// Like that, for one of the tiling's blocks, by its row-major number.
+  void forEachTileOfBlock(Value number, TileBuilder buildBody);
+
 private:
+  Tile getFirstTile() { return {b, op.getScheduleAttr(), space.getNumAxes()}; }
   bool hasEqualTiles(AxisSet axes) const;
   Array viewOperand(OpOperand &operand);
-  void coverAxesFrom(unsigned axis, AxisSet axes, const Tile &tile,
+  /// For each axis, the points to cover; null for one that is left out.
+  using Box = SmallVector<std::pair<Value, Value>>;
+  Box getBox(AxisSet axes);
+  void coverAxesFrom(unsigned axis, const Box &box, const Tile &tile,
                      TileBuilder buildBody);
   void coverAxis(unsigned axis, Value begin, Value end, const Tile &tile,
                  TileBuilder buildRest);

@@ -30,6 +30,33 @@ public:
     return createOrFold<arith::MulIOp>(left, right);
   }
   Value mul(Value left, int64_t right) { return mul(left, index(right)); }
+  Value min(Value left, Value right) {
+    return createOrFold<arith::MinUIOp>(left, right);
+  }
+  Value div(Value left, Value right) {
+    return createOrFold<arith::DivUIOp>(left, right);
+  }
+  Value rem(Value left, Value right) {
+    return createOrFold<arith::RemUIOp>(left, right);
+  }
+  Value ceilDiv(Value left, int64_t right) {
+    return div(add(left, right - 1), index(right));
+  }
+  Value product(ValueRange factors) {
+    Value result = index(1);
+    for (Value factor : factors)
+      result = mul(result, factor);
+    return result;
+  }
+  /// Returns the coordinates of the point `number` of a row-major `shape`.
+  Values delinearize(Value number, ValueRange shape) {
+    Values coordinates(shape.size());
+    for (size_t axis = shape.size(); axis-- > 0;
+         number = axis ? div(number, shape[axis]) : number)
+      coordinates[axis] =
+          axis || isOneInteger(shape[axis]) ? rem(number, shape[axis]) : number;
+    return coordinates;
+  }
   /// Rounds down to a multiple of `step`.
   Value floorTo(Value value, int64_t step) {
     return sub(value, createOrFold<arith::RemUIOp>(value, index(step)));

@@ -22,6 +22,9 @@ constexpr int64_t kPrefetchBytes = 4096;
 constexpr int64_t kMinPrefetchEdges = 16;
 constexpr int64_t kMaxPrefetchEdges = 24;
 
+/// A transposition prefetches this far along the rows that it reads.
+constexpr int64_t kPrefetchElements = 32;
+
 /// Returns the bits of the widest accumulator or result, and at least 32.
 static int64_t getElementBits(GenericOp op) {
   int64_t bits = 32;
@@ -90,6 +93,8 @@ static ScheduleAttr chooseSchedule(GenericOp op, unsigned vectorBits) {
                  kMinPrefetchEdges, kMaxPrefetchEdges);
   if (!op.getGraph() || isContraction(space))
     prefetch = 0;
+  if (space.findTransposedAxis())
+    prefetch = kPrefetchElements;
   return ScheduleAttr::get(op.getContext(), chooseTraversal(op, rowBytes),
                            lanes, vectors, prefetch, /*predicated=*/isAVX512);
 }

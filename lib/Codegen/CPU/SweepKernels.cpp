@@ -140,11 +140,16 @@ void cpu::buildDenseKernel(Kernel &kernel) {
     Evaluator point(kernel, tile, {});
     storeRow(point);
   };
-  if (!kernel.getTiling().sharesFirstAxis)
+  const Tiling &tiling = kernel.getTiling();
+  if (!tiling.sharesFirstAxis && tiling.blocks.empty())
     return kernel.forEachTile(buildTile);
   LoopBuilder &b = kernel.getBuilder();
   ValueRange task = kernel.unpackTask({b.getIndexType(), b.getIndexType()});
-  int64_t step = kernel.getTiling().steps.front();
+  if (!tiling.blocks.empty())
+    return b.loop(task[0], task[1], 1, [&](Value block) {
+      kernel.forEachTileOfBlock(block, buildTile);
+    });
+  int64_t step = tiling.steps.front();
   Value begin = b.mul(task[0], step);
   kernel.forEachTile(
       begin,

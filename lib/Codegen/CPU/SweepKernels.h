@@ -13,8 +13,8 @@
 namespace mlir::ew::cpu {
 
 /// `EwrtDenseTask`: the whole body of a sweep without a graph. A point of the
-/// task is one step of the first axis, or everything if threads do not share
-/// it.
+/// task is a block or one step of the first axis, or everything if threads
+/// share neither.
 void buildDenseKernel(Kernel &kernel);
 
 /// `EwrtBlockTask`: a block of a reduction over all edges.

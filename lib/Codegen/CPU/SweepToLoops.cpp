@@ -44,9 +44,12 @@ static void buildLaunch(GenericOp op, Value graph, SymbolTable &symbols,
     Value size = b.index(1);
     if (tiling.sharesFirstAxis) {
       int64_t step = tiling.steps.front();
-      size = b.createOrFold<arith::DivUIOp>(b.add(extents[0], step - 1),
-                                            b.index(step));
+      size = b.ceilDiv(extents[0], step);
       extents[0] = b.index(step);
+    } else if (!tiling.blocks.empty()) {
+      size = b.product(countBlocks(b, tiling, extents));
+      for (auto [extent, block] : llvm::zip_equal(extents, tiling.blocks))
+        extent = b.min(extent, b.index(block));
     }
     ewrt::ForRangeOp::create(b, size, buildWidth(b, space, extents),
                              buildKernel("dense", buildDenseKernel), captures);

@@ -140,6 +140,42 @@ TileValue Tile::expand(const TileValue &value, AxisSet axes) const {
   return expanded;
 }
 
+TileValue Tile::transpose(const Tile &swapped, const TileValue &value,
+                          unsigned one, unsigned other) const {
+  int64_t width = getWidth(value.axes);
+  TileValue result = value;
+  if (shape[one] != width || shape[other] != width) {
+    for (auto [index, vector] : llvm::enumerate(result.vectors)) {
+      SmallVector<Point> points =
+          getPoints(value.axes, static_cast<int64_t>(index));
+      for (Point &point : points)
+        std::swap(point[one], point[other]);
+      vector = swapped.gather(value, points, width);
+    }
+    return result;
+  }
+
+  // A square: each round swaps the off-diagonal blocks of one size.
+  for (int64_t block = width / 2; block > 0; block /= 2) {
+    SmallVector<int64_t> lower, upper;
+    for (int64_t lane : llvm::seq(width)) {
+      lower.push_back(lane & block ? width + lane - block : lane);
+      upper.push_back(lane & block ? width + lane : lane + block);
+    }
+    for (int64_t index : llvm::seq(width)) {
+      if (index & block)
+        continue;
+      Value first = result.vectors[index],
+            second = result.vectors[index + block];
+      result.vectors[index] =
+          vector::ShuffleOp::create(b, first, second, lower);
+      result.vectors[index + block] =
+          vector::ShuffleOp::create(b, first, second, upper);
+    }
+  }
+  return result;
+}
+
 TileValue Tile::foldByHalves(TileValue value, unsigned axis,
                              function_ref<Value(Value, Value)> combine) const {
   int64_t size = shape[axis];

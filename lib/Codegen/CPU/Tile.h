@@ -24,6 +24,8 @@ struct Array {
   AxisSet axes;
   /// For each axis in `axes`; 0 where the array stretches.
   SmallVector<Value> strides;
+  /// The axis whose stride is 1, if that is known.
+  std::optional<unsigned> innermostAxis;
   /// If not null, whether the array stretches along its last axis, `lastAxis`.
   Value stretchesLast;
   unsigned lastAxis = 0;
@@ -89,6 +91,12 @@ private:
 
   Value buildOffset(const Array &array, Value row, const Point &point,
                     bool clamps = false) const;
+  TileValue loadTransposed(const Array &array, Value row, unsigned inner,
+                           unsigned outer) const;
+  /// Given a value on the tile that has two axes swapped, returns it on this
+  /// one.
+  TileValue transpose(const Tile &swapped, const TileValue &value, unsigned one,
+                      unsigned other) const;
   Value loadVector(const Array &array, Value row, int64_t vector) const;
   Value loadContiguous(const Array &array, Value offset, int64_t vector) const;
 

@@ -100,7 +100,38 @@ Value Tile::loadVector(const Array &array, Value row, int64_t vector) const {
   return vector::FromElementsOp::create(b, type, elements);
 }
 
+/// Loads along `inner`, as the array is stored, and then reorders the vectors.
+TileValue Tile::loadTransposed(const Array &array, Value row, unsigned inner,
+                               unsigned outer) const {
+  Tile swapped = *this;
+  std::swap(swapped.origin[inner], swapped.origin[outer]);
+  std::swap(swapped.shape[inner], swapped.shape[outer]);
+  std::swap(swapped.numActive[inner], swapped.numActive[outer]);
+  Array stored = array;
+  std::swap(stored.strides[inner], stored.strides[outer]);
+  stored.innermostAxis = outer;
+
+  // The hardware follows only a few of the tile's many streams.
+  if (int64_t distance = schedule.getPrefetch();
+      distance && shape[inner] == getWidth(array.axes)) {
+    Point ahead(shape.size(), 0);
+    ahead[inner] = distance;
+    for (; ahead[outer] < shape[outer]; ++ahead[outer])
+      memref::PrefetchOp::create(
+          b, array.elements, buildOffset(array, row, ahead), /*isWrite=*/false,
+          /*localityHint=*/3, /*isDataCache=*/true);
+  }
+  return transpose(swapped, swapped.load(stored, row), inner, outer);
+}
+
 TileValue Tile::load(const Array &array, Value row) const {
+  auto spanned = llvm::filter_to_vector(
+      llvm::seq<unsigned>(shape.size()),
+      [&](unsigned axis) { return array.axes[axis] && shape[axis] > 1; });
+  if (array.elements && spanned.size() == 2 &&
+      array.innermostAxis == spanned[0])
+    return loadTransposed(array, row, spanned[0], spanned[1]);
+
   auto loadVectors = [&](const Array &array) {
     return llvm::map_to_vector(
         llvm::seq(getNumVectors(array.axes)), [&](int64_t index) {

@@ -16,6 +16,10 @@ constexpr int64_t kMaxDynamicVectors = 4;
 /// More rows of a contraction than this run out of registers for addresses.
 constexpr int64_t kMaxContractionRows = 8;
 
+/// A block of a transposition stays in the L2 cache, and has runs of several
+/// lines both where it reads and where it writes.
+constexpr int64_t kBlockSize = 1 << 14, kBlockSide = 1 << 7;
+
 /// A dense sweep of fewer points than this is not worth sharing.
 constexpr int64_t kMinSharedSize = 4096;
 
@@ -54,6 +58,30 @@ static void tileContraction(Tiling &tiling, ArrayRef<int64_t> shape,
       cap(shape[rows],
           std::clamp<int64_t>(budget / vectors, 1, kMaxContractionRows));
   tiling.maskedAxis = columns;
+}
+
+/// `across` is the axis along which an input is stored.
+static void tileTransposition(Tiling &tiling, ArrayRef<int64_t> shape,
+                              unsigned across, int64_t lanes) {
+  auto cap = [&](unsigned axis, int64_t most) {
+    return ShapedType::isDynamic(shape[axis])
+               ? most
+               : std::clamp<int64_t>(shape[axis], 1, most);
+  };
+  unsigned last = shape.size() - 1;
+  tiling.steps[across] = cap(across, lanes);
+  // Narrow rows that follow each other share their vectors.
+  tiling.steps[last] = across + 1 == last ? cap(last, lanes) : lanes;
+  if (tiling.steps[last] == lanes)
+    tiling.maskedAxis = last;
+
+  auto roundUp = [&](int64_t size) {
+    return static_cast<int64_t>(llvm::alignTo(size, lanes));
+  };
+  tiling.blocks.assign(shape.size(), 1);
+  tiling.blocks[last] =
+      roundUp(cap(last, kBlockSize / cap(across, kBlockSide)));
+  tiling.blocks[across] = roundUp(kBlockSize / cap(last, tiling.blocks[last]));
 }
 
 /// Takes whole axes from the inside out, for as long as they fit.
@@ -112,6 +140,10 @@ Tiling::Tiling(const FeatureSpace &space) : steps(space.getNumAxes(), 1) {
   ScheduleAttr schedule = op.getScheduleAttr();
   SmallVector<int64_t> shape(
       space.getShape().take_front(space.getFreeAxes().count()));
+  if (std::optional<unsigned> across = space.findTransposedAxis()) {
+    tileTransposition(*this, shape, *across, schedule.getLanes());
+    return;
+  }
   sharesFirstAxis =
       !op.getGraph() && !shape.empty() &&
       space.getSize(AxisSet().set()).value_or(INT64_MAX) >= kMinSharedSize;

@@ -17,7 +17,8 @@ constexpr int64_t kTreeStep = 32;
 /// Usually a tile is whole along the inner axes, cut along one and a single
 /// point along the rest, so that its part of a row is contiguous. A sum of
 /// outer products, such as a matmul, gets a few vectors of several rows
-/// instead, so that each value that is loaded is used many times.
+/// instead, so that each value that is loaded is used many times. A
+/// transposition gets a square, which it loads and stores in whole vectors.
 struct Tiling {
   explicit Tiling(const FeatureSpace &space);
 
@@ -26,6 +27,8 @@ struct Tiling {
   std::optional<unsigned> maskedAxis;
   /// Whether the threads of a dense sweep share the first axis.
   bool sharesFirstAxis = false;
+  /// If not empty, they share blocks of this shape instead.
+  SmallVector<int64_t> blocks;
 };
 
 /// Returns whether the sweep sums outer products along its last two free axes.

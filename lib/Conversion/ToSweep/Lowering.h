@@ -3,6 +3,7 @@
 #ifndef EDGEWISE_LIB_CONVERSION_TOSWEEP_LOWERING_H
 #define EDGEWISE_LIB_CONVERSION_TOSWEEP_LOWERING_H
 
+#include "Labels.h"
 #include "edgewise/Transforms/Primitives.h"
 #include "edgewise/Transforms/Scalars.h"
 
@@ -14,8 +15,10 @@ namespace mlir::ew {
 /// known to hold builds nothing; one that is known to fail is a diagnostic.
 class Lowering : public ImplicitLocOpBuilder {
 public:
-  explicit Lowering(Operation *op)
-      : ImplicitLocOpBuilder(op->getLoc(), op), op(op) {}
+  Lowering(Operation *op, const Labels &labels)
+      : ImplicitLocOpBuilder(labels.origin, op), op(op), labels(labels) {}
+
+  const Labels &getLabels() const { return labels; }
 
   Value index(int64_t value) {
     return arith::ConstantIndexOp::create(*this, value);
@@ -48,6 +51,7 @@ public:
 
 private:
   Operation *op;
+  const Labels &labels;
   LogicalResult status = success();
 };
 
@@ -65,7 +69,9 @@ Value buildSignedDivision(ImplicitLocOpBuilder &builder, Value left,
 // Each lowers `op` and returns true, if it is one of its kind.
 bool lowerGraphOp(Lowering &lowering, Operation *op);
 bool lowerDenseOp(Lowering &lowering, Operation *op);
+bool lowerPlaceOp(Lowering &lowering, Operation *op);
 bool lowerShapeOp(Lowering &lowering, Operation *op);
+bool lowerTransformOp(Lowering &lowering, Operation *op);
 
 } // namespace mlir::ew
 

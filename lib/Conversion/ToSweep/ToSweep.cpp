@@ -8,6 +8,8 @@
 #include "Lowering.h"
 #include "edgewise/Conversion/Passes.h"
 #include "edgewise/Dialect/EWRT/EWRT.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -37,6 +39,7 @@ namespace {
 struct ConvertToSweepPass
     : ew::impl::ConvertToSweepPassBase<ConvertToSweepPass> {
   void runOnOperation() override {
+    DenseMap<Operation *, Labels> labels = eraseLabels(getOperation());
     SmallVector<Operation *> ops;
     getOperation()->walk<WalkOrder::PreOrder>([&](Operation *op) {
       // A sweep's outputs are not read, so they need no zeros.
@@ -49,9 +52,10 @@ struct ConvertToSweepPass
     });
 
     for (Operation *op : ops) {
-      Lowering lowering(op);
-      for (auto lower :
-           {foldIntegers, lowerGraphOp, lowerShapeOp, lowerDenseOp})
+      Lowering lowering(op, labels.at(op));
+      PinScope pin(op, lowering.getLabels().pin, /*includesAnchor=*/true);
+      for (auto lower : {foldIntegers, lowerGraphOp, lowerTransformOp,
+                         lowerPlaceOp, lowerShapeOp, lowerDenseOp})
         if (lower(lowering, op))
           break;
       if (failed(lowering.getStatus()))

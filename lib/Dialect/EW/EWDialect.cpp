@@ -3,8 +3,9 @@
 #include "edgewise/Dialect/EW/EW.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/Interfaces/FunctionInterfaces.h"
+#include "mlir/IR/DialectImplementation.h"
 #include "mlir/Transforms/InliningUtils.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace mlir::ew;
@@ -12,10 +13,19 @@ using namespace mlir::ew;
 #include "edgewise/Dialect/EW/EWDialect.cpp.inc"
 #include "edgewise/Dialect/EW/EWEnums.cpp.inc"
 
+#define GET_ATTRDEF_CLASSES
+#include "edgewise/Dialect/EW/EWAttrs.cpp.inc"
+
+#define GET_TYPEDEF_CLASSES
+#include "edgewise/Dialect/EW/EWTypes.cpp.inc"
+
 namespace {
 struct EWInlinerInterface : DialectInlinerInterface {
   using DialectInlinerInterface::DialectInlinerInterface;
 
+  bool isLegalToInline(Region *, Region *, bool, IRMapping &) const final {
+    return true;
+  }
   bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const final {
     return true;
   }
@@ -23,6 +33,8 @@ struct EWInlinerInterface : DialectInlinerInterface {
 } // namespace
 
 void EWDialect::initialize() {
+  addAttributes<DataAttr>();
+  addTypes<PlacesType>();
   addOperations<
 #define GET_OP_LIST
 #include "edgewise/Dialect/EW/EWOps.cpp.inc"
@@ -34,16 +46,20 @@ void EWDialect::initialize() {
 static LogicalResult emitUnknownAttribute(Operation *op,
                                           NamedAttribute attribute) {
   return op->emitError() << "'" << attribute.getName().getValue()
-                         << "' is not allowed here; the only attribute is '"
+                         << "' is not allowed here; the attributes are '"
                          << EWDialect::kStaticAttrName
-                         << "', with no value, on a function's argument";
+                         << "', with no value, on a function's argument, and '"
+                         << EWDialect::kPlaceAttrName
+                         << "', a string, on an op";
 }
 
 LogicalResult EWDialect::verifyRegionArgAttribute(Operation *op, unsigned,
                                                   unsigned,
                                                   NamedAttribute attribute) {
-  if (attribute.getName() == kStaticAttrName &&
-      isa<UnitAttr>(attribute.getValue()))
+  StringAttr name = attribute.getName();
+  if ((name == kStaticAttrName && isa<UnitAttr>(attribute.getValue())) ||
+      (name == kExampleAttrName &&
+       isa<DenseI64ArrayAttr>(attribute.getValue())))
     return success();
   return emitUnknownAttribute(op, attribute);
 }
@@ -54,9 +70,52 @@ LogicalResult EWDialect::verifyRegionResultAttribute(Operation *op, unsigned,
   return emitUnknownAttribute(op, attribute);
 }
 
+/// Checks that `attribute` is a type of `op` with other labels.
+static bool isDeclaredType(Operation *op, Attribute attribute) {
+  auto function = dyn_cast<FunctionOpInterface>(op);
+  auto held = dyn_cast<TypeAttr>(attribute);
+  auto type = held ? dyn_cast<FunctionType>(held.getValue()) : nullptr;
+  return function && type &&
+         type.getNumInputs() == function.getNumArguments() &&
+         type.getNumResults() == function.getNumResults();
+}
+
 LogicalResult EWDialect::verifyOperationAttribute(Operation *op,
                                                   NamedAttribute attribute) {
-  return emitUnknownAttribute(op, attribute);
+  StringAttr name = attribute.getName();
+  Attribute value = attribute.getValue();
+  if (name == kDeclaredAttrName && isDeclaredType(op, value))
+    return success();
+  auto array = dyn_cast<ArrayAttr>(value);
+  ArrayRef<Attribute> places = array ? array.getValue() : ArrayRef(value);
+  if (name != kPlaceAttrName ||
+      !llvm::all_of(places, llvm::IsaPred<StringAttr>))
+    return emitUnknownAttribute(op, attribute);
+  for (Attribute place : places)
+    if (StringRef text = cast<StringAttr>(place); !edgewise::parsePlace(text))
+      return op->emitError(edgewise::describeBadPlace(text));
+  return success();
+}
+
+FunctionType ew::getDeclaredType(FunctionOpInterface function) {
+  auto own = cast<FunctionType>(function.getFunctionType());
+  auto attribute =
+      function->getAttrOfType<TypeAttr>(EWDialect::kDeclaredAttrName);
+  if (!attribute)
+    return own;
+  // The shapes are the function's own, which may since have been specialised.
+  auto relabel = [](TypeRange types, TypeRange labelled) {
+    return llvm::map_to_vector(
+        llvm::zip_equal(types, labelled), [](auto pair) -> Type {
+          auto tensor = dyn_cast<RankedTensorType>(std::get<0>(pair));
+          auto declared = dyn_cast<RankedTensorType>(std::get<1>(pair));
+          return tensor && declared ? declared.clone(tensor.getShape())
+                                    : std::get<0>(pair);
+        });
+  };
+  auto declared = cast<FunctionType>(attribute.getValue());
+  return own.clone(relabel(own.getInputs(), declared.getInputs()),
+                   relabel(own.getResults(), declared.getResults()));
 }
 
 bool ew::isStaticArgument(Value value) {

@@ -38,6 +38,16 @@ static void printResult(OpAsmPrinter &printer, Operation *, Type out) {
   printer << out;
 }
 
+/// The type of a device's name is never spelt out.
+static ParseResult parseNameType(OpAsmParser &parser, Type &type) {
+  type = RankedTensorType::get(
+      ShapedType::kDynamic,
+      parser.getBuilder().getIntegerType(8, /*isSigned=*/false));
+  return success();
+}
+
+static void printNameType(OpAsmPrinter &, Operation *, Type) {}
+
 #define GET_OP_CLASSES
 #include "edgewise/Dialect/EW/EWOps.cpp.inc"
 
@@ -88,7 +98,8 @@ LogicalResult EdgeSoftmaxOp::verify() {
 }
 
 LogicalResult DropoutOp::verify() {
-  if (failed(verifyCompatibleShape(getX().getType(), getType())))
+  if (failed(verifyCompatibleShape(
+          inLayout(getX().getType(), getLayoutOf(*this)), getType())))
     return emitOpError() << "has a result of type " << getType()
                          << ", but its operand is " << getX().getType();
   return success();

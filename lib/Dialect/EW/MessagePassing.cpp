@@ -25,7 +25,7 @@ SmallVector<NamedTensor, 3> MessagePassing::getPerEdgeOperands() const {
   return dropAbsent<3>({src, dst, onEdge});
 }
 
-static std::string formatShape(ArrayRef<int64_t> shape) {
+std::string ew::formatShape(ArrayRef<int64_t> shape) {
   auto extents = llvm::map_range(shape, [](int64_t extent) {
     return ShapedType::isDynamic(extent) ? "?" : std::to_string(extent);
   });
@@ -55,17 +55,19 @@ MessagePassing::inferShape(Operation *op,
   // Inserting extents of 1 after axis 0 is NumPy's rule, on the features alone.
   SmallVector<NamedTensor, 2> inputs = getInputs();
   NamedTensor left = inputs.front(), right = inputs.back();
+  std::optional<Layout> layout = getLayoutOf(op);
   SmallVector<int64_t> shape;
-  if (!OpTrait::util::getBroadcastedShape(left.getFeatures(),
-                                          right.getFeatures(), shape))
+  if (!OpTrait::util::getBroadcastedShape(left.getFeatures(layout),
+                                          right.getFeatures(layout), shape))
     return fail("cannot broadcast the features of ", left.name, ", ",
                 left.getType(), ", against those of ", right.name, ", ",
                 right.getType(),
+                layout ? (", in " + stringifyLayout(*layout)).str() : "",
                 ": counted from the last axis, extents must be equal or 1");
   // Upstream lets a dynamic extent stand against 0, but it can only be 0 or 1.
   for (NamedTensor input : inputs)
-    for (auto [extent, own] :
-         llvm::zip(llvm::reverse(shape), llvm::reverse(input.getFeatures())))
+    for (auto [extent, own] : llvm::zip(
+             llvm::reverse(shape), llvm::reverse(input.getFeatures(layout))))
       if (own == 0)
         extent = 0;
 

@@ -2,6 +2,7 @@
 
 #include "edgewise/Dialect/EWRT/EWRT.h"
 
+#include "edgewise/Runtime/Place.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/PatternMatch.h"
@@ -50,6 +51,37 @@ LogicalResult AssertOp::canonicalize(AssertOp op, PatternRewriter &rewriter) {
   if (!matchPattern(op.getCondition(), m_One()))
     return failure();
   rewriter.eraseOp(op);
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Places
+//===----------------------------------------------------------------------===//
+
+LogicalResult DevicePropertiesOp::verify() {
+  if (!edgewise::parsePlace(getPlace()))
+    return emitError(edgewise::describeBadPlace(getPlace()));
+  if (getNumbers().size() * sizeof(int64_t) >
+      offsetof(EwDeviceProperties, name))
+    return emitOpError("has more results than there are properties");
+  return success();
+}
+
+void ParallelDoOp::getEffects(
+    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  for (OpOperand &input : getInputsMutable())
+    if (isa<MemRefType>(input.get().getType()))
+      effects.emplace_back(MemoryEffects::Read::get(), &input);
+  for (OpResult result : getOperation()->getOpResults())
+    if (isa<MemRefType>(result.getType()))
+      effects.emplace_back(MemoryEffects::Allocate::get(), result);
+}
+
+LogicalResult
+ParallelDoOp::verifySymbolUses(SymbolTableCollection &symbolTable) {
+  if (!isa_and_nonnull<FunctionOpInterface>(
+          symbolTable.lookupNearestSymbolFrom(*this, getBodyAttr())))
+    return emitOpError() << "needs " << getBodyAttr() << " to be a function";
   return success();
 }
 

@@ -1,5 +1,6 @@
 //===- BufferizableOpInterfaceImpl.cpp - Sweeps on buffers ----------------===//
 
+#include "edgewise/Dialect/EW/Bufferization.h"
 #include "edgewise/Dialect/Sweep/Sweep.h"
 
 #include "mlir/Dialect/Bufferization/IR/DstBufferizableOpInterfaceImpl.h"
@@ -9,59 +10,13 @@ using namespace mlir;
 using namespace mlir::bufferization;
 using namespace mlir::sweep;
 
-/// Returns the operands of `op`, with buffers in place of tensors.
-static FailureOr<SmallVector<Value>>
-getBufferOperands(Operation *op, RewriterBase &rewriter,
-                  const BufferizationOptions &options,
-                  const BufferizationState &state) {
-  SmallVector<Value> operands(op->getOperands());
-  for (Value &operand : operands) {
-    if (!isa<TensorType>(operand.getType()))
-      continue;
-    FailureOr<Value> buffer = getBuffer(rewriter, operand, options, state);
-    if (failed(buffer))
-      return failure();
-    operand = *buffer;
-  }
-  return operands;
-}
+using mlir::ew::getBufferOperands;
 
 static MemRefType getContiguousType(Operation *op) {
-  auto type = cast<RankedTensorType>(op->getResult(0).getType());
-  return MemRefType::get(type.getShape(), type.getElementType());
+  return ew::getBufferType(op->getResult(0).getType());
 }
 
 namespace {
-/// For ops that read their tensors and return none.
-template <typename Op>
-struct ReaderModel
-    : BufferizableOpInterface::ExternalModel<ReaderModel<Op>, Op> {
-  bool bufferizesToMemoryRead(Operation *, OpOperand &,
-                              const AnalysisState &) const {
-    return true;
-  }
-
-  bool bufferizesToMemoryWrite(Operation *, OpOperand &,
-                               const AnalysisState &) const {
-    return false;
-  }
-
-  AliasingValueList getAliasingValues(Operation *, OpOperand &,
-                                      const AnalysisState &) const {
-    return {};
-  }
-
-  LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
-                          const BufferizationOptions &options,
-                          BufferizationState &state) const {
-    auto operands = getBufferOperands(op, rewriter, options, state);
-    if (failed(operands))
-      return failure();
-    rewriter.modifyOpInPlace(op, [&] { op->setOperands(*operands); });
-    return success();
-  }
-};
-
 /// An iota has a buffer only in name: nothing allocates, reads or writes it.
 struct IotaModel : BufferizableOpInterface::ExternalModel<IotaModel, IotaOp> {
   bool isWritable(Operation *, Value, const AnalysisState &) const {
@@ -127,6 +82,25 @@ struct ReshapeModel
   }
 };
 
+struct MatmulModel
+    : DstBufferizableOpInterfaceExternalModel<MatmulModel, MatmulOp> {
+  bool bufferizesToMemoryRead(Operation *op, OpOperand &operand,
+                              const AnalysisState &) const {
+    return !cast<MatmulOp>(op).isDpsInit(&operand);
+  }
+  LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
+                          const BufferizationOptions &options,
+                          BufferizationState &state) const {
+    auto operands = getBufferOperands(op, rewriter, options, state);
+    if (failed(operands))
+      return failure();
+    MatmulOp::create(rewriter, op->getLoc(), TypeRange(), *operands,
+                     cast<MatmulOp>(op).getProperties());
+    replaceOpWithBufferizedValues(rewriter, op, operands->back());
+    return success();
+  }
+};
+
 struct GenericModel
     : DstBufferizableOpInterfaceExternalModel<GenericModel, GenericOp> {
   bool bufferizesToMemoryRead(Operation *op, OpOperand &operand,
@@ -157,7 +131,8 @@ void sweep::registerBufferizableOpInterfaceExternalModels(
     GenericOp::attachInterface<GenericModel>(*context);
     IotaOp::attachInterface<IotaModel>(*context);
     ReshapeOp::attachInterface<ReshapeModel>(*context);
-    GraphOp::attachInterface<ReaderModel<GraphOp>>(*context);
-    IndexBoundOp::attachInterface<ReaderModel<IndexBoundOp>>(*context);
+    GraphOp::attachInterface<ew::SameOpModel<GraphOp>>(*context);
+    IndexBoundOp::attachInterface<ew::SameOpModel<IndexBoundOp>>(*context);
+    MatmulOp::attachInterface<MatmulModel>(*context);
   });
 }

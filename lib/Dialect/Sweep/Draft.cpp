@@ -48,6 +48,7 @@ Draft::Draft(Location loc, ValueRange extents, std::optional<Edges> edges)
 
 Draft::Draft(GenericOp op)
     : Draft(op.getLoc(), op.getExtents(), Edges::of(op.getGraph())) {
+  place = ew::getAssignedPlace(op);
   IRMapping mapping;
   for (auto [argument, input] :
        llvm::zip_equal(op.getBody()->getArguments(), op.getInputsMutable()))
@@ -151,6 +152,7 @@ GenericOp Draft::build(ImplicitLocOpBuilder &builder) {
       llvm::map_to_vector(inputs, std::mem_fn(&Input::tensor)), inits,
       outer.getArrayAttr(accesses), /*schedule=*/nullptr);
   op.getRegion().push_back(body.release());
+  ew::assignPlace(op, place);
 
   for (auto [output, result] : llvm::zip_equal(outputs, op.getResults())) {
     if (!output.replaces)

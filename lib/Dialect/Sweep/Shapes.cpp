@@ -2,6 +2,7 @@
 
 #include "edgewise/Dialect/Sweep/Shapes.h"
 
+#include "edgewise/Dialect/EW/EW.h"
 #include "edgewise/Dialect/Sweep/Sweep.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -28,6 +29,8 @@ static Value findShapeSource(Value tensor) {
     return loop.getInitArgs()[result.getResultNumber()];
   if (auto cast = dyn_cast<tensor::CastOp>(result.getOwner()))
     return cast.getSource();
+  if (auto transfer = dyn_cast<ew::TransferOp>(result.getOwner()))
+    return transfer.getSource();
   if (auto op = dyn_cast<DestinationStyleOpInterface>(result.getOwner()))
     return op.getTiedOpOperand(result)->get();
   return nullptr;

@@ -69,6 +69,19 @@ LogicalResult ReshapeOp::verify() {
 LogicalResult IotaOp::verify() { return verifyExtents(*this, getExtents()); }
 
 //===----------------------------------------------------------------------===//
+// MatmulOp
+//===----------------------------------------------------------------------===//
+
+void MatmulOp::getEffects(
+    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  if (getResult())
+    return;
+  effects.emplace_back(MemoryEffects::Read::get(), &getLeftMutable());
+  effects.emplace_back(MemoryEffects::Read::get(), &getRightMutable());
+  effects.emplace_back(MemoryEffects::Write::get(), &getOutputMutable());
+}
+
+//===----------------------------------------------------------------------===//
 // ReduceOp and FoldOp
 //===----------------------------------------------------------------------===//
 

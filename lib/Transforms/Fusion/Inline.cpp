@@ -8,7 +8,8 @@
 
 #include "Fuser.h"
 #include "Splice.h"
-#include "Static.h"
+#include "edgewise/Transforms/Static.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -26,6 +27,26 @@ static bool isTrivial(GenericOp op) {
   return !op.getGraph() && llvm::all_of(*op.getBody(), [](Operation &nested) {
     return isa<arith::ConstantOp, arith::ExtFOp, arith::ExtSIOp, YieldOp>(
         nested);
+  });
+}
+
+/// Returns whether `op` gives an argument another element type, cheaply.
+static bool isCastOfArgument(GenericOp op) {
+  constexpr size_t kMaxCastOps = 24;
+  return !op.getGraph() && op.getInputs().size() == 1 &&
+         !findProducer(op.getInputs()[0]) &&
+         getElementTypeOrSelf(op.getInputs()[0]) !=
+             getElementTypeOrSelf(op.getResult(0)) &&
+         op.getBody()->getOperations().size() <= kMaxCastOps &&
+         llvm::all_of(*op.getBody(), [](Operation &nested) {
+           return isa<arith::ArithDialect>(nested.getDialect()) ||
+                  isa<math::AbsFOp, YieldOp>(nested);
+         });
+}
+
+static bool transposes(GenericOp op) {
+  return llvm::any_of(op.getInputsMutable(), [&](OpOperand &input) {
+    return !Access(op.getAccess(input)).isAscending();
   });
 }
 
@@ -65,6 +86,11 @@ static bool repeatsNoWork(OpResult result, GenericOp op, const Access &access) {
 static bool isWorthInlining(OpResult result, GenericOp op,
                             const Access &access) {
   auto producer = cast<GenericOp>(result.getOwner());
+  bool isAtNodes =
+      access.domain == Domain::Source || access.domain == Domain::Destination;
+  // Each edge would collect its node's row element by element.
+  if (isAtNodes && transposes(producer))
+    return false;
   if (isTrivial(producer))
     return true;
   std::optional<Edges> edges = Edges::of(op.getGraph());
@@ -75,6 +101,8 @@ static bool isWorthInlining(OpResult result, GenericOp op,
     if (!isPerEdge ||
         getRowBytes(result).value_or(INT64_MAX) <= kMaxStoredRowBytes)
       return false;
+  if (isAtNodes && isCastOfArgument(producer))
+    return true;
   if (isPerEdge)
     return !op.getGraph() || access.domain == Domain::Edge;
   return !producer.getGraph() && repeatsNoWork(result, op, access);
@@ -90,6 +118,15 @@ static GenericOp tryInlining(GenericOp op, unsigned input) {
     return nullptr;
 
   Draft guest(producer);
+  if (guest.place != host.place) {
+    // Only to spare a per-edge tensor, or a copy, is an op that has no place
+    // tied to another's.
+    bool isPerEdge = hasRowPerEdge(result);
+    if (guest.place ? host.place || !isPerEdge
+                    : !isPerEdge && !isTrivial(producer))
+      return nullptr;
+    host.place = host.place ? host.place : guest.place;
+  }
   guest.outputs = {guest.outputs[result.getResultNumber()]};
   std::optional<Edges> theirs = guest.edges;
   if (host.body->getOperations().size() + guest.body->getOperations().size() >

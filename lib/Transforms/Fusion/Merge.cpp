@@ -7,7 +7,7 @@
 
 #include "Fuser.h"
 #include "Splice.h"
-#include "Static.h"
+#include "edgewise/Transforms/Static.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
@@ -108,7 +108,9 @@ static GenericOp tryMerging(GenericOp op, unsigned input) {
 
   ImplicitLocOpBuilder builder(op.getLoc(), op);
   Draft guest(producer);
-  if (!keepsRows(builder, view, result))
+  // A transposition is faster on several rows and lines at a time.
+  if (!keepsRows(builder, view, result) || host.place != guest.place ||
+      !host.inputs[input].access.isAscending())
     return nullptr;
   // A dense fold, such as a matmul, is faster on several rows at a time.
   if (host.edges ? failed(shareRows(host, op, guest))
@@ -166,7 +168,8 @@ static GenericOp tryMerging(GenericOp op, GenericOp earlier) {
     return end && (end.indices == theirs.source.indices ||
                    end.indices == theirs.destination.indices);
   };
-  if ((!has(host.edges->source) && !has(host.edges->destination)) ||
+  if (host.place != guest.place ||
+      (!has(host.edges->source) && !has(host.edges->destination)) ||
       failed(isGrouped(earlier) ? shareRows(host, op, guest)
                                 : shareRows(guest, earlier, host)) ||
       !impliesBounds(*host.edges, theirs) ||

@@ -2,9 +2,9 @@
 
 #include "Fuser.h"
 #include "Splice.h"
-#include "Static.h"
 #include "edgewise/Transforms/Primitives.h"
 #include "edgewise/Transforms/Scalars.h"
+#include "edgewise/Transforms/Static.h"
 
 using namespace mlir;
 using namespace mlir::ew;
@@ -54,6 +54,7 @@ GenericOp ew::storeInSweepOrder(GenericOp op) {
       continue;
     ImplicitLocOpBuilder builder(op.getLoc(), op);
     Draft copy = draftOverFeatures(builder, input.tensor, *draft.edges);
+    copy.place = draft.place;
     input.tensor = copy.yield(builder, copy.read(input.tensor, Domain::Edge),
                               Domain::Slot);
     input.access.domain = Domain::Slot;
@@ -83,6 +84,7 @@ GenericOp ew::transposeStridedInput(GenericOp op) {
         access.axes, [&](int axis) { return axis != last && axis != kUnit; });
     order.push_back(last);
     Draft copy(op.getLoc(), /*extents=*/{});
+    copy.place = draft.place;
     SmallVector<int> numbers(draft.getNumAxes(), kUnit);
     for (int axis : order) {
       numbers[axis] = copy.getNumAxes();

@@ -231,6 +231,7 @@ static LogicalResult copyBody(Draft &host, Draft &guest,
                               ValueRange needed) {
   if (failed(placeAxes(host, guest, places)))
     return failure();
+  host.b.setLoc(host.b.getFusedLoc({host.b.getLoc(), guest.b.getLoc()}));
   // A reduction cannot be computed inside the loop of a fold.
   if (!guest.body->getOps<ReduceOp>().empty())
     for (int axis : llvm::seq(guest.getNumAxes()))

@@ -7,6 +7,7 @@
 
 #include "Derivatives.h"
 #include "SweepRules.h"
+#include "edgewise/Dialect/EW/EW.h"
 #include "edgewise/Dialect/EWRT/EWRT.h"
 #include "edgewise/Transforms/Passes.h"
 #include "edgewise/Transforms/Primitives.h"
@@ -46,15 +47,15 @@ static SetVector<Value> getSources(Operation *op) {
 FailureOr<FunctionType> ew::getGradientType(func::FuncOp function,
                                             ArrayRef<unsigned> arguments,
                                             bool withResults) {
-  SmallVector<Type> inputs(function.getArgumentTypes()), results;
-  llvm::copy_if(function.getResultTypes(), std::back_inserter(inputs),
-                holdsFloats);
+  FunctionType type = getDeclaredType(function);
+  SmallVector<Type> inputs(type.getInputs()), results;
+  llvm::copy_if(type.getResults(), std::back_inserter(inputs), holdsFloats);
   if (inputs.size() == function.getNumArguments())
     return emitError(function.getLoc())
            << "@" << function.getName()
            << " has no float result to differentiate";
   if (withResults)
-    llvm::append_range(results, function.getResultTypes());
+    llvm::append_range(results, type.getResults());
   for (unsigned number : arguments) {
     if (number >= function.getNumArguments())
       return emitError(function.getLoc())
@@ -185,7 +186,7 @@ LogicalResult Backward::propagate(GenericOp op, Value cotangent) {
 LogicalResult Backward::propagateScalar(Operation *op, Value cotangent) {
   if (!isScalarArithmetic(op))
     return emitNotDifferentiable(op)
-           << (op->getNumRegions()
+           << (op->getNumRegions() || isa<ewrt::ParallelDoOp>(op)
                    ? ": gradients do not pass through control flow"
                    : "");
   for (OpOperand &operand : op->getOpOperands()) {
@@ -247,6 +248,7 @@ LogicalResult Backward::run() {
     if (Operation *bitcast = findEscapingBits(op))
       return emitNotDifferentiable(bitcast);
     b.setLoc(op->getLoc());
+    PinScope pin(&*b.getInsertionPoint(), getAssignedPlace(op));
     for (Value result : op->getResults())
       if (Value cotangent = cotangents.lookup(result))
         if (failed(propagate(op, cotangent)))
@@ -311,7 +313,11 @@ struct DifferentiateSweepsPass
       results.push_back(backward.getGradient(function.getArgument(number)));
     end->setOperands(results);
     function.removeResAttrsAttr();
-    function.setFunctionType(*type);
+    function.setFunctionType(type->clone(function.front().getArgumentTypes(),
+                                         end->getOperandTypes()));
+    function->removeAttr(EWDialect::kDeclaredAttrName);
+    if (*type != function.getFunctionType())
+      function->setAttr(EWDialect::kDeclaredAttrName, TypeAttr::get(*type));
     return success();
   }
 };

@@ -80,7 +80,7 @@ func.func @reduce(%x: tensor<?xf32>, %i: tensor<?xi64>) {
 
 // -----
 
-// expected-error@+1 {{'ew.statik' is not allowed here; the only attribute is 'ew.static'}}
+// expected-error@+1 {{'ew.statik' is not allowed here; the attributes are 'ew.static'}}
 func.func @misspelt(%i: tensor<?xi64> {ew.statik}) {
   return
 }

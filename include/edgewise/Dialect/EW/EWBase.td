@@ -18,17 +18,34 @@ def EW_Dialect : Dialect {
 
     `{ew.static}` on a function's argument promises that the argument stays the
     same from call to call, so that work which depends only on such arguments
-    is done once.
+    is done once. `{ew.place = "cuda:0"}` pins an op whose result has no place.
   }];
   let dependentDialects = ["::mlir::tensor::TensorDialect"];
   let hasCanonicalizer = 1;
+  let useDefaultAttributePrinterParser = 1;
+  let useDefaultTypePrinterParser = 1;
   let hasRegionArgAttrVerify = 1;
   let hasOperationAttrVerify = 1;
   let hasRegionResultAttrVerify = 1;
 
   let extraClassDeclaration = [{
     static constexpr ::llvm::StringLiteral kStaticAttrName = "ew.static";
+    static constexpr ::llvm::StringLiteral kPlaceAttrName = "ew.place";
+    /// The compiler's own: an actual argument's extents, or an integer's value.
+    static constexpr ::llvm::StringLiteral kExampleAttrName = "ew.example";
+    /// The compiler's own: a function's type from before it lost its labels.
+    static constexpr ::llvm::StringLiteral kDeclaredAttrName = "ew.declared";
   }];
+}
+
+class EW_Op<string mnemonic, list<Trait> traits = []>
+    : Op<EW_Dialect, mnemonic, traits>;
+
+def EW_Layout : I32EnumAttr<"Layout", "a layout", [
+    I32EnumAttrCase<"NCHW", 0, "nchw">,
+    I32EnumAttrCase<"NHWC", 1, "nhwc">]> {
+  let cppNamespace = EW_Dialect.cppNamespace;
+  let genSpecializedAttr = 0;
 }
 
 def EW_MessageKind : I32EnumAttr<"MessageKind", "a message op", [
@@ -60,6 +77,18 @@ def EW_FloatRows : Non0RankedTensorOf<[F16, BF16, F32, F64]>;
 def EW_Rows : Non0RankedTensorOf<[F16, BF16, F32, F64, I32, I64]>;
 def EW_Indices : 1DTensorOf<[I32, I64]>;
 def EW_Counts : 1DTensorOf<[I32]>;
+
+def EW_TransformOpInterface : OpInterface<"TransformOpInterface"> {
+  let cppNamespace = EW_Dialect.cppNamespace;
+  let description = [{
+    An op that gives its one operand the element type, layout and place of its
+    one result.
+  }];
+  let extraClassDeclaration = [{
+    ::mlir::Value getInput() { return getOperation()->getOperand(0); }
+    ::mlir::Value getOutput() { return getOperation()->getResult(0); }
+  }];
+}
 
 def EW_MessagePassingOpInterface : OpInterface<"MessagePassingOpInterface"> {
   let cppNamespace = EW_Dialect.cppNamespace;

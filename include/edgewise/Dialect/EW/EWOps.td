@@ -3,11 +3,9 @@
 #ifndef EDGEWISE_DIALECT_EW_EWOPS_TD
 #define EDGEWISE_DIALECT_EW_EWOPS_TD
 
-include "edgewise/Dialect/EW/EWBase.td"
+include "edgewise/Dialect/EW/EWPlaceOps.td"
+include "edgewise/Dialect/EW/EWTransformOps.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
-
-class EW_Op<string mnemonic, list<Trait> traits = []>
-    : Op<EW_Dialect, mnemonic, traits>;
 
 // Free of effects, but never speculated: a bad index is an error.
 class EW_MessagePassingOp<string mnemonic> : EW_Op<mnemonic, [

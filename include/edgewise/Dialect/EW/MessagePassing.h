@@ -3,12 +3,12 @@
 #ifndef EDGEWISE_DIALECT_EW_MESSAGEPASSING_H
 #define EDGEWISE_DIALECT_EW_MESSAGEPASSING_H
 
-#include "mlir/IR/BuiltinTypes.h"
-#include "mlir/IR/OpDefinition.h"
-
-#include "edgewise/Dialect/EW/EWEnums.h.inc"
+#include "edgewise/Dialect/EW/Labels.h"
 
 namespace mlir::ew {
+
+/// Prints a shape as `[?, 64]`.
+std::string formatShape(ArrayRef<int64_t> shape);
 
 /// A tensor operand, with the name that messages give it. Null if the op has
 /// no operand in that role.
@@ -21,8 +21,8 @@ struct NamedTensor {
     return cast<RankedTensorType>(value.getType());
   }
   int64_t getNumRows() const { return getType().getDimSize(0); }
-  ArrayRef<int64_t> getFeatures() const {
-    return getType().getShape().drop_front();
+  ArrayRef<int64_t> getFeatures(std::optional<Layout> layout) const {
+    return inLayout(getType(), layout).getShape().drop_front();
   }
 };
 

@@ -20,6 +20,8 @@
 
 namespace mlir::ewrt {
 
+void registerBufferizableOpInterfaceExternalModels(DialectRegistry &registry);
+
 /// Returns the type of every kernel: `(call, captures, task) -> ()`.
 FunctionType getKernelType(MLIRContext *context);
 

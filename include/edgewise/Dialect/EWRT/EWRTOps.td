@@ -72,6 +72,46 @@ def EWRT_AssertOp : EWRT_Op<"assert", [MemoryEffects<[MemWrite]>]> {
 }
 
 //===----------------------------------------------------------------------===//
+// Places
+//===----------------------------------------------------------------------===//
+
+def EWRT_CountPlacesOp : EWRT_Op<"count_places", [NoMemoryEffect]> {
+  let summary = "The number of places that `ewGetPlaces` gives";
+  let arguments = (ins StrAttr:$kind, I64Attr:$count);
+  let results = (outs Index:$result);
+  let assemblyFormat = "$kind `count` $count attr-dict";
+}
+
+def EWRT_DevicePropertiesOp : EWRT_Op<"device_properties", [NoMemoryEffect]> {
+  let summary = "A device's name, and the first numbers of its properties";
+  let arguments = (ins StrAttr:$place);
+  let results = (outs MemRefRankOf<[I8], [1]>:$device_name,
+                      Variadic<Index>:$numbers);
+  let assemblyFormat = [{
+    $place attr-dict `:` type($device_name) `,` type($numbers)
+  }];
+  let hasVerifier = 1;
+}
+
+def EWRT_ParallelDoOp : EWRT_Op<"parallel_do", [
+    DeclareOpInterfaceMethods<MemoryEffectsOpInterface>,
+    DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "Calls a function on several places at once";
+  let description = [{
+    Each call gets its share of the rows of the first `split` inputs, and the
+    others whole. The rows of their results are joined. All are tensors or
+    memrefs on the host.
+  }];
+  let arguments = (ins FlatSymbolRefAttr:$body, StrAttr:$kind, Index:$count,
+                       I64Attr:$split, Variadic<AnyShaped>:$inputs);
+  let results = (outs Variadic<AnyShaped>:$results);
+  let assemblyFormat = [{
+    $body `(` $inputs `)` `split` $split `on` $count $kind attr-dict
+    `:` functional-type($inputs, $results)
+  }];
+}
+
+//===----------------------------------------------------------------------===//
 // Graphs
 //===----------------------------------------------------------------------===//
 
@@ -140,17 +180,22 @@ def EWRT_CacheMissOp : EWRT_Op<"cache_miss", [MemoryEffects<[MemWrite]>]> {
 }
 
 def EWRT_CacheStoreOp : EWRT_Op<"cache_store", [MemoryEffects<[MemWrite]>]> {
-  let summary = "Copies an array into a slot";
+  let summary = "Copies an array into a slot, at the same place";
   let arguments = (ins I64Attr:$slot, Arg<AnyMemRef, "", [MemRead]>:$value);
   let assemblyFormat = "$slot `,` $value attr-dict `:` type($value)";
 }
 
 def EWRT_CacheLoadOp : EWRT_Op<"cache_load", [MemoryEffects<[MemRead]>]> {
   let summary = "The array in a slot, which must not be written";
-  let arguments = (ins I64Attr:$slot, Variadic<Index>:$dynamic_extents);
+  let description = [{
+    It is `lasting` if its key is empty, so that a binding never replaces it.
+  }];
+  let arguments = (ins I64Attr:$slot, Variadic<Index>:$dynamic_extents,
+                       UnitAttr:$is_lasting);
   let results = (outs AnyMemRef:$value);
   let assemblyFormat = [{
-    $slot `(` $dynamic_extents `)` attr-dict `:` type($value)
+    $slot `(` $dynamic_extents `)` (`lasting` $is_lasting^)? attr-dict
+    `:` type($value)
   }];
 }
 

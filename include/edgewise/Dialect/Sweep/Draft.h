@@ -3,6 +3,7 @@
 #ifndef EDGEWISE_DIALECT_SWEEP_DRAFT_H
 #define EDGEWISE_DIALECT_SWEEP_DRAFT_H
 
+#include "edgewise/Dialect/EW/Labels.h"
 #include "edgewise/Dialect/Sweep/Analysis.h"
 #include "edgewise/Dialect/Sweep/Shapes.h"
 
@@ -79,6 +80,8 @@ struct Draft {
   }
 
   std::optional<Edges> edges;
+  /// Where it is pinned, if anywhere.
+  std::optional<ew::Place> place;
   SmallVector<Value> extents;
   /// One for each argument of the body.
   SmallVector<Input> inputs;

@@ -102,7 +102,8 @@ def Sweep_ScheduleAttr : AttrDef<Sweep_Dialect, "Schedule"> {
     - `lanes`: the elements of one vector.
     - `vectors`: how many vectors of features are computed in one pass over a
       row's edges.
-    - `prefetch`: how many edges ahead rows are prefetched, or 0.
+    - `prefetch`: how many edges ahead rows are prefetched or, in a
+      transposition, how many elements; or 0.
     - `predicated`: whether the target masks any load or store at no cost.
   }];
   let parameters = (ins EnumParameter<Sweep_Traversal>:$traversal,

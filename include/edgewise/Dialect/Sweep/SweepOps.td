@@ -196,6 +196,35 @@ def Sweep_GenericOp : Sweep_Op<"generic", [
   }];
 }
 
+def Sweep_Matrix : AnyTypeOf<[2DTensorOf<[F16, BF16, F32, F64]>,
+                              MemRefRankOf<[F16, BF16, F32, F64], [2]>]>;
+
+def Sweep_MatmulOp : Sweep_Op<"matmul", [
+    AllElementTypesMatch<["left", "right"]>, DestinationStyleOpInterface,
+    DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let summary = "A product of matrices, for a library to compute";
+  let description = [{
+    Overwrites `output`, which is f32 if the operands are f16 or bf16.
+
+    ```mlir
+    %out = sweep.matmul %a transposed, %b into %init
+        : tensor<?x8xf32>, tensor<?x4xf32>, tensor<8x4xf32> -> tensor<8x4xf32>
+    ```
+  }];
+  let arguments = (ins Sweep_Matrix:$left, UnitAttr:$is_left_transposed,
+                       Sweep_Matrix:$right, UnitAttr:$is_right_transposed,
+                       Sweep_Matrix:$output);
+  let results = (outs Optional<AnyRankedTensor>:$result);
+  let assemblyFormat = [{
+    $left (`transposed` $is_left_transposed^)? `,`
+    $right (`transposed` $is_right_transposed^)? `into` $output attr-dict
+    `:` type($left) `,` type($right) `,` type($output) (`->` type($result)^)?
+  }];
+  let extraClassDeclaration = [{
+    MutableOperandRange getDpsInitsMutable() { return getOutputMutable(); }
+  }];
+}
+
 class Sweep_BodyOp<string mnemonic, list<Trait> traits = []>
     : Sweep_Op<mnemonic, traits # [NoMemoryEffect, HasParent<"GenericOp">]>;
 

@@ -1,7 +1,7 @@
 //===- Runner.h - Calling and timing a compiled function --------*- C++ -*-===//
 
-#ifndef EDGEWISE_TOOLS_EDGEWISE_RUN_RUNNER_H
-#define EDGEWISE_TOOLS_EDGEWISE_RUN_RUNNER_H
+#ifndef EDGEWISE_TOOLS_COMMON_RUNNER_H
+#define EDGEWISE_TOOLS_COMMON_RUNNER_H
 
 #include "edgewise/IO/Array.h"
 
@@ -17,8 +17,9 @@ using Milliseconds = std::chrono::duration<double, std::milli>;
 /// A function with all its arguments, the static ones bound.
 class Runner {
 public:
-  /// The function and the arguments' data must outlive the runner.
-  Runner(const EwFunction &function, std::span<const EwTensor> arguments);
+  /// Moves each input to its argument's place. The function must outlive the
+  /// runner.
+  Runner(const EwFunction &function, std::vector<io::Array> inputs);
 
   std::vector<io::Array> call();
 
@@ -30,14 +31,17 @@ private:
   Milliseconds timeCall();
 
   size_t numResults;
+  std::vector<io::Array> arguments;
   std::vector<EwTensor> varying;
   std::unique_ptr<EwBinding, decltype(&ewBindingDestroy)> binding{
       nullptr, ewBindingDestroy};
   /// Over all calls so far.
   std::chrono::nanoseconds prepareTime{};
   int64_t peakTempBytes = 0;
+  /// Of the latest call.
+  EwCallStats stats = {};
 };
 
 } // namespace edgewise
 
-#endif // EDGEWISE_TOOLS_EDGEWISE_RUN_RUNNER_H
+#endif // EDGEWISE_TOOLS_COMMON_RUNNER_H

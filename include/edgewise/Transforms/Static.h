@@ -1,7 +1,7 @@
 //===- Static.h - Work that depends only on static arguments ----*- C++ -*-===//
 
-#ifndef EDGEWISE_LIB_TRANSFORMS_FUSION_STATIC_H
-#define EDGEWISE_LIB_TRANSFORMS_FUSION_STATIC_H
+#ifndef EDGEWISE_TRANSFORMS_STATIC_H
+#define EDGEWISE_TRANSFORMS_STATIC_H
 
 #include "mlir/IR/Operation.h"
 #include "llvm/ADT/SetVector.h"
@@ -24,4 +24,4 @@ inline bool isStatic(Value value) { return findStaticSlice(value).has_value(); }
 
 } // namespace mlir::ew
 
-#endif // EDGEWISE_LIB_TRANSFORMS_FUSION_STATIC_H
+#endif // EDGEWISE_TRANSFORMS_STATIC_H

@@ -1,7 +1,7 @@
-//===- Options.h - The command line of edgewise-run -------------*- C++ -*-===//
+//===- Options.h - The tools' command lines ---------------------*- C++ -*-===//
 
-#ifndef EDGEWISE_TOOLS_EDGEWISE_RUN_OPTIONS_H
-#define EDGEWISE_TOOLS_EDGEWISE_RUN_OPTIONS_H
+#ifndef EDGEWISE_TOOLS_COMMON_OPTIONS_H
+#define EDGEWISE_TOOLS_COMMON_OPTIONS_H
 
 #include <cstdint>
 #include <optional>
@@ -10,8 +10,14 @@
 
 namespace edgewise {
 
+/// One bit each, so that a flag can name the tools that take it.
+enum Tool { kRun = 1, kCompile = 2, kExec = 4 };
+
 struct Options {
-  std::string program;
+  /// The program, or the compiled module.
+  std::string file;
+  /// Where a compiled module goes.
+  std::string module;
   std::string entry = "main";
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
@@ -22,19 +28,22 @@ struct Options {
   /// The number of timed runs, or 0 for as many as fit half a second.
   std::optional<int> benchmark;
   std::optional<std::string> emit;
+  std::optional<std::string> explain;
+  std::optional<std::string> machine;
   /// The arguments to differentiate by.
   std::vector<uint32_t> grad;
   bool withResults = false;
   bool specialize = true;
   bool fuse = true;
+  bool listDevices = false;
   bool help = false;
 };
 
 /// Throws `Error` on a bad command line.
-Options parseOptions(int argc, char **argv);
+Options parseOptions(Tool tool, int argc, char **argv);
 
-const char *getUsage();
+std::string getUsage(Tool tool);
 
 } // namespace edgewise
 
-#endif // EDGEWISE_TOOLS_EDGEWISE_RUN_OPTIONS_H
+#endif // EDGEWISE_TOOLS_COMMON_OPTIONS_H

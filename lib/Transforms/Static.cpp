@@ -1,7 +1,8 @@
 //===- Static.cpp - Work that depends only on static arguments ------------===//
 
-#include "Static.h"
+#include "edgewise/Transforms/Static.h"
 
+#include "edgewise/Dialect/EW/Bufferization.h"
 #include "edgewise/Dialect/EW/EW.h"
 #include "edgewise/Dialect/EWRT/EWRT.h"
 #include "edgewise/Dialect/Sweep/Analysis.h"
@@ -66,6 +67,10 @@ std::optional<StaticSlice> ew::findStaticSlice(Value value) {
   return slice;
 }
 
+static bool isWork(Operation *op) {
+  return isa<GenericOp, MatmulOp, TransferOp>(op);
+}
+
 /// Returns whether `result` is static work that something else needs.
 static bool isWorthKeeping(OpResult result) {
   SmallVector<Value> views = {result};
@@ -75,7 +80,7 @@ static bool isWorthKeeping(OpResult result) {
     for (Operation *user : views.pop_back_val().getUsers()) {
       if (isa<ReshapeOp, tensor::CastOp>(user))
         views.push_back(user->getResult(0));
-      else if (!isa<GenericOp>(user) || !isStatic(user->getResult(0)))
+      else if (!isWork(user) || !isStatic(user->getResult(0)))
         return true;
     }
   }
@@ -88,7 +93,7 @@ static Value buildCached(OpResult result, int64_t slot) {
   ImplicitLocOpBuilder b(result.getLoc(), result.getContext());
   b.setInsertionPointAfter(result.getOwner());
   auto type = cast<RankedTensorType>(result.getType());
-  auto bufferType = MemRefType::get(type.getShape(), type.getElementType());
+  MemRefType bufferType = getBufferType(type);
 
   Value isMissing = ewrt::CacheMissOp::create(b, slot, slice.key.getArrayRef());
   scf::IfOp::create(b, isMissing, [&](OpBuilder &, Location) {
@@ -107,7 +112,9 @@ static Value buildCached(OpResult result, int64_t slot) {
     if (type.isDynamicDim(axis))
       extents.push_back(buildExtent(b, result, axis));
   return bufferization::ToTensorOp::create(
-      b, type, ewrt::CacheLoadOp::create(b, bufferType, slot, extents),
+      b, type,
+      ewrt::CacheLoadOp::create(b, bufferType, slot, extents,
+                                /*is_lasting=*/slice.key.empty()),
       /*restrict=*/true);
 }
 
@@ -115,9 +122,10 @@ namespace {
 struct CacheStaticPass : ew::impl::CacheStaticPassBase<CacheStaticPass> {
   void runOnOperation() override {
     SmallVector<OpResult> kept;
-    getOperation().walk([&](GenericOp op) {
-      llvm::copy_if(op->getOpResults(), std::back_inserter(kept),
-                    isWorthKeeping);
+    getOperation().walk([&](Operation *op) {
+      if (isWork(op))
+        llvm::copy_if(op->getOpResults(), std::back_inserter(kept),
+                      isWorthKeeping);
     });
     // Last first, so that each slice is still whole when it is copied.
     for (auto [slot, result] : llvm::enumerate(llvm::reverse(kept)))

@@ -12,12 +12,16 @@ constexpr auto kWarmUpTime = 20ms;
 constexpr auto kDefaultTime = 500ms;
 constexpr size_t kMinDefaultRuns = 5;
 
-Runner::Runner(const EwFunction &function, std::span<const EwTensor> arguments)
+Runner::Runner(const EwFunction &function, std::vector<io::Array> inputs)
     : numResults(function.signature.numResults) {
   std::vector<EwTensor> fixed;
-  for (size_t index = 0; index < arguments.size(); ++index)
-    (function.signature.arguments[index].isStatic ? fixed : varying)
-        .push_back(arguments[index]);
+  for (io::Array &input : inputs) {
+    const EwParameter &parameter =
+        function.signature.arguments[arguments.size()];
+    arguments.push_back(std::move(input).moveTo(parameter.place));
+    (parameter.isStatic ? fixed : varying)
+        .push_back(arguments.back().getTensor());
+  }
   EwBinding *created = nullptr;
   throwIfFailed(
       ewBindingCreate(&function, fixed.data(), fixed.size(), &created));
@@ -26,7 +30,7 @@ Runner::Runner(const EwFunction &function, std::span<const EwTensor> arguments)
 
 std::vector<io::Array> Runner::call() {
   std::vector<EwTensor> results(numResults);
-  EwCallStats stats;
+
   throwIfFailed(ewBindingCall(binding.get(), varying.data(), varying.size(),
                               results.data(), results.size(), &stats));
   prepareTime += std::chrono::nanoseconds(stats.prepareNanoseconds);
@@ -38,6 +42,17 @@ Milliseconds Runner::timeCall() {
   Clock::time_point start = Clock::now();
   std::vector<io::Array> results = call();
   return Clock::now() - start;
+}
+
+/// Returns further fields of JSON, if the call used a GPU.
+static std::string describeGPUs(const EwCallStats &stats) {
+  if (stats.gpu.kind == EW_CPU)
+    return "";
+  EwDeviceProperties properties;
+  throwIfFailed(ewGetDeviceProperties(stats.gpu, &properties));
+  return concat(R"(, "gpu": )", std::quoted(properties.name),
+                R"(, "transfers": )", stats.numTransfers,
+                R"(, "transferred_bytes": )", stats.transferredBytes);
 }
 
 std::string Runner::benchmark(int runs, Milliseconds compileTime) {
@@ -58,5 +73,6 @@ std::string Runner::benchmark(int runs, Milliseconds compileTime) {
                 Milliseconds(prepareTime).count(), R"(, "min_ms": )",
                 times.front().count(), R"(, "median_ms": )", median.count(),
                 R"(, "peak_temp_bytes": )", peakTempBytes, R"(, "runs": )",
-                times.size(), R"(, "threads": )", ewGetNumThreads(), "}");
+                times.size(), R"(, "threads": )", ewGetNumThreads(),
+                describeGPUs(stats), "}");
 }

@@ -1,0 +1,114 @@
+//===- Compilation.cpp - One trip of a program through the compiler -------===//
+
+#include "Compilation.h"
+
+#include "Backend.h"
+#include "edgewise/Placement/Explain.h"
+#include "mlir/Target/LLVMIR/Export.h"
+
+using namespace mlir;
+using namespace mlir::ew;
+using llvm::Expected;
+
+Expected<Settings> Settings::create(const EwCompileOptions *options,
+                                    StringRef machine) {
+  EwCompileOptions given = options ? *options : EwCompileOptions{};
+  AssignDevicesPassOptions placement = {given.machine ? given.machine
+                                                      : machine.str(),
+                                        given.device ? given.device : "auto"};
+  if (llvm::Error error = checkPlacement(placement))
+    return error;
+  Expected<CPUTarget> target =
+      CPUTarget::create(given.cpu ? given.cpu : "native");
+  if (!target)
+    return target.takeError();
+  return Settings{given, std::move(*target), placement};
+}
+
+Expected<OwningOpRef<ModuleOp>> Compilation::lowerTo(Stage stage) {
+  const EwCompileOptions &options = settings.options;
+  Expected<OwningOpRef<ModuleOp>> module =
+      program.specialize(options.examples, !options.disableSpecialization);
+  if (!module)
+    return module;
+  signature = program.getSignature(**module);
+  if (llvm::Error error = program.lower(
+          **module, {.vectorBits = settings.target.getVectorBits(),
+                     .lastStage = stage,
+                     .fuse = !options.disableFusion,
+                     .placement = settings.placement}))
+    return error;
+  return module;
+}
+
+Expected<std::unique_ptr<llvm::Module>> Compilation::lowerToLLVMIR() {
+  Expected<OwningOpRef<ModuleOp>> module = lowerTo(Stage::LLVMDialect);
+  if (!module)
+    return module.takeError();
+  std::unique_ptr<llvm::Module> translated;
+  if (llvm::Error error = program.diagnose([&] {
+        translated = translateModuleToLLVMIR(**module, llvmContext);
+        return success(translated != nullptr);
+      }))
+    return error;
+  if (llvm::Error error = optimize(*translated, settings.target.getMachine()))
+    return error;
+  return translated;
+}
+
+Expected<SmallString<0>> Compilation::lowerToCode(llvm::CodeGenFileType type) {
+  Expected<std::unique_ptr<llvm::Module>> module = lowerToLLVMIR();
+  if (!module)
+    return module.takeError();
+  return generateCode(**module, settings.target.getMachine(), type);
+}
+
+Expected<SmallString<0>> Compilation::compileToObject() {
+  return lowerToCode(llvm::CodeGenFileType::ObjectFile);
+}
+
+llvm::Error Compilation::checkStage(StringRef stageName) {
+  if (findStage(stageName) || llvm::is_contained({"llvm", "asm"}, stageName))
+    return llvm::Error::success();
+  return llvm::createStringError(
+      "cannot emit '" + stageName + "'; the stages are " +
+      llvm::join(getStageNames(), ", ") + ", llvm, asm");
+}
+
+/// Returns what `print` writes of `value`, unless there is none.
+template <typename T, typename Print>
+static Expected<SmallString<0>> printToText(Expected<T> value, Print print) {
+  if (!value)
+    return value.takeError();
+  SmallString<0> text;
+  llvm::raw_svector_ostream stream(text);
+  print(**value, stream);
+  return text;
+}
+
+Expected<SmallString<0>> Compilation::emit(StringRef stageName) {
+  if (std::optional<Stage> stage = findStage(stageName))
+    return printToText(
+        lowerTo(*stage),
+        [](ModuleOp module, raw_ostream &stream) { module.print(stream); });
+  if (stageName == "asm")
+    return lowerToCode(llvm::CodeGenFileType::AssemblyFile);
+  return printToText(lowerToLLVMIR(),
+                     [](llvm::Module &module, raw_ostream &stream) {
+                       module.print(stream, /*AAW=*/nullptr);
+                     });
+}
+
+Expected<SmallString<0>> Compilation::explain(bool asGraph) {
+  Expected<OwningOpRef<ModuleOp>> sweeps = lowerTo(Stage::Sweeps);
+  if (!sweeps)
+    return sweeps.takeError();
+  return printToText(lowerTo(Stage::Placed),
+                     [&](ModuleOp placed, raw_ostream &stream) {
+                       Explanation explanation(**sweeps, placed);
+                       if (asGraph)
+                         explanation.printGraph(stream);
+                       else
+                         explanation.printTable(stream);
+                     });
+}

@@ -1,0 +1,323 @@
+//===- AssignDevices.cpp - Picking the place of each kernel ---------------===//
+//
+// A kernel is a node whose label is its place. A tensor is a net of its
+// producer and its readers, so it is transferred once to each other place that
+// reads it. A graph is a net of the sweeps that group it. `Labeling` minimises
+// the sum.
+//
+//===----------------------------------------------------------------------===//
+
+#include "CostModel.h"
+#include "Labeling.h"
+#include "edgewise/Dialect/EW/EW.h"
+#include "edgewise/Dialect/EWRT/EWRT.h"
+#include "edgewise/Dialect/Sweep/Analysis.h"
+#include "edgewise/Placement/KernelKeys.h"
+#include "edgewise/Placement/Passes.h"
+#include "edgewise/Transforms/Notes.h"
+#include "edgewise/Transforms/Scalars.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace mlir::ew {
+#define GEN_PASS_DEF_ASSIGNDEVICESPASS
+#include "edgewise/Placement/Passes.h.inc"
+} // namespace mlir::ew
+
+using namespace mlir;
+using namespace mlir::ew;
+
+/// Breaks ties in favour of the host, and then of the lowest GPU.
+constexpr double kCostOfLaterPlace = 1e-3;
+/// Keeps kernels together against any estimate, though not against pins.
+constexpr double kCostOfDisagreement = 1e12;
+
+static bool isKernel(Operation *op) {
+  const KernelTraits &traits = getTraits(op);
+  return traits.site == Site::Anywhere && traits.library != Library::None;
+}
+
+static void assign(Operation *op, Place place, const Twine &reason) {
+  assignPlace(op, place);
+  op->setLoc(withReason(op->getLoc(), reason));
+}
+
+static std::string formatTime(double nanoseconds) {
+  constexpr double kLong = 1e7;
+  return nanoseconds < kLong
+             ? llvm::formatv("{0:F0} us", nanoseconds / 1e3).str()
+             : llvm::formatv("{0:F0} ms", nanoseconds / 1e6).str();
+}
+
+namespace {
+/// The choice of places for one function.
+class Problem {
+public:
+  Problem(func::FuncOp function, const Machine &machine,
+          ArrayRef<Place> places);
+
+  /// Assigns what has no place yet.
+  void solve();
+
+private:
+  unsigned getLabel(Place place) const {
+    return llvm::find(places, place) - places.begin();
+  }
+  SmallVector<double> getCosts(function_ref<double(Place)> getTime) const;
+  /// Makes `node` a producer or reader of `value`.
+  void touch(Value value, unsigned node);
+  void addKernel(Operation *op);
+  void addControlFlow(Operation *op);
+  std::string explain(unsigned node, ArrayRef<unsigned> labels) const;
+
+  ArrayRef<Place> places;
+  Sizes sizes;
+  CostModel model;
+  Labeling labeling;
+  /// One node for each place, for all that is fixed there.
+  SmallVector<unsigned> fixed;
+  llvm::MapVector<Value, SmallVector<unsigned>> tensors;
+  llvm::MapVector<Value, SmallVector<unsigned>> groupings;
+  llvm::MapVector<Location, SmallVector<unsigned>> inexactOps;
+  /// The nodes of a kernel, or of the results of a loop or branch.
+  llvm::MapVector<Operation *, SmallVector<unsigned>> undecided;
+};
+} // namespace
+
+SmallVector<double>
+Problem::getCosts(function_ref<double(Place)> getTime) const {
+  return llvm::map_to_vector(places, [&](Place place) {
+    return getTime(place) + kCostOfLaterPlace * getLabel(place);
+  });
+}
+
+void Problem::touch(Value value, unsigned node) {
+  if (auto graph = value.getDefiningOp<sweep::GraphOp>())
+    for (Value end : graph->getOperands())
+      touch(end, node);
+  if (!isa<TensorType>(value.getType()))
+    return;
+  while (value.getDefiningOp() &&
+         getTraits(value.getDefiningOp()).site == Site::WithOperand)
+    value = value.getDefiningOp()->getOperand(0);
+  if (!isMadeAnew(value))
+    tensors[value].push_back(node);
+}
+
+void Problem::addKernel(Operation *op) {
+  unsigned node = fixed[getLabel(getAssignedPlace(op).value_or(kHost))];
+  if (isKernel(op) && !getAssignedPlace(op)) {
+    node = labeling.addNode(
+        getCosts([&](Place place) { return model.getKernelTime(op, place); }));
+    undecided[op] = {node};
+  }
+  for (Value value : op->getOperands())
+    touch(value, node);
+  for (Value value : op->getResults())
+    touch(value, node);
+
+  auto generic = dyn_cast<sweep::GenericOp>(op);
+  if (!generic)
+    return;
+  if (sweep::getRequiredTraversal(generic) == sweep::Traversal::Grouped)
+    groupings[generic.getGraph()].push_back(node);
+  // A maximum's gradient finds the winner by computing each message again, so
+  // all copies of an op must round alike, which two libraries do not.
+  for (Operation &nested : *generic.getBody())
+    if (needsMathLibrary(&nested))
+      inexactOps[nested.getLoc()].push_back(node);
+}
+
+void Problem::addControlFlow(Operation *op) {
+  auto loop = dyn_cast<scf::ForOp>(op);
+  for (OpResult result : op->getResults()) {
+    unsigned node = labeling.addNode(getCosts([](Place) { return 0; }));
+    undecided[op].push_back(node);
+    touch(result, node);
+    for (Region &region : op->getRegions())
+      touch(
+          region.front().getTerminator()->getOperand(result.getResultNumber()),
+          node);
+    if (loop) {
+      touch(loop.getTiedLoopInit(result)->get(), node);
+      touch(loop.getTiedLoopRegionIterArg(result), node);
+    }
+  }
+}
+
+Problem::Problem(func::FuncOp function, const Machine &machine,
+                 ArrayRef<Place> places)
+    : places(places), sizes(function), model(machine, sizes),
+      labeling(places.size()) {
+  for (unsigned label : llvm::seq(places.size()))
+    fixed.push_back(labeling.addFixedNode(label));
+  auto touchDeclared = [&](ValueRange values, TypeRange types) {
+    for (auto [value, type] : llvm::zip_equal(values, types))
+      touch(value, fixed[getLabel(getPlace(type))]);
+  };
+  FunctionType declared = getDeclaredType(function);
+  touchDeclared(function.getArguments(), declared.getInputs());
+  function.walk([&](Operation *op) {
+    if (isa<func::ReturnOp>(op))
+      touchDeclared(op->getOperands(), declared.getResults());
+    else if (isa<scf::ForOp, scf::IfOp>(op))
+      addControlFlow(op);
+    else if (isKernel(op) || getTraits(op).site == Site::Host)
+      addKernel(op);
+  });
+
+  // Each tensor pays for the place where it is made too, which is a constant.
+  for (auto &[tensor, members] : tensors)
+    labeling.addNet(members, SmallVector<double>(
+                                 places.size(), model.getTransferTime(tensor)));
+  for (auto &[graph, members] : groupings)
+    labeling.addNet(members, getCosts([&, &graph = graph](Place place) {
+                      return model.getGroupingTime(graph, place);
+                    }));
+  for (auto &[location, members] : inexactOps)
+    if (!llvm::all_equal(members))
+      labeling.addNet(members,
+                      SmallVector<double>(places.size(), kCostOfDisagreement));
+}
+
+/// Compares a kernel's place with the best one that it could move to alone.
+std::string Problem::explain(unsigned node, ArrayRef<unsigned> labels) const {
+  unsigned own = labels[node];
+  auto getTotal = [&](unsigned label) {
+    return labeling.getCost(node, label) +
+           labeling.getNetCost(labels, node, label);
+  };
+  unsigned other = own == 0;
+  for (unsigned label : llvm::seq(places.size()))
+    if (label != own && getTotal(label) < getTotal(other))
+      other = label;
+  double extra = labeling.getNetCost(labels, node, other) -
+                 labeling.getNetCost(labels, node, own);
+  std::string text = formatTime(labeling.getCost(node, own)) + " here; " +
+                     formatTime(labeling.getCost(node, other)) + " on " +
+                     formatPlace(places[other]);
+  if (extra > kCostOfDisagreement / 2)
+    return text + ", where a value that it recomputes would round otherwise";
+  return text + ", with " + formatTime(std::abs(extra)) +
+         (extra < 0 ? " less" : " more") + " for its data";
+}
+
+void Problem::solve() {
+  std::vector<unsigned> labels = labeling.solve();
+  for (auto &[op, nodes] : undecided) {
+    if (isKernel(op)) {
+      assign(op, places[labels[nodes[0]]], explain(nodes[0], labels));
+      continue;
+    }
+    Builder builder(op);
+    op->setDiscardableAttr(
+        EWDialect::kPlaceAttrName,
+        builder.getArrayAttr(
+            llvm::map_to_vector(nodes, [&](unsigned node) -> Attribute {
+              return builder.getStringAttr(formatPlace(places[labels[node]]));
+            })));
+  }
+}
+
+namespace {
+class AssignDevicesPass
+    : public ew::impl::AssignDevicesPassBase<AssignDevicesPass> {
+public:
+  using Base::Base;
+
+private:
+  void runOnOperation() override;
+  LogicalResult run(func::FuncOp function);
+  /// Settles which kind of place runs the parts of `op`.
+  LogicalResult resolve(ewrt::ParallelDoOp op);
+  LogicalResult check(Location loc, Place place) {
+    if (llvm::Error error = target.check(place))
+      return emitError(loc, llvm::toString(std::move(error)));
+    return success();
+  }
+
+  Machine target;
+  std::optional<Place> chosen;
+};
+} // namespace
+
+LogicalResult AssignDevicesPass::resolve(ewrt::ParallelDoOp op) {
+  auto count = op.getCount().getDefiningOp<ewrt::CountPlacesOp>();
+  if (op.getKind() == "auto")
+    op.setKind(chosen.value_or(kHost) != kHost ||
+                       !target.getUsableGPUs().empty()
+                   ? "cuda"
+                   : "cpu");
+  if (count)
+    count.setKind(op.getKind());
+  Place place = {op.getKind() == "cpu" ? EW_CPU : EW_CUDA, 0};
+  assignPlace(SymbolTable::lookupNearestSymbolFrom(op, op.getBodyAttr()),
+              place);
+  if (place != kHost && count && count.getCount() > 0)
+    place.index = static_cast<int32_t>(
+        std::min<uint64_t>(count.getCount() - 1, INT32_MAX));
+  return check(op.getLoc(), place);
+}
+
+LogicalResult AssignDevicesPass::run(func::FuncOp function) {
+  SmallVector<Place> places = {kHost};
+  auto include = [&](Location loc, Place place) {
+    if (llvm::is_contained(places, place))
+      return success();
+    places.push_back(place);
+    return check(loc, place);
+  };
+  FunctionType declared = getDeclaredType(function);
+  for (Type type :
+       llvm::concat<const Type>(declared.getInputs(), declared.getResults()))
+    if (failed(include(function.getLoc(), getPlace(type))))
+      return failure();
+
+  std::optional<Place> ofPart = getAssignedPlace(function);
+  SmallVector<Operation *> free;
+  WalkResult result = function.walk([&](Operation *op) -> WalkResult {
+    if (auto parallel = dyn_cast<ewrt::ParallelDoOp>(op))
+      return resolve(parallel);
+    if (!isKernel(op))
+      return success();
+    if (ofPart)
+      assign(op, *ofPart, "in a parallel_do, on each of its places");
+    else if (std::optional<Place> pinned = getAssignedPlace(op))
+      assign(op, *pinned, "pinned");
+    else if (chosen)
+      assign(op, *chosen, "the device asked for");
+    else
+      free.push_back(op);
+    return include(op->getLoc(), getAssignedPlace(op).value_or(kHost));
+  });
+  if (result.wasInterrupted())
+    return failure();
+
+  if (!free.empty())
+    for (Place gpu : target.getUsableGPUs())
+      if (!llvm::is_contained(places, gpu))
+        places.push_back(gpu);
+  if (places.size() > 1)
+    Problem(function, target, places).solve();
+  else
+    for (Operation *op : free)
+      assign(op, kHost, "the only device");
+  return success();
+}
+
+void AssignDevicesPass::runOnOperation() {
+  llvm::Error error = Machine::parse(machine).moveInto(target);
+  if (!error)
+    error = parseDevice(device).moveInto(chosen);
+  if (!error)
+    error = target.check(chosen.value_or(kHost));
+  if (error) {
+    emitError(getOperation().getLoc(), llvm::toString(std::move(error)));
+    return signalPassFailure();
+  }
+  // The body of a `parallel_do` comes after the function that runs it.
+  for (auto function : getOperation().getOps<func::FuncOp>())
+    if (!function.isExternal() && failed(run(function)))
+      return signalPassFailure();
+}

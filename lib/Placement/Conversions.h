@@ -1,0 +1,26 @@
+//===- Conversions.h - Chains of transforms ---------------------*- C++ -*-===//
+
+#ifndef EDGEWISE_LIB_PLACEMENT_CONVERSIONS_H
+#define EDGEWISE_LIB_PLACEMENT_CONVERSIONS_H
+
+#include "edgewise/Dialect/EW/EW.h"
+
+namespace mlir::ew {
+
+/// Returns `value` as `type`, through the cheapest chain of single-duty
+/// transforms.
+Value buildConversion(ImplicitLocOpBuilder &builder, Value value, Type type);
+
+/// Gives a result other labels, or its axes another order.
+void retype(Value value, Type type);
+
+/// Implements `--ew-simplify-transforms`.
+void simplifyTransforms(Operation *root);
+
+/// Puts elementwise ops in the layouts that leave the least to convert, between
+/// plain relayouts. Returns whether it has changed any.
+bool carryLayouts(Operation *root);
+
+} // namespace mlir::ew
+
+#endif // EDGEWISE_LIB_PLACEMENT_CONVERSIONS_H

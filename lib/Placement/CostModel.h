@@ -1,0 +1,37 @@
+//===- CostModel.h - How long kernels and transfers take --------*- C++ -*-===//
+//
+// `docs/places.md` states this model. All times are in nanoseconds.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EDGEWISE_LIB_PLACEMENT_COSTMODEL_H
+#define EDGEWISE_LIB_PLACEMENT_COSTMODEL_H
+
+#include "Sizes.h"
+#include "edgewise/Placement/Machine.h"
+
+namespace mlir::ew {
+
+class CostModel {
+public:
+  CostModel(const Machine &machine, const Sizes &sizes)
+      : machine(machine), sizes(sizes) {}
+
+  // Each is for a whole call: a loop's iterations count, and static work counts
+  // once in all of a binding's calls.
+
+  double getKernelTime(Operation *op, Place place) const;
+  /// Is the same between any two places.
+  double getTransferTime(Value tensor) const;
+  double getGroupingTime(Value graph, Place place) const;
+
+private:
+  double getFrequency(Value value) const;
+
+  const Machine &machine;
+  const Sizes &sizes;
+};
+
+} // namespace mlir::ew
+
+#endif // EDGEWISE_LIB_PLACEMENT_COSTMODEL_H

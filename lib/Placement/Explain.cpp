@@ -1,0 +1,214 @@
+//===- Explain.cpp - Collecting what was decided, and why -----------------===//
+
+#include "edgewise/Placement/Explain.h"
+
+#include "Sizes.h"
+#include "edgewise/Dialect/EW/EW.h"
+#include "edgewise/Dialect/Sweep/Sweep.h"
+#include "edgewise/Placement/KernelKeys.h"
+#include "edgewise/Transforms/Notes.h"
+#include "edgewise/Transforms/Static.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace mlir::ew;
+using Step = Explanation::Step;
+
+static std::string formatBytes(const Sizes &sizes, Value tensor) {
+  if (!sizes.isKnown(tensor))
+    return "?";
+  return llvm::formatv(
+      "{0:N}", static_cast<uint64_t>(std::min(sizes.getBytes(tensor), 0x1p63)));
+}
+
+static std::string formatKey(Operation *op, std::optional<Layout> layout) {
+  KernelKey key = getKey(op);
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  if (key.elementType)
+    stream << key.elementType << ", ";
+  if (layout)
+    stream << stringifyLayout(*layout) << ", ";
+  stream << getName(key.library);
+  return text;
+}
+
+static StringRef getRepetition(Operation *op) {
+  if (op->getNumResults() && isStatic(op->getResult(0)))
+    return "; static, so done once";
+  return op->getParentOfType<scf::ForOp>() ? "; in a loop" : "";
+}
+
+namespace {
+class Collector {
+public:
+  Collector(Explanation &explanation, ModuleOp sweeps);
+
+  void visit(func::FuncOp function);
+
+private:
+  size_t add(Step step);
+  /// Returns the steps that `value` comes from.
+  SetVector<size_t> findSources(Value value) const;
+  void connect(ValueRange operands, size_t reader);
+  void addKernel(Operation *op);
+  void addTransfer(TransferOp op, const Sizes &sizes);
+
+  Explanation &explanation;
+  int numKernels = 0, numTransforms = 0;
+  DenseMap<Value, size_t> producers;
+  /// For the origin of each cast and relayout.
+  DenseMap<Location, std::string> bytes;
+  DenseMap<Location, size_t> fusedSteps;
+};
+} // namespace
+
+Collector::Collector(Explanation &explanation, ModuleOp sweeps)
+    : explanation(explanation) {
+  for (auto function : sweeps.getOps<func::FuncOp>()) {
+    Sizes sizes(function);
+    function.walk([&](sweep::GenericOp op) {
+      for (const Origin &origin : getOrigins(op.getLoc()))
+        bytes.try_emplace(origin.loc, formatBytes(sizes, op.getResult(0)));
+    });
+  }
+}
+
+size_t Collector::add(Step step) {
+  if (step.kind == Step::Kind::Kernel)
+    step.name = "k" + std::to_string(++numKernels);
+  else if (step.kind == Step::Kind::Transform)
+    step.name = "t" + std::to_string(++numTransforms);
+  explanation.steps.push_back(std::move(step));
+  return explanation.steps.size() - 1;
+}
+
+SetVector<size_t> Collector::findSources(Value value) const {
+  SetVector<size_t> sources;
+  SetVector<Value> reached;
+  reached.insert(value);
+  for (size_t next = 0; next < reached.size(); ++next) {
+    value = reached[next];
+    if (auto known = producers.find(value); known != producers.end()) {
+      sources.insert(known->second);
+    } else if (!isa<TensorType, sweep::GraphType>(value.getType())) {
+      continue;
+    } else if (auto result = dyn_cast<OpResult>(value)) {
+      reached.insert_range(result.getOwner()->getOperands());
+      for (Region &region : result.getOwner()->getRegions())
+        reached.insert(
+            region.front().back().getOperand(result.getResultNumber()));
+    } else {
+      auto loop = cast<scf::ForOp>(value.getParentBlock()->getParentOp());
+      reached.insert(loop.getTiedLoopInit(cast<BlockArgument>(value))->get());
+    }
+  }
+  return sources;
+}
+
+void Collector::connect(ValueRange operands, size_t reader) {
+  SetVector<size_t> sources;
+  for (Value operand : operands)
+    sources.insert_range(findSources(operand));
+  for (size_t source : sources)
+    explanation.flows.emplace_back(source, reader);
+}
+
+void Collector::addKernel(Operation *op) {
+  SmallVector<Origin> origins = getOrigins(op->getLoc());
+  SetVector<StringRef> names;
+  std::optional<Layout> layout;
+  for (const Origin &origin : origins) {
+    names.insert(origin.opName);
+    layout = layout ? layout : origin.layout;
+  }
+  if (names.empty())
+    names.insert(op->getName().getStringRef());
+  bool isHostOnly = getTraits(op).site == Site::Host;
+  size_t kernel = add({.kind = Step::Kind::Kernel,
+                       .what = llvm::join(llvm::reverse(names), ", "),
+                       .place = formatPlace(getKey(op).place),
+                       .detail = formatKey(op, layout),
+                       .reason = ((isHostOnly ? "splits and joins on the host"
+                                              : getReason(op->getLoc())) +
+                                  getRepetition(op))
+                                     .str()});
+  connect(op->getOperands(), kernel);
+  for (Value result : op->getResults())
+    producers[result] = kernel;
+
+  for (const Origin &origin : llvm::reverse(origins)) {
+    if (origin.change.empty())
+      continue;
+    auto [known, isNew] = fusedSteps.try_emplace(origin.loc);
+    if (isNew)
+      known->second =
+          add({.kind = Step::Kind::Transform,
+               .what = origin.change.str(),
+               .detail = bytes.lookup(origin.loc),
+               .reason = origin.reason.empty() ? "written in the program"
+                                               : origin.reason.str()});
+    std::string &host = explanation.steps[known->second].host;
+    host += (host.empty() ? "" : ", ") + explanation.steps[kernel].name;
+  }
+}
+
+void Collector::addTransfer(TransferOp op, const Sizes &sizes) {
+  std::string to = formatPlace(getPlace(op.getType()));
+  size_t transfer = add(
+      {.kind = Step::Kind::Transform,
+       .what = "transfer " + formatPlace(getPlace(op.getSource().getType())) +
+               " -> " + to,
+       .place = to,
+       .detail = formatBytes(sizes, op)});
+  connect(op.getSource(), transfer);
+  producers[op] = transfer;
+  explanation.steps[transfer].reason = getRepetition(op);
+}
+
+void Collector::visit(func::FuncOp function) {
+  std::string prefix =
+      function.isPublic() ? "" : ("@" + function.getName() + " ").str();
+  auto addValue = [&](StringRef noun, size_t number, Type type) {
+    return add({.kind = Step::Kind::Value,
+                .name = llvm::formatv("{0}{1} {2}", prefix, noun, number),
+                .place = formatPlace(getPlace(type))});
+  };
+  for (BlockArgument argument : function.getArguments())
+    if (isa<TensorType>(argument.getType()))
+      producers[argument] =
+          addValue("argument", argument.getArgNumber(), argument.getType());
+
+  Sizes sizes(function);
+  function.walk([&](Operation *op) {
+    if (auto transfer = dyn_cast<TransferOp>(op))
+      addTransfer(transfer, sizes);
+    else if (getTraits(op).library != Library::None)
+      addKernel(op);
+  });
+  for (auto [number, value] :
+       llvm::enumerate(function.front().back().getOperands()))
+    if (isa<TensorType>(value.getType()))
+      connect(value, addValue("result", number, value.getType()));
+}
+
+Explanation::Explanation(ModuleOp sweeps, ModuleOp placed) {
+  Collector collector(*this, sweeps);
+  for (auto function : placed.getOps<func::FuncOp>())
+    collector.visit(function);
+
+  // A transfer's reason is the steps at its two ends.
+  std::vector<SmallVector<StringRef>> sources(steps.size()), readers(sources);
+  for (auto [source, reader] : flows) {
+    sources[reader].push_back(steps[source].name);
+    readers[source].push_back(steps[reader].name);
+  }
+  auto list = [](ArrayRef<StringRef> names) {
+    return names.empty() ? "a value" : llvm::join(names, ", ");
+  };
+  for (auto [step, from, to] : llvm::zip_equal(steps, sources, readers))
+    if (step.kind == Step::Kind::Transform && step.host.empty())
+      step.reason = list(from) + " is needed" +
+                    (to.empty() ? " there" : " by " + list(to)) + step.reason;
+}

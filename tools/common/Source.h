@@ -1,0 +1,34 @@
+//===- Source.h - A program from the command line ---------------*- C++ -*-===//
+
+#ifndef EDGEWISE_TOOLS_COMMON_SOURCE_H
+#define EDGEWISE_TOOLS_COMMON_SOURCE_H
+
+#include "Tool.h"
+#include "edgewise/Engine/Compiler.h"
+
+namespace edgewise {
+
+/// A parsed program, with its inputs if any are given.
+class Source {
+public:
+  /// If `needsInputs`, it is an error to give none.
+  Source(const Options &options, bool needsInputs);
+
+  EwProgram *getProgram() const { return program.get(); }
+  const EwCompileOptions *getCompileOptions() const { return &compileOptions; }
+  Milliseconds getParseTime() const { return parseTime; }
+  /// The compile options are spent afterwards.
+  std::vector<io::Array> takeInputs() { return std::move(inputs); }
+
+private:
+  std::unique_ptr<EwProgram, decltype(&ewProgramDestroy)> program{
+      nullptr, ewProgramDestroy};
+  Milliseconds parseTime{};
+  std::vector<io::Array> inputs;
+  std::vector<EwTensor> examples;
+  EwCompileOptions compileOptions = {};
+};
+
+} // namespace edgewise
+
+#endif // EDGEWISE_TOOLS_COMMON_SOURCE_H
