@@ -184,6 +184,10 @@ def convert(images: Tensor) -> Tensor:
     return images.to(torch.float16, memory_format=torch.channels_last).permute(0, 2, 3, 1)
 
 
+def convert_by_copy(images: Tensor) -> Tensor:
+    return images.permute(0, 2, 3, 1).contiguous().half()
+
+
 def pyg(function: Callable[..., Tensor], name: str = "PyG") -> dict[str, Callable[..., Timed]]:
     """Returns the eager and the compiled form of `function`."""
 
@@ -222,6 +226,6 @@ FORMS: Forms = {
         **{name: partial(train, form) for name, form in pyg(weighted_sum).items()},
     },
     "gcn": {"PyG on CSR": gcn, "embedding_bag": gcn_bags},
-    "convert": pyg(convert, "torch"),
+    "convert": pyg(convert, "torch") | pyg(convert_by_copy, "torch copy"),
     "matmul": {"MKL": lambda x, w: lambda: x @ w},
 }

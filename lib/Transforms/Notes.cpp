@@ -41,6 +41,12 @@ Location ew::getOriginLocation(Operation *op) {
                             layout ? stringifyLayout(*layout) : "", change}));
 }
 
+Location ew::getOriginLocation(Location loc, StringRef name) {
+  return FusedLoc::get(
+      loc.getContext(), {loc},
+      Builder(loc.getContext()).getStrArrayAttr({name, "", ""}));
+}
+
 SmallVector<Origin> ew::getOrigins(Location loc) {
   SmallVector<Origin> origins;
   loc->walk([&](Location nested) {

@@ -98,6 +98,14 @@ def test_random_conversion(tool, seed):
     assert_same(out, cast(x, target).transpose(order))
 
 
+@pytest.mark.parametrize("width", [1, 9, 17, 33])
+@pytest.mark.parametrize(("source", "target"), [("i32", "i8"), ("i64", "i32"), ("i32", "i16")])
+def test_a_narrowed_last_lane_spares_its_neighbours(tool, source, target, width):
+    x = np.random.default_rng(0).choice(draw_corners(source), (2, 1, width, 16))
+    [out] = tool.run(write_convert(image(source, "nhwc"), image(target, "nchw")), [x])
+    assert_same(out, cast(x, target).transpose(TO_NCHW))
+
+
 def test_convert_crosses_memory_once(tool, programs):
     x = np.random.default_rng(0).standard_normal((4, 64, 56, 56), np.float32)
     [out] = tool.run(programs / "convert.mlir", [x])
@@ -133,7 +141,9 @@ def test_gradients_pass_through_inserted_transforms(tool, programs, pooling):
     np.testing.assert_allclose(gradients[1], by_edge.astype(np.float32), rtol=1e-6, strict=True)
 
 
-@pytest.mark.parametrize(("source", "target"), itertools.permutations(["f16", "f32", "f64"], 2))
+@pytest.mark.parametrize(
+    ("source", "target"), list(itertools.permutations(["f16", "f32", "f64"], 2))
+)
 def test_the_gradient_of_a_conversion_is_the_conversion_back(tool, source, target):
     rng = np.random.default_rng(0)
     x = rng.standard_normal((2, 3, 4, 5)).astype(TYPES[source])

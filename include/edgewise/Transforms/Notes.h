@@ -33,6 +33,9 @@ struct Origin {
 /// labels.
 Location getOriginLocation(Operation *op);
 
+/// Returns the location for work that the compiler adds at `loc`.
+Location getOriginLocation(Location loc, StringRef name);
+
 SmallVector<Origin> getOrigins(Location loc);
 
 } // namespace mlir::ew

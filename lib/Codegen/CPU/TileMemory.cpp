@@ -173,6 +173,15 @@ void Tile::store(const TileValue &value, const Array &array, Value row,
     if (getStoredType(array) != array.elementType)
       vector = arith::ExtUIOp::create(
           b, getVectorType(array.axes, getStoredType(array)), vector);
+    // LLVM 22 turns a masked store of one lane into a scalar one, and forgets a
+    // truncation that it has folded into it.
+    if (DenseElementsAttr lanes;
+        mask && matchPattern(mask, m_Constant(&lanes)) &&
+        llvm::count(lanes.getValues<bool>(), true) == 1) {
+      memref::StoreOp::create(b, vector::ExtractOp::create(b, vector, 0),
+                              array.elements, offset);
+      continue;
+    }
     if (mask && (isMasked(array.axes) || schedule.getPredicated())) {
       vector::MaskedStoreOp::create(b, array.elements, offset, mask, vector);
       continue;

@@ -2,6 +2,7 @@
 
 #include "Fuser.h"
 #include "Splice.h"
+#include "edgewise/Transforms/Notes.h"
 #include "edgewise/Transforms/Primitives.h"
 #include "edgewise/Transforms/Scalars.h"
 #include "edgewise/Transforms/Static.h"
@@ -52,7 +53,8 @@ GenericOp ew::storeInSweepOrder(GenericOp op) {
     if (input.access.domain != Domain::Edge || !isStatic(input.tensor) ||
         getRowBytes(input.tensor).value_or(INT64_MAX) > kMaxReorderedRowBytes)
       continue;
-    ImplicitLocOpBuilder builder(op.getLoc(), op);
+    ImplicitLocOpBuilder builder(
+        getOriginLocation(op.getLoc(), "reorder edges"), op);
     Draft copy = draftOverFeatures(builder, input.tensor, *draft.edges);
     copy.place = draft.place;
     input.tensor = copy.yield(builder, copy.read(input.tensor, Domain::Edge),
@@ -83,7 +85,7 @@ GenericOp ew::transposeStridedInput(GenericOp op) {
     SmallVector<int> order = llvm::filter_to_vector(
         access.axes, [&](int axis) { return axis != last && axis != kUnit; });
     order.push_back(last);
-    Draft copy(op.getLoc(), /*extents=*/{});
+    Draft copy(getOriginLocation(op.getLoc(), "transpose"), /*extents=*/{});
     copy.place = draft.place;
     SmallVector<int> numbers(draft.getNumAxes(), kUnit);
     for (int axis : order) {
