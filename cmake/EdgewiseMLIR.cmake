@@ -63,12 +63,16 @@ target_compile_options(EdgewisePrecompiled PRIVATE ${EDGEWISE_COMPILER_FLAGS})
 target_precompile_headers(EdgewisePrecompiled PRIVATE
   ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h)
 
+function(edgewise_use_mlir target)
+  target_compile_options(${target} PRIVATE ${EDGEWISE_COMPILER_FLAGS})
+  add_dependencies(${target} edgewise-headers)
+endfunction()
+
 # Adds a static library that ends up inside the compiler library.
 function(add_edgewise_compiler_library name)
   cmake_parse_arguments(ARG "" "" "LINK_LIBS" ${ARGN})
   add_library(${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
-  target_compile_options(${name} PRIVATE ${EDGEWISE_COMPILER_FLAGS})
+  edgewise_use_mlir(${name})
   target_precompile_headers(${name} REUSE_FROM EdgewisePrecompiled)
   target_link_libraries(${name} PUBLIC ${ARG_LINK_LIBS})
-  add_dependencies(${name} edgewise-headers)
 endfunction()

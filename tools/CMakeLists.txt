@@ -12,3 +12,17 @@ target_link_libraries(EdgewiseTool PUBLIC EdgewiseIO EdgewiseRuntime)
 
 add_executable(edgewise-run edgewise-run/edgewise-run.cpp)
 target_link_libraries(edgewise-run PRIVATE EdgewiseTool EdgewiseCompiler)
+
+add_executable(edgewise-compile edgewise-compile/edgewise-compile.cpp)
+target_link_libraries(edgewise-compile PRIVATE EdgewiseTool EdgewiseCompiler)
+
+add_executable(edgewise-exec edgewise-exec/edgewise-exec.cpp)
+target_link_libraries(edgewise-exec PRIVATE EdgewiseTool)
+
+add_executable(edgewise-kernels edgewise-kernels/edgewise-kernels.cpp)
+edgewise_use_mlir(edgewise-kernels)
+target_link_libraries(edgewise-kernels PRIVATE
+  EdgewiseCUDACodegen MLIRParser MLIRSCFToControlFlow)
+target_link_options(edgewise-kernels PRIVATE LINKER:--gc-sections,--as-needed)
+set_property(TARGET edgewise-kernels PROPERTY
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -37,6 +37,8 @@ static_assert(sizeof(EwrtIndices) == 6 * kWordBytes);
 static_assert(sizeof(EwrtArray) == 4 * kWordBytes);
 static_assert(sizeof(EwrtParallelDo) == 9 * kWordBytes);
 static_assert(sizeof(EwrtDirectKernels) == 4 * kWordBytes);
+static_assert(sizeof(EwrtGpuSweep) == 11 * kWordBytes);
+static_assert(sizeof(EwrtMatmul) == 9 * kWordBytes);
 static_assert(sizeof(EwrtRowSweep) == 7 * kWordBytes);
 
 namespace {
@@ -74,6 +76,8 @@ public:
   Results lower(ewrt::CacheLoadOp op, ewrt::CacheLoadOp::Adaptor adaptor);
   Results lower(ewrt::ForRangeOp op, ewrt::ForRangeOp::Adaptor adaptor);
   Results lower(ewrt::SweepTotalOp op, ewrt::SweepTotalOp::Adaptor adaptor);
+  Results lower(ewrt::GpuSweepOp op, ewrt::GpuSweepOp::Adaptor adaptor);
+  Results lower(ewrt::MatmulOp op, ewrt::MatmulOp::Adaptor adaptor);
 
 private:
   Value getData(Value memref) {
@@ -103,7 +107,10 @@ private:
   Value createMemRef(MemRefType type, Value data, ValueRange shape);
   Value getTensorAddress(size_t field, uint64_t position);
   Value packIndices(MemRefType type, Value memref, Value bound, StringRef name);
-  Value packCaptures(TypeRange types, ValueRange captures);
+  SmallVector<Value> getWords(TypeRange types, ValueRange captures);
+  Value packCaptures(TypeRange types, ValueRange captures) {
+    return pack(getWords(types, captures));
+  }
   SmallVector<Value> getAddresses(ArrayAttr kernels);
 
   ConversionPatternRewriter &rewriter;
@@ -149,7 +156,7 @@ Value Lowering::packIndices(MemRefType type, Value memref, Value bound,
                bound, getString(name), getPlaceWord(getPlace(type))});
 }
 
-Value Lowering::packCaptures(TypeRange types, ValueRange captures) {
+SmallVector<Value> Lowering::getWords(TypeRange types, ValueRange captures) {
   SmallVector<Value> words;
   for (auto [type, value] : llvm::zip_equal(types, captures)) {
     auto memref = dyn_cast<MemRefType>(type);
@@ -158,7 +165,7 @@ Value Lowering::packCaptures(TypeRange types, ValueRange captures) {
       if (memref.isDynamicDim(axis))
         words.push_back(getExtent(value, axis));
   }
-  return pack(words);
+  return words;
 }
 
 SmallVector<Value> Lowering::getAddresses(ArrayAttr kernels) {
@@ -448,6 +455,50 @@ Lowering::Results Lowering::lower(ewrt::SweepTotalOp op,
   return {};
 }
 
+Lowering::Results Lowering::lower(ewrt::GpuSweepOp op,
+                                  ewrt::GpuSweepOp::Adaptor adaptor) {
+  auto kernels =
+      llvm::map_to_vector(op.getKernels().getAsValueRange<StringAttr>(),
+                          [&](StringRef name) { return getString(name); });
+  SmallVector<Value> captures =
+      getWords(op.getCaptures().getTypes(), adaptor.getCaptures());
+  SmallVector<Value> guards;
+  for (auto guard :
+       op.getGuards().value_or(rewriter.getArrayAttr({})).getAsRange<NameLoc>())
+    guards.append({getWhere(guard), getString(guard.getName())});
+
+  Value sweep = pack({getInteger(*op.getTraversalNumber()),
+                      getPlaceWord(*edgewise::parsePlace(op.getPlace())),
+                      pack({getAddress(op.getCodeAttr()),
+                            getString(getSymbols().getHash(op.getCode()))}),
+                      pack(kernels), getInteger(std::ssize(kernels)),
+                      pack(captures), getInteger(std::ssize(captures)),
+                      pack(guards), getInteger(std::ssize(guards) / 2),
+                      adaptor.getNumThreads(), adaptor.getStateBytes()});
+  callOrReturn("ewrtGpuSweep",
+               {op.getGraph() ? adaptor.getGraph() : getNull(), sweep});
+  return {};
+}
+
+Lowering::Results Lowering::lower(ewrt::MatmulOp op,
+                                  ewrt::MatmulOp::Adaptor adaptor) {
+  Type element = op.getLeft().getType().getElementType();
+  EwDType dtype = element.isF64()   ? EW_F64
+                  : element.isF32() ? EW_F32
+                  : element.isF16() ? EW_F16
+                                    : EW_BF16;
+  Value matmul =
+      pack({getInteger(dtype), getExtent(adaptor.getOutput(), 0),
+            getExtent(adaptor.getOutput(), 1),
+            getExtent(adaptor.getLeft(), !op.getIsLeftTransposed()),
+            getData(adaptor.getLeft()), getInteger(op.getIsLeftTransposed()),
+            getData(adaptor.getRight()), getInteger(op.getIsRightTransposed()),
+            getData(adaptor.getOutput())});
+  callOrReturn("ewrtMatmul",
+               {getPlaceWord(getPlace(op.getOutput().getType())), matmul});
+  return {};
+}
+
 namespace {
 template <typename Op>
 class RuntimePattern : public ConvertOpToLLVMPattern<Op> {
@@ -477,7 +528,12 @@ template <typename... Ops>
 void addRuntimePatterns(RewritePatternSet &patterns,
                         const LLVMTypeConverter &converter,
                         RuntimeSymbols &symbols) {
-  patterns.add<RuntimePattern<Ops>...>(converter, symbols);
+  // Code for a GPU has become a global by now.
+  auto add = [&]<typename Op>(Op) {
+    if constexpr (!std::is_same_v<Op, ewrt::GpuCodeOp>)
+      patterns.add<RuntimePattern<Op>>(converter, symbols);
+  };
+  (add(Ops()), ...);
 }
 
 /// Calls the C library for the functions that LLVM has no intrinsic for, or
@@ -513,6 +569,11 @@ struct ConvertEWRTToLLVMPass
     });
 
     RuntimeSymbols symbols(getOperation());
+    for (auto code :
+         llvm::make_early_inc_range(getOperation().getOps<ewrt::GpuCodeOp>())) {
+      symbols.addCode(code.getName(), code.getPtx());
+      code.erase();
+    }
     RewritePatternSet patterns(context);
     addRuntimePatterns<memref::AllocOp, memref::CopyOp, memref::DeallocOp,
 #define GET_OP_LIST

@@ -3,23 +3,37 @@
 #include "RuntimeCallBuilder.h"
 
 #include "edgewise/Runtime/ABI.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/SHA256.h"
 
 using namespace mlir;
 using namespace mlir::ew;
 
-LLVM::GlobalOp RuntimeSymbols::getString(OpBuilder &builder, StringRef text) {
-  LLVM::GlobalOp &global = strings[text];
-  if (global)
-    return global;
+LLVM::GlobalOp RuntimeSymbols::addString(OpBuilder &builder, StringRef name,
+                                         StringRef text) {
   OpBuilder::InsertionGuard guard(builder);
   builder.setInsertionPointToStart(module.getBody());
   std::string bytes = text.str() + '\0';
-  global = LLVM::GlobalOp::create(
+  return LLVM::GlobalOp::create(
       builder, module.getLoc(),
       LLVM::LLVMArrayType::get(builder.getI8Type(), bytes.size()),
-      /*isConstant=*/true, LLVM::Linkage::Private,
-      "string." + std::to_string(strings.size()), builder.getStringAttr(bytes));
+      /*isConstant=*/true, LLVM::Linkage::Private, name,
+      builder.getStringAttr(bytes));
+}
+
+LLVM::GlobalOp RuntimeSymbols::getString(OpBuilder &builder, StringRef text) {
+  LLVM::GlobalOp &global = strings[text];
+  if (!global)
+    global =
+        addString(builder, "string." + std::to_string(strings.size()), text);
   return global;
+}
+
+void RuntimeSymbols::addCode(StringRef name, StringRef text) {
+  OpBuilder builder(module.getContext());
+  addString(builder, name, text);
+  hashes[name] =
+      llvm::toHex(llvm::SHA256::hash(llvm::arrayRefFromStringRef(text)));
 }
 
 LLVM::LLVMFuncOp RuntimeSymbols::getFunction(OpBuilder &builder, StringRef name,
@@ -50,8 +64,8 @@ Value RuntimeCallBuilder::getAddress(FlatSymbolRefAttr kernel) {
   return LLVM::AddressOfOp::create(rewriter, loc, getPointerType(), kernel);
 }
 
-Value RuntimeCallBuilder::getWhere() {
-  auto place = loc->findInstanceOf<FileLineColLoc>();
+Value RuntimeCallBuilder::getWhere(Location location) {
+  auto place = location->findInstanceOf<FileLineColLoc>();
   if (!place)
     return getString("<unknown>");
   return getString((place.getFilename().getValue() + ":" +

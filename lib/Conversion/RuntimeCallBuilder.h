@@ -19,8 +19,15 @@ public:
   LLVM::LLVMFuncOp getFunction(OpBuilder &builder, StringRef name,
                                LLVM::LLVMFunctionType type);
 
+  /// Adds a global `name` that holds `text` like that, and notes its hash.
+  void addCode(StringRef name, StringRef text);
+  StringRef getHash(StringRef name) { return hashes[name]; }
+
 private:
+  LLVM::GlobalOp addString(OpBuilder &builder, StringRef name, StringRef text);
+
   ModuleOp module;
+  llvm::StringMap<std::string> hashes;
   llvm::StringMap<LLVM::GlobalOp> strings;
   llvm::StringMap<LLVM::LLVMFuncOp> functions;
 };
@@ -37,13 +44,15 @@ public:
         function(op->getParentOfType<LLVM::LLVMFuncOp>()) {}
 
   Type getPointerType() { return rewriter.getType<LLVM::LLVMPointerType>(); }
+  RuntimeSymbols &getSymbols() { return symbols; }
   Value getCall() { return function.getArgument(0); }
   Value getInteger(int64_t value);
   Value getNull();
   Value getString(StringRef text);
   Value getAddress(FlatSymbolRefAttr kernel);
   /// Returns the op's location as `file:line:column`.
-  Value getWhere();
+  Value getWhere() { return getWhere(loc); }
+  Value getWhere(Location location);
 
   /// Returns a pointer `bytes` past `base`.
   Value offset(Value base, int64_t bytes);

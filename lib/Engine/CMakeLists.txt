@@ -1,8 +1,8 @@
 add_edgewise_compiler_library(EdgewiseEngine
-  Backend.cpp
   Compilation.cpp
   Compiler.cpp
   JIT.cpp
+  ModuleWriter.cpp
   OptMain.cpp
   Program.cpp
   Signature.cpp

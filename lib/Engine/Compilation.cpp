@@ -2,13 +2,21 @@
 
 #include "Compilation.h"
 
-#include "Backend.h"
+#include "edgewise/Codegen/Backend.h"
+#include "edgewise/Codegen/CUDA/PTX.h"
 #include "edgewise/Placement/Explain.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Target/LLVMIR/Export.h"
 
 using namespace mlir;
 using namespace mlir::ew;
 using llvm::Expected;
+
+/// Kernels arrive tiled, unrolled and vectorised, so they need only cleaning up
+/// and hoisting. -O3 would spend most of its time looking for the rest.
+constexpr StringLiteral kPipeline =
+    "function(early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
+    "loop-mssa(loop-rotate,licm),early-cse,simplifycfg)";
 
 Expected<Settings> Settings::create(const EwCompileOptions *options,
                                     StringRef machine) {
@@ -51,7 +59,8 @@ Expected<std::unique_ptr<llvm::Module>> Compilation::lowerToLLVMIR() {
         return success(translated != nullptr);
       }))
     return error;
-  if (llvm::Error error = optimize(*translated, settings.target.getMachine()))
+  if (llvm::Error error =
+          optimize(*translated, settings.target.getMachine(), kPipeline))
     return error;
   return translated;
 }
@@ -67,12 +76,26 @@ Expected<SmallString<0>> Compilation::compileToObject() {
   return lowerToCode(llvm::CodeGenFileType::ObjectFile);
 }
 
+Expected<SmallString<0>> Compilation::lowerToPTX() {
+  Expected<OwningOpRef<ModuleOp>> module = lowerTo(Stage::NVVM);
+  if (!module)
+    return module.takeError();
+  auto kernels = (*module)->getOps<gpu::GPUModuleOp>();
+  FailureOr<std::string> text = std::string("// No kernel runs on a GPU.\n");
+  if (llvm::Error error = program.diagnose([&]() -> LogicalResult {
+        return kernels.empty() ? text : text = compileToPTX(*kernels.begin());
+      }))
+    return error;
+  return SmallString<0>(*text);
+}
+
 llvm::Error Compilation::checkStage(StringRef stageName) {
-  if (findStage(stageName) || llvm::is_contained({"llvm", "asm"}, stageName))
+  if (findStage(stageName) ||
+      llvm::is_contained({"llvm", "asm", "ptx"}, stageName))
     return llvm::Error::success();
   return llvm::createStringError(
       "cannot emit '" + stageName + "'; the stages are " +
-      llvm::join(getStageNames(), ", ") + ", llvm, asm");
+      llvm::join(getStageNames(), ", ") + ", llvm, asm, ptx");
 }
 
 /// Returns what `print` writes of `value`, unless there is none.
@@ -91,6 +114,8 @@ Expected<SmallString<0>> Compilation::emit(StringRef stageName) {
     return printToText(
         lowerTo(*stage),
         [](ModuleOp module, raw_ostream &stream) { module.print(stream); });
+  if (stageName == "ptx")
+    return lowerToPTX();
   if (stageName == "asm")
     return lowerToCode(llvm::CodeGenFileType::AssemblyFile);
   return printToText(lowerToLLVMIR(),

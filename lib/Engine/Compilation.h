@@ -39,6 +39,7 @@ public:
 private:
   llvm::Expected<OwningOpRef<ModuleOp>> lowerTo(Stage stage);
   llvm::Expected<std::unique_ptr<llvm::Module>> lowerToLLVMIR();
+  llvm::Expected<SmallString<0>> lowerToPTX();
   llvm::Expected<SmallString<0>> lowerToCode(llvm::CodeGenFileType type);
 
   Program &program;

@@ -4,9 +4,11 @@
 
 #include "Compilation.h"
 #include "JIT.h"
+#include "ModuleWriter.h"
 
 #include "edgewise/Dialect/EWRT/EWRT.h"
 #include "edgewise/Runtime/ABI.h"
+#include "llvm/ADT/StringSet.h"
 
 using namespace mlir;
 using namespace mlir::ew;
@@ -74,6 +76,9 @@ EwStatus ewProgramEmit(EwProgram *program, const EwCompileOptions *options,
       options, ewGetPlaces("cuda", 0, &gpus) == EW_OK ? "native" : "any");
   if (!settings)
     return report(EW_INVALID_ARGUMENT, settings.takeError());
+  if (llvm::is_contained({"nvvm", "ptx"}, StringRef(stage)) &&
+      StringRef(settings->placement.device).equals_insensitive("auto"))
+    settings->placement.device = "cuda:0";
   return write(Compilation(program->program, *settings).emit(stage), writer,
                context);
 }
@@ -121,3 +126,31 @@ const EwFunction *ewExecutableGetFunction(const EwExecutable *executable) {
 }
 
 void ewExecutableDestroy(EwExecutable *executable) { delete executable; }
+
+EwStatus ewProgramsWriteModule(EwProgram *const *programs, size_t numPrograms,
+                               const EwCompileOptions *options,
+                               const char *path) {
+  Expected<Settings> settings = Settings::create(options, /*machine=*/"any");
+  if (!settings)
+    return report(EW_INVALID_ARGUMENT, settings.takeError());
+  if (numPrograms > 1 && settings->options.examples)
+    return ewrtSetError(EW_INVALID_ARGUMENT,
+                        "example inputs need a single entry");
+
+  SmallVector<CompiledFunction> functions;
+  llvm::StringSet<> names;
+  for (EwProgram *program : ArrayRef(programs, numPrograms)) {
+    if (StringRef name = program->signature->get().name;
+        !names.insert(name).second)
+      return report(
+          EW_INVALID_ARGUMENT,
+          llvm::createStringError("the entry @" + name + " is given twice"));
+    Compilation compilation(program->program, *settings);
+    Expected<SmallString<0>> object = compilation.compileToObject();
+    if (!object)
+      return report(EW_INVALID_PROGRAM, object.takeError());
+    functions.push_back({compilation.takeSignature(), std::move(*object)});
+  }
+  return report(EW_SYSTEM_ERROR,
+                writeModule(functions, settings->target, path));
+}

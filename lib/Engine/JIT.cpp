@@ -11,6 +11,12 @@
 using namespace llvm;
 using namespace mlir::ew;
 
+const char *mlir::ew::getRuntimePath() {
+  Dl_info runtime = {};
+  dladdr(reinterpret_cast<void *>(&ewrtAllocate), &runtime);
+  return runtime.dli_fname;
+}
+
 LoadedObject::LoadedObject() = default;
 LoadedObject::~LoadedObject() = default;
 
@@ -25,11 +31,8 @@ Expected<void *> LoadedObject::load(StringRef object, StringRef symbol) {
 
   // A host such as Python loads libraries privately, so the runtime is searched
   // by its path and not through the process's global symbols.
-  Dl_info runtime;
-  if (!dladdr(reinterpret_cast<void *>(&ewrtAllocate), &runtime))
-    return createStringError("cannot find the runtime library");
   auto generator = orc::DynamicLibrarySearchGenerator::Load(
-      runtime.dli_fname, jit->getDataLayout().getGlobalPrefix());
+      getRuntimePath(), jit->getDataLayout().getGlobalPrefix());
   if (!generator)
     return generator.takeError();
   jit->getMainJITDylib().addGenerator(std::move(*generator));

@@ -11,6 +11,9 @@ class LLJIT;
 
 namespace mlir::ew {
 
+/// Returns the file that the runtime was loaded from.
+const char *getRuntimePath();
+
 /// An object file, linked against the runtime and the libraries that the
 /// runtime itself uses.
 class LoadedObject {

@@ -5,6 +5,7 @@ add_edgewise_compiler_library(EdgewisePipelines
   LINK_LIBS
   EdgewiseConversion
   EdgewiseCPUCodegen
+  EdgewiseCUDACodegen
   EdgewisePlacement
   EdgewiseTransforms
   MLIRAffineToStandard

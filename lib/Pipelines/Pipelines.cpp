@@ -2,7 +2,7 @@
 
 #include "edgewise/Pipelines/Pipelines.h"
 
-#include "edgewise/Codegen/CPU/Passes.h"
+#include "edgewise/Codegen/Passes.h"
 #include "edgewise/Conversion/Passes.h"
 #include "edgewise/Placement/Machine.h"
 #include "edgewise/Transforms/Passes.h"
@@ -13,6 +13,7 @@
 #include "mlir/Dialect/Bufferization/Pipelines/Passes.h"
 #include "mlir/Dialect/Bufferization/Transforms/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/Transforms/Passes.h"
 
@@ -20,9 +21,9 @@ using namespace mlir;
 using namespace mlir::ew;
 
 ArrayRef<StringLiteral> ew::getStageNames() {
-  static constexpr StringLiteral kNames[] = {"input",  "sweeps",      "fused",
-                                             "placed", "scheduled",   "buffers",
-                                             "loops",  "llvm-dialect"};
+  static constexpr StringLiteral kNames[] = {
+      "input",   "sweeps", "fused", "placed",      "scheduled",
+      "buffers", "loops",  "nvvm",  "llvm-dialect"};
   return kNames;
 }
 
@@ -74,6 +75,7 @@ static void buildFusedStage(OpPassManager &pm, const PipelineConfig &config) {
 
 static void buildPlacedStage(OpPassManager &pm, const PipelineConfig &config) {
   pm.addPass(createAssignDevicesPass(config.placement));
+  pm.addPass(createExtractMatmulsPass());
   pm.addPass(createInsertTransformsPass());
   pm.addPass(createVerifyPlacementPass());
 }
@@ -83,6 +85,7 @@ static void buildScheduledStage(OpPassManager &pm,
   pm.addPass(createCacheStaticPass());
   pm.addPass(createCSEPass());
   pm.addPass(createScheduleCPUPass({config.vectorBits}));
+  pm.addPass(createScheduleCUDAPass());
 }
 
 static void buildBuffersStage(OpPassManager &pm, const PipelineConfig &) {
@@ -97,24 +100,30 @@ static void buildBuffersStage(OpPassManager &pm, const PipelineConfig &) {
 static void buildLoopsStage(OpPassManager &pm, const PipelineConfig &) {
   pm.addPass(createConvertGraphsToRuntimePass());
   pm.addPass(createConvertSweepToLoopsPass());
+  pm.addPass(createConvertSweepToGPUPass());
   pm.addPass(createLowerSignaturesPass());
   pm.addPass(createCSEPass());
 }
 
-static void buildLLVMDialectStage(OpPassManager &pm, const PipelineConfig &) {
+static void buildNVVMStage(OpPassManager &pm, const PipelineConfig &) {
   pm.addPass(createExpandArithmeticPass());
   pm.addPass(memref::createExpandStridedMetadataPass());
   pm.addPass(createLowerAffinePass());
   pm.addPass(createSCFToControlFlowPass());
+  pm.addNestedPass<gpu::GPUModuleOp>(createConvertKernelsToNVVMPass());
+}
+
+static void buildLLVMDialectStage(OpPassManager &pm, const PipelineConfig &) {
+  pm.addPass(createCompileKernelsPass());
   pm.addPass(createConvertEWRTToLLVMPass());
   pm.addPass(createReconcileUnrealizedCastsPass());
 }
 
 void ew::buildPipeline(OpPassManager &pm, const PipelineConfig &config) {
   static constexpr std::array kStageBuilders = {
-      buildInputStage,  buildSweepsStage,     buildFusedStage,
-      buildPlacedStage, buildScheduledStage,  buildBuffersStage,
-      buildLoopsStage,  buildLLVMDialectStage};
+      buildInputStage,  buildSweepsStage,    buildFusedStage,
+      buildPlacedStage, buildScheduledStage, buildBuffersStage,
+      buildLoopsStage,  buildNVVMStage,      buildLLVMDialectStage};
   for (auto build : ArrayRef(kStageBuilders)
                         .take_front(static_cast<size_t>(config.lastStage) + 1))
     build(pm, config);

@@ -1,7 +1,8 @@
 //===- Registration.cpp - Dialects and passes -----------------------------===//
 
-#include "edgewise/Codegen/CPU/Passes.h"
 #include "edgewise/Codegen/CPU/Target.h"
+#include "edgewise/Codegen/CUDA/PTX.h"
+#include "edgewise/Codegen/Passes.h"
 #include "edgewise/Conversion/Passes.h"
 #include "edgewise/Dialect/EW/EW.h"
 #include "edgewise/Dialect/EWRT/EWRT.h"
@@ -18,7 +19,9 @@
 #include "mlir/Dialect/Bufferization/Transforms/Passes.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/Transforms/AllocationOpInterfaceImpl.h"
@@ -35,12 +38,13 @@ using namespace mlir;
 using namespace mlir::ew;
 
 void ew::registerDialects(DialectRegistry &registry) {
-  registry
-      .insert<EWDialect, ewrt::EWRTDialect, sweep::SweepDialect,
-              arith::ArithDialect, bufferization::BufferizationDialect,
-              cf::ControlFlowDialect, func::FuncDialect, linalg::LinalgDialect,
-              LLVM::LLVMDialect, math::MathDialect, memref::MemRefDialect,
-              scf::SCFDialect, tensor::TensorDialect, vector::VectorDialect>();
+  registry.insert<EWDialect, ewrt::EWRTDialect, sweep::SweepDialect,
+                  arith::ArithDialect, bufferization::BufferizationDialect,
+                  cf::ControlFlowDialect, func::FuncDialect, gpu::GPUDialect,
+                  linalg::LinalgDialect, LLVM::LLVMDialect, math::MathDialect,
+                  memref::MemRefDialect, NVVM::NVVMDialect, scf::SCFDialect,
+                  tensor::TensorDialect, vector::VectorDialect>();
+  registerPTXTranslations(registry);
   arith::registerBufferDeallocationOpInterfaceExternalModels(registry);
   arith::registerBufferizableOpInterfaceExternalModels(registry);
   arith::registerBufferViewFlowOpInterfaceExternalModels(registry);
@@ -114,7 +118,7 @@ getConfig(const PipelineOptions &options) {
 
 void ew::registerPasses() {
   registerConversionPasses();
-  registerCPUCodegenPasses();
+  registerCodegenPasses();
   registerPlacementPasses();
   registerTransformsPasses();
 

@@ -231,3 +231,15 @@ void ewrtSweepRows(EwrtCall *call, EwrtGraph *graph,
     call.throwIfEdgeReported();
   });
 }
+
+void ewrtGpuSweep(EwrtCall *call, EwrtGraph *graph, const EwrtGpuSweep *sweep) {
+  runStep(call, [&](Call &call) {
+    sweepOnDevice(call, static_cast<Graph *>(graph), *sweep);
+    call.throwIfEdgeReported();
+  });
+}
+
+void ewrtMatmul(EwrtCall *call, EwPlace place, const EwrtMatmul *matmul) {
+  runStep(call,
+          [&](Call &call) { call.useAccelerator(place).multiply(*matmul); });
+}

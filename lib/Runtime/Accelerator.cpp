@@ -18,9 +18,8 @@ Accelerator::Survey Accelerator::survey(const EwrtIndices &indices) {
   if (indices.size > 0) {
     auto memory = allocateOn<decltype(found)>(*this, 1);
     fill(memory.get(), 0xFF, sizeof found);
-    launchOwn("survey", indices.size / kIndicesPerThread,
-              {indices.data, indices.elementBytes / 4, indices.size,
-               indices.bound, memory.get()});
+    launchOwn("survey", indices.size / kIndicesPerThread, getWords(indices),
+              indices.size, indices.bound, memory.get());
     found = read(memory.get());
   }
   return {found[0], found[1], found[2] == -1};
@@ -36,7 +35,7 @@ void Accelerator::checkRange(const EwrtIndices &indices) {
 }
 
 namespace {
-/// An axis of a copy. Strides count bytes.
+/// An axis of a copy.
 struct Axis {
   int64_t extent;
   int64_t sourceStride;
@@ -45,7 +44,7 @@ struct Axis {
 } // namespace
 
 /// Returns the axes from the inside out, merged where they can be. The first
-/// counts contiguous bytes.
+/// is contiguous, and all count bytes.
 static std::vector<Axis> getAxes(const StridedCopy &copy) {
   std::vector<Axis> axes = {{copy.elementBytes, 1, 1}};
   for (size_t own = copy.shape.size(); own-- > 0;) {
@@ -71,12 +70,22 @@ void Accelerator::copy(const StridedCopy &copy) {
 
   // The kernel moves single bytes, or words if the elements are made of them.
   int64_t unit = copy.elementBytes % 4 ? 1 : 4;
-  axes[0] = {axes[0].extent / unit, unit, unit};
-  int64_t size = 1;
-  for (const Axis &axis : axes)
+  axes[0].extent /= unit;
+  int64_t size = axes[0].extent;
+  for (Axis &axis : std::span(axes).subspan(1)) {
     size *= axis.extent;
+    axis.sourceStride /= unit;
+    axis.targetStride /= unit;
+  }
   auto table = allocateOn<Axis>(*this, axes.size());
   copyFrom(table.get(), getHost(), axes.data(), std::span(axes).size_bytes());
-  launchOwn("copy", size,
-            {copy.source, copy.target, unit, size, table.get(), axes.size()});
+
+  // A slice may start anywhere, but a kernel's arrays are aligned.
+  auto align = [&](const char *address) {
+    int64_t excess = std::bit_cast<int64_t>(address) % kEwrtDeviceAlignment;
+    return std::array{std::bit_cast<int64_t>(address) - excess, size,
+                      excess / unit};
+  };
+  launchOwn("copy", size, align(copy.source), align(copy.target), unit > 1,
+            size, table.get(), axes.size());
 }

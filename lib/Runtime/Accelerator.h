@@ -10,13 +10,29 @@
 
 namespace edgewise::runtime {
 
-/// A kernel's parameter: an integer or an address.
-struct Word {
-  Word(std::integral auto value) : bits(static_cast<int64_t>(value)) {}
-  Word(const void *address) : bits(std::bit_cast<int64_t>(address)) {}
+/// Appends the words of integers, addresses and structs of those.
+template <typename... Fields>
+void appendWords(std::vector<int64_t> &words, const Fields &...fields) {
+  auto append = [&]<typename T>(const T &field) {
+    if constexpr (std::is_integral_v<T>)
+      words.push_back(static_cast<int64_t>(field));
+    else
+      for (int64_t word :
+           std::bit_cast<std::array<int64_t, sizeof(T) / sizeof(int64_t)>>(
+               field))
+        words.push_back(word);
+  };
+  (append(fields), ...);
+}
 
-  int64_t bits;
-};
+inline EwrtGpuIndices getWords(const EwrtIndices &indices) {
+  int64_t stride = indices.elementBytes / 4;
+  return {{indices.data, indices.size * stride}, stride};
+}
+
+inline int64_t divideCeil(int64_t size, int64_t step) {
+  return size / step + (size % step != 0);
+}
 
 /// A GPU. An implementation supplies memory and launches; what the runtime does
 /// with indices and slices is written once, on top of those.
@@ -25,12 +41,16 @@ public:
   /// Queues `kernel` on at least one warp, and on about `numThreads` threads.
   /// It may get fewer, and must loop over the rest.
   virtual void launch(const EwrtGpuKernel &kernel, int64_t numThreads,
-                      std::span<const Word> parameters) = 0;
+                      std::span<int64_t> parameters) = 0;
   /// Queues one of the kernels of `Kernels.mlir`.
+  template <typename... Fields>
   void launchOwn(const char *name, int64_t numThreads,
-                 std::initializer_list<Word> parameters) {
-    launch({getOwnCode(), name}, numThreads, parameters);
+                 const Fields &...parameters) {
+    std::vector<int64_t> words;
+    appendWords(words, parameters...);
+    launch({getOwnCode(), name}, numThreads, words);
   }
+
   virtual void fill(void *target, uint8_t byte, size_t bytes) = 0;
   virtual void multiply(const EwrtMatmul &matmul) = 0;
 

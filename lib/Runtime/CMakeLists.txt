@@ -7,12 +7,14 @@ set(sources
   CUDA/Device.cpp
   CUDA/Driver.cpp
   Device.cpp
+  DeviceGrouping.cpp
   Graph.cpp
   Grouping.cpp
   Host.cpp
   Indices.cpp
   Ledger.cpp
   Memory.cpp
+  Module.cpp
   ParallelDo.cpp
   Runtime.cpp
   Status.cpp
@@ -20,11 +22,23 @@ set(sources
   SweepEdges.cpp
   SweepGrouped.cpp
   SweepLongRows.cpp
+  SweepOnDevice.cpp
   ThreadPool.cpp
 )
 
+# A build without the compiler takes the GPU kernels from one that has it.
+set(EDGEWISE_KERNELS_DIR ${CMAKE_CURRENT_BINARY_DIR} CACHE PATH "Holds Kernels.inc")
+if(EDGEWISE_BUILD_COMPILER)
+  add_custom_command(OUTPUT ${EDGEWISE_KERNELS_DIR}/Kernels.inc
+    COMMAND edgewise-kernels ${CMAKE_CURRENT_SOURCE_DIR}/Kernels.mlir
+      ${EDGEWISE_KERNELS_DIR}/Kernels.inc
+    DEPENDS edgewise-kernels Kernels.mlir)
+  list(APPEND sources ${EDGEWISE_KERNELS_DIR}/Kernels.inc)
+endif()
+
 # The unit tests link the objects, to reach what the library hides.
 add_library(EdgewiseRuntimeObjects OBJECT ${sources})
+target_include_directories(EdgewiseRuntimeObjects PRIVATE ${EDGEWISE_KERNELS_DIR})
 target_link_libraries(EdgewiseRuntimeObjects PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
 add_library(EdgewiseRuntime SHARED)

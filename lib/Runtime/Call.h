@@ -3,6 +3,7 @@
 #ifndef EDGEWISE_LIB_RUNTIME_CALL_H
 #define EDGEWISE_LIB_RUNTIME_CALL_H
 
+#include "Accelerator.h"
 #include "Ledger.h"
 #include "StaticCache.h"
 #include "edgewise/Runtime/ABI.h"
@@ -30,6 +31,10 @@ public:
   /// Returns the device that the function calls `place`, and notes that the
   /// call must end there too.
   Device &use(EwPlace place);
+  /// Like that, for a place that is not the host.
+  Accelerator &useAccelerator(EwPlace place) {
+    return static_cast<Accelerator &>(use(place));
+  }
 
   /// Returns the cache that keeps the work of `slot`, or null if none does.
   StaticCache *getCacheFor(int64_t slot) const {

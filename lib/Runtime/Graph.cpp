@@ -47,3 +47,16 @@ const Grouping &Graph::getGrouping(Call &call) {
   }
   return *grouping;
 }
+
+const DeviceGrouping &Graph::getDeviceGrouping(Call &call) {
+  check(call);
+  std::scoped_lock lock(groupingMutex);
+  if (!deviceGrouping) {
+    Call::PrepareTimer timer(call, kept);
+    locateErrors(where, [&] {
+      deviceGrouping.emplace(call.useAccelerator(sources.place), sources,
+                             destinations, call.getLedger(), /*isShared=*/kept);
+    });
+  }
+  return *deviceGrouping;
+}

@@ -3,6 +3,7 @@
 #ifndef EDGEWISE_LIB_RUNTIME_GRAPH_H
 #define EDGEWISE_LIB_RUNTIME_GRAPH_H
 
+#include "DeviceGrouping.h"
 #include "Grouping.h"
 
 #include <atomic>
@@ -46,7 +47,9 @@ public:
   /// Throws if an index is out of range. A graph that passed is not read again.
   void check(Call &call);
 
+  /// For indices on the host, and for those on a GPU.
   const Grouping &getGrouping(Call &call);
+  const DeviceGrouping &getDeviceGrouping(Call &call);
 
 private:
   const char *where;
@@ -59,6 +62,7 @@ private:
   std::atomic<bool> isChecked = false;
   std::mutex groupingMutex;
   std::optional<Grouping> grouping;
+  std::optional<DeviceGrouping> deviceGrouping;
 };
 
 } // namespace edgewise::runtime

@@ -44,6 +44,9 @@ bool prefersDirect(const Graph &graph, const EwrtRowSweep &sweep);
 /// picks out their edges and accumulates in the result.
 void sweepDirect(Call &call, Graph &graph, const EwrtRowSweep &sweep);
 
+/// Implements `ewrtGpuSweep`. A GPU has its own length of a part.
+void sweepOnDevice(Call &call, Graph *graph, const EwrtGpuSweep &sweep);
+
 /// The edges of a long row that are still to be reduced.
 struct LongRow {
   int64_t row;

@@ -49,8 +49,10 @@ constexpr int kCompiling = kRun | kCompile, kCalling = kRun | kExec;
 constexpr Flag kFlags[] = {
   {kCompile, "o=FILE.so", "Where to write the module. Also as -o FILE.so.",
    [](Options &o, const char *value) { o.module = value; }},
-  {kCompiling, "entry=NAME", "The function. Default: main.",
-   [](Options &o, const char *value) { o.entry = value; }},
+  {kCalling, "entry=NAME", "The function. Default: main.",
+   [](Options &o, const char *value) { o.entries = {value}; }},
+  {kCompile, "entry=NAME", "A function to compile; may be repeated. Default: main.",
+   [](Options &o, const char *value) { o.entries.emplace_back(value); }},
   {kCalling, "input=VALUE",
    "One for each argument, in order: a.npy, a.npz:key, or a\n"
    "literal such as 3 or [[1,2],[3,4]].",
@@ -88,8 +90,8 @@ constexpr Flag kFlags[] = {
    [](Options &o, const char *value) { o.explain = value ? value : "table"; }},
   {kRun, "emit=STAGE",
    "Prints a stage and stops: input, sweeps, fused, placed,\n"
-   "scheduled, buffers, loops, llvm-dialect, llvm, asm or\n"
-   "ptx. Inputs are optional.",
+   "scheduled, buffers, loops, nvvm, llvm-dialect, llvm, asm\n"
+ "or ptx. Inputs are optional.",
    [](Options &o, const char *value) { o.emit = value; }},
   {kCompiling, "grad=0,1",
    "Returns the gradients for those arguments. One cotangent\n"

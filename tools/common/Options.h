@@ -18,7 +18,8 @@ struct Options {
   std::string file;
   /// Where a compiled module goes.
   std::string module;
-  std::string entry = "main";
+  /// Only edgewise-compile takes more than one.
+  std::vector<std::string> entries;
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   std::string device = "auto";

@@ -20,15 +20,19 @@ Source::Source(const Options &options, bool needsInputs) {
   std::string text = readText(options.file);
   Clock::time_point start = Clock::now();
   EwProgram *created = nullptr;
-  throwIfFailed(
-      ewProgramCreate(text.data(), text.size(),
-                      options.file == "-" ? "<stdin>" : options.file.c_str(),
-                      options.entry.c_str(), &created));
-  program.reset(created);
-  if (!options.grad.empty())
-    throwIfFailed(ewProgramDifferentiate(created, options.grad.data(),
-                                         options.grad.size(),
-                                         options.withResults));
+  for (const std::string &entry : options.entries.empty()
+                                      ? std::vector<std::string>{"main"}
+                                      : options.entries) {
+    throwIfFailed(
+        ewProgramCreate(text.data(), text.size(),
+                        options.file == "-" ? "<stdin>" : options.file.c_str(),
+                        entry.c_str(), &created));
+    programs.emplace_back(created, ewProgramDestroy);
+    if (!options.grad.empty())
+      throwIfFailed(ewProgramDifferentiate(created, options.grad.data(),
+                                           options.grad.size(),
+                                           options.withResults));
+  }
   parseTime = Clock::now() - start;
 
   if (needsInputs || !options.inputs.empty())
@@ -41,4 +45,12 @@ Source::Source(const Options &options, bool needsInputs) {
                     !options.fuse,
                     !options.specialize,
                     options.machine ? options.machine->c_str() : nullptr};
+}
+
+std::vector<EwProgram *> Source::getPrograms() const {
+  std::vector<EwProgram *> pointers;
+  pointers.reserve(programs.size());
+  for (const auto &program : programs)
+    pointers.push_back(program.get());
+  return pointers;
 }

@@ -14,15 +14,15 @@ public:
   /// If `needsInputs`, it is an error to give none.
   Source(const Options &options, bool needsInputs);
 
-  EwProgram *getProgram() const { return program.get(); }
+  /// Returns one for each entry.
+  std::vector<EwProgram *> getPrograms() const;
   const EwCompileOptions *getCompileOptions() const { return &compileOptions; }
   Milliseconds getParseTime() const { return parseTime; }
   /// The compile options are spent afterwards.
   std::vector<io::Array> takeInputs() { return std::move(inputs); }
 
 private:
-  std::unique_ptr<EwProgram, decltype(&ewProgramDestroy)> program{
-      nullptr, ewProgramDestroy};
+  std::vector<std::unique_ptr<EwProgram, decltype(&ewProgramDestroy)>> programs;
   Milliseconds parseTime{};
   std::vector<io::Array> inputs;
   std::vector<EwTensor> examples;

@@ -14,7 +14,7 @@ static void run(const Options &options) {
   bool runs = !options.emit && (!options.explain || options.benchmark ||
                                 !options.outputs.empty());
   Source source(options, /*needsInputs=*/runs);
-  EwProgram *program = source.getProgram();
+  EwProgram *program = source.getPrograms().front();
   const EwCompileOptions *settings = source.getCompileOptions();
   if (options.explain)
     throwIfFailed(ewProgramExplain(program, settings, options.explain->c_str(),

@@ -62,7 +62,8 @@ typedef void (*EwWriter)(const char *text, size_t size, void *context);
 
 /// Compiles as far as `stage`, and passes that to `writer` as text. The stages
 /// are `input`, `sweeps`, `fused`, `placed`, `scheduled`, `buffers`, `loops`,
-/// `llvm-dialect`, `llvm` and `asm`. `options` may be null.
+/// `nvvm`, `llvm-dialect`, `llvm`, `asm` and `ptx`. For `nvvm` and `ptx`, the
+/// device `auto` is `cuda:0`. `options` may be null.
 EW_API EwStatus ewProgramEmit(EwProgram *program,
                               const EwCompileOptions *options,
                               const char *stage, EwWriter writer,
@@ -88,6 +89,14 @@ EW_API const EwFunction *
 ewExecutableGetFunction(const EwExecutable *executable);
 
 EW_API void ewExecutableDestroy(EwExecutable *executable);
+
+/// Compiles each program's entry, and writes them to `path` as one module for
+/// `ewModuleLoad`. That takes the system's `ld`. The default machine is `any`.
+/// Examples can be given only for a single program.
+EW_API EwStatus ewProgramsWriteModule(EwProgram *const *programs,
+                                      size_t numPrograms,
+                                      const EwCompileOptions *options,
+                                      const char *path);
 
 /// The `main` of `edgewise-opt`. Unlike the rest, it may end the process.
 EW_API int ewOptMain(int argc, char **argv);

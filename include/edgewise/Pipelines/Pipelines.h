@@ -27,6 +27,8 @@ enum class Stage {
   Buffers,
   /// Kernels of loops and vectors, and calls into the runtime.
   Loops,
+  /// The same without structured control flow, and a GPU's kernels in NVVM.
+  NVVM,
   /// The LLVM dialect.
   LLVMDialect,
 };

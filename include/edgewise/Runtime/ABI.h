@@ -182,9 +182,77 @@ struct EwrtGpuCode {
   const char *hash;
 };
 
+/// Kernels lay their threads out for warps of this size.
+constexpr int64_t kEwrtWarpSize = 32;
+
+/// A row of more edges than this is long, and is reduced in parts of this
+/// length. Changing it changes the bits of such rows' sums.
+constexpr int64_t kEwrtGpuPartLength = 256;
+
 struct EwrtGpuKernel {
   const EwrtGpuCode *code;
   const char *name;
+};
+
+/// One end of every edge, as words of 32 bits. A kernel reads every `stride`th.
+struct EwrtGpuIndices {
+  EwrtSpan<const void> words;
+  int64_t stride;
+};
+
+struct EwrtGpuEdges {
+  int64_t size;
+  EwrtGpuIndices sources;
+  EwrtGpuIndices destinations;
+};
+
+struct EwrtGpuRows {
+  /// As in `EwrtRowsTask`.
+  EwrtSpan<uint32_t> offsets;
+  EwrtSpan<uint32_t> sources;
+  EwrtSpan<uint32_t> ids;
+  /// For each long row, its number and its first part.
+  EwrtSpan<uint32_t> longRows;
+  EwrtSpan<uint32_t> firstParts;
+  /// For each part, its place in `longRows`.
+  EwrtSpan<uint32_t> partOwners;
+  /// A state for each part, and one for each long row.
+  EwrtSpan<char> states;
+  EwrtSpan<char> totals;
+};
+
+/// Says which kernels a sweep has, and their tasks.
+enum class EwrtTraversal : int64_t {
+  /// One, with no task.
+  Dense,
+  /// One, with `EwrtGpuEdges`.
+  Edges,
+  /// One with `EwrtGpuEdges`, a number of parts and their states. One with that
+  /// number, those states and room for them merged by `kEwrtGpuPartLength`.
+  Total,
+  /// One for the short rows, and for each pass one for the parts of long rows
+  /// and one that combines them. All with `EwrtGpuRows`.
+  Grouped,
+};
+
+struct EwrtGuard {
+  const char *where;
+  const char *message;
+};
+
+/// A kernel's parameters are the captures, a span with a word for each guard,
+/// and its task. It lowers a guard's word to 1 plus the edge at which that
+/// fails.
+struct EwrtGpuSweep {
+  EwrtTraversal traversal;
+  EwPlace place;
+  const EwrtGpuCode *code;
+  EwrtSpan<const char *const> kernels;
+  EwrtSpan<const int64_t> captures;
+  EwrtSpan<const EwrtGuard> guards;
+  /// For each row, edge or part, or for all of a dense sweep.
+  int64_t numThreads;
+  int64_t stateBytes;
 };
 
 /// A product of row-major matrices. That of f16 or bf16 is formed in f32.
@@ -317,6 +385,12 @@ EW_API void ewrtSweepEdges(EwrtCall *call, EwrtGraph *graph,
 /// Runs `sweep` on every destination.
 EW_API void ewrtSweepRows(EwrtCall *call, EwrtGraph *graph,
                           const EwrtRowSweep *sweep);
+
+/// Queues `sweep` on its GPU. `graph` is null if it is dense.
+EW_API void ewrtGpuSweep(EwrtCall *call, EwrtGraph *graph,
+                         const EwrtGpuSweep *sweep);
+
+EW_API void ewrtMatmul(EwrtCall *call, EwPlace place, const EwrtMatmul *matmul);
 
 } // extern "C"
 

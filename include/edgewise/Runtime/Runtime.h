@@ -217,6 +217,25 @@ EW_API EwStatus ewBindingCall(EwBinding *binding, const EwTensor *arguments,
 EW_API void ewBindingDestroy(EwBinding *binding);
 
 //===----------------------------------------------------------------------===//
+// Modules
+//===----------------------------------------------------------------------===//
+
+/// A file of `edgewise-compile`, loaded.
+typedef struct EwModule EwModule;
+
+/// A module is a shared library, so load only those that you trust. Fails if
+/// its format is newer than this runtime, or if it needs more than this CPU
+/// has.
+EW_API EwStatus ewModuleLoad(const char *path, EwModule **module);
+
+/// Finds the function `name` or, if that is null, `main` or the only one. It
+/// lives as long as the module.
+EW_API EwStatus ewModuleGetFunction(const EwModule *module, const char *name,
+                                    const EwFunction **function);
+
+EW_API void ewModuleDestroy(EwModule *module);
+
+//===----------------------------------------------------------------------===//
 // Threads
 //===----------------------------------------------------------------------===//
 

@@ -1,27 +1,10 @@
 add_edgewise_compiler_library(EdgewiseCPUCodegen
-  Evaluator.cpp
-  ExpandArithmetic.cpp
-  FeatureSpace.cpp
-  Kernel.cpp
-  Reducers.cpp
+  CPUKernel.cpp
   Schedule.cpp
   SweepKernels.cpp
   SweepToLoops.cpp
   Target.cpp
-  Tile.cpp
-  TileMemory.cpp
   Tiling.cpp
 
-  LINK_LIBS
-  EdgewiseEWDialect
-  EdgewiseEWRTDialect
-  EdgewiseSweepDialect
-  EdgewiseTransforms
-  LLVMX86CodeGen
-  MLIRArithTransforms
-  MLIRFuncDialect
-  MLIRMathTransforms
-  MLIRSCFDialect
-  MLIRTransformUtils
-  MLIRVectorDialect
+  LINK_LIBS EdgewiseCodegen LLVMX86CodeGen
 )

@@ -1,15 +1,16 @@
 //===- Schedule.cpp - Choosing how sweeps run on a CPU --------------------===//
 
 #include "Tiling.h"
-#include "edgewise/Codegen/CPU/Passes.h"
+#include "edgewise/Codegen/Passes.h"
 #include "edgewise/Dialect/EW/EW.h"
 
 namespace mlir::ew {
 #define GEN_PASS_DEF_SCHEDULECPUPASS
-#include "edgewise/Codegen/CPU/Passes.h.inc"
+#include "edgewise/Codegen/Passes.h.inc"
 } // namespace mlir::ew
 
 using namespace mlir;
+using namespace mlir::ew::codegen;
 using namespace mlir::ew::cpu;
 using namespace mlir::sweep;
 
@@ -96,7 +97,8 @@ static ScheduleAttr chooseSchedule(GenericOp op, unsigned vectorBits) {
   if (space.findTransposedAxis())
     prefetch = kPrefetchElements;
   return ScheduleAttr::get(op.getContext(), chooseTraversal(op, rowBytes),
-                           lanes, vectors, prefetch, /*predicated=*/isAVX512);
+                           lanes, vectors, prefetch, /*predicated=*/isAVX512,
+                           /*threads=*/0);
 }
 
 namespace {
@@ -110,7 +112,8 @@ struct ScheduleCPUPass : ew::impl::ScheduleCPUPassBase<ScheduleCPUPass> {
       return signalPassFailure();
     }
     getOperation()->walk([&](GenericOp op) {
-      if (!op.getSchedule())
+      if (!op.getSchedule() &&
+          ew::getPlace(op.getOutputs()[0].getType()) == ew::kHost)
         op.setScheduleAttr(chooseSchedule(op, vectorBits));
     });
   }

@@ -2,10 +2,11 @@
 
 #include "SweepKernels.h"
 
-#include "Reducers.h"
+#include "../EdgePass.h"
 
 using namespace mlir;
 using namespace mlir::ew;
+using namespace mlir::ew::codegen;
 using namespace mlir::ew::cpu;
 using namespace mlir::sweep;
 
@@ -18,25 +19,8 @@ static Type getSpanType(LoopBuilder &b, unsigned width) {
   return MemRefType::get(ShapedType::kDynamic, b.getIntegerType(width));
 }
 
-/// Returns the reductions that `pass` over the edges computes, counted from 0.
-static SmallVector<ReduceOp> getReductions(Kernel &kernel, unsigned pass) {
-  return llvm::filter_to_vector(
-      kernel.getOp().getBody()->getOps<ReduceOp>(), [&](ReduceOp reduce) {
-        return kernel.getSpace().getAnalysis().getNumPassesBefore(reduce) ==
-               pass + 1;
-      });
-}
-
-/// Writes the outputs that are not per edge.
-static void storeRow(Evaluator &row, bool mayStream = false) {
-  GenericOp op = row.getKernel().getOp();
-  for (OpOperand &output : op.getOutputsMutable())
-    if (!isPerEdge(op.getDomain(output)))
-      row.store(output, mayStream);
-}
-
 /// Prefetches the rows at `ahead` that `roots` are computed from.
-static void prefetchRows(Kernel &kernel, const Tile &tile,
+static void prefetchRows(CPUKernel &kernel, const Tile &tile,
                          const Position &ahead, ValueRange roots) {
   constexpr int64_t kMaxFoldedRowSize = 128;
   SetVector<Value> reached;
@@ -61,7 +45,7 @@ static void prefetchRows(Kernel &kernel, const Tile &tile,
 }
 
 /// Calls `buildBody` with the position to prefetch, if the schedule has one.
-static void ifPrefetching(Kernel &kernel, Value position,
+static void ifPrefetching(CPUKernel &kernel, Value position,
                           function_ref<void(Value)> buildBody) {
   if (unsigned distance = kernel.getOp().getScheduleAttr().getPrefetch())
     buildBody(kernel.getBuilder().add(position, distance));
@@ -73,69 +57,32 @@ using EdgeLocator = function_ref<Position(Value index, bool ahead)>;
 
 /// Builds `pass` over the edges at positions `[begin, end)`, and binds its
 /// reductions in `row`.
-static void buildPass(Evaluator &row, unsigned pass, Value begin, Value end,
-                      EdgeLocator locate) {
-  Kernel &kernel = row.getKernel();
-  LoopBuilder &b = kernel.getBuilder();
-  GenericOp op = kernel.getOp();
-  const BodyAnalysis &analysis = kernel.getSpace().getAnalysis();
+static void buildPass(CPUKernel &kernel, Evaluator &row, unsigned number,
+                      Value begin, Value end, EdgeLocator locate) {
   const Tile &tile = row.getTile();
-
-  SmallVector<ReduceOp> reductions = getReductions(kernel, pass);
-  SmallVector<TileValue> totals;
-  SmallVector<Value> roots;
-  for (ReduceOp reduce : reductions) {
-    totals.push_back(buildIdentity(kernel, tile, reduce));
-    roots.push_back(reduce.getValue());
-  }
-  SmallVector<OpOperand *> outputs;
-  for (auto [output, value] :
-       llvm::zip(op.getOutputsMutable(), op.getYieldedValues())) {
-    if (isPerEdge(op.getDomain(output)) &&
-        analysis.getNumPassesBefore(value) == pass) {
-      outputs.push_back(&output);
-      roots.push_back(value);
-    }
-  }
-
-  auto buildLoop = [&] {
-    Evaluator invariant(row, row.getPosition());
-    invariant.hoist(roots,
-                    [&](Value value) { return !analysis.variesByEdge(value); });
-    buildReducingLoop(b, begin, end, 1, totals, [&](Value index) {
-      ifPrefetching(kernel, index, [&](Value ahead) {
-        Position position = locate(ahead, /*ahead=*/true);
-        prefetchRows(kernel, tile, position, roots);
-        for (OpOperand *output : outputs)
-          if (Value at = position.getRow(op.getDomain(*output)))
-            tile.prefetch(kernel.getArray(*output), at,
-                          tile.getSize(kernel.getArray(*output).axes),
-                          /*isWrite=*/true);
-      });
-      Evaluator edge(invariant, locate(index, /*ahead=*/false));
-      for (auto [reduce, total] : llvm::zip_equal(reductions, totals))
-        accumulate(edge, reduce, total);
-      for (OpOperand *output : outputs)
-        edge.store(*output);
-    });
-  };
-  // An input that only edges read need not have the rows that none reaches.
-  if (llvm::any_of(op.getInputsMutable(), [&](OpOperand &input) {
-        return op.getDomain(input) == Domain::Destination;
-      }))
-    buildReducingLoop(b, begin, arith::MinUIOp::create(b, b.add(begin, 1), end),
-                      1, totals, [&](Value) { buildLoop(); });
-  else
-    buildLoop();
-  for (auto [reduce, total] : llvm::zip_equal(reductions, totals))
-    row.bind(reduce, total);
+  EdgePass pass(row, number);
+  pass.build(begin, end, [&](EdgePass::Visitor visit) {
+    buildReducingLoop(
+        kernel.getBuilder(), begin, end, 1, pass.getTotals(), [&](Value index) {
+          ifPrefetching(kernel, index, [&](Value ahead) {
+            Position position = locate(ahead, /*ahead=*/true);
+            prefetchRows(kernel, tile, position, pass.getRoots());
+            for (OpOperand *output : pass.getOutputs())
+              if (Value at = position.getRow(kernel.getOp().getDomain(*output)))
+                tile.prefetch(kernel.getArray(*output), at,
+                              tile.getSize(kernel.getArray(*output).axes),
+                              /*isWrite=*/true);
+          });
+          visit(locate(index, /*ahead=*/false));
+        });
+  });
 }
 
 //===----------------------------------------------------------------------===//
 // No edges
 //===----------------------------------------------------------------------===//
 
-void cpu::buildDenseKernel(Kernel &kernel) {
+void cpu::buildDenseKernel(CPUKernel &kernel) {
   auto buildTile = [&](const Tile &tile) {
     Evaluator point(kernel, tile, {});
     storeRow(point);
@@ -181,7 +128,7 @@ struct EdgeBlock {
 };
 } // namespace
 
-void cpu::buildEdgesKernel(Kernel &kernel) {
+void cpu::buildEdgesKernel(CPUKernel &kernel) {
   LoopBuilder &b = kernel.getBuilder();
   GenericOp op = kernel.getOp();
   EdgeBlock locate = {b, kernel.unpackTask(EdgeBlock::getTypes(b))};
@@ -199,7 +146,7 @@ void cpu::buildEdgesKernel(Kernel &kernel) {
   });
 }
 
-void cpu::buildBlockKernel(Kernel &kernel) {
+void cpu::buildBlockKernel(CPUKernel &kernel) {
   LoopBuilder &b = kernel.getBuilder();
   SmallVector<Type> types = EdgeBlock::getTypes(b);
   types.append({b.getIndexType(), b.getIndexType(), getSpanType(b, 8)});
@@ -210,7 +157,7 @@ void cpu::buildBlockKernel(Kernel &kernel) {
 
   kernel.forEachTile([&](const Tile &tile) {
     Evaluator block(kernel, tile, {});
-    buildPass(block, 0, b.index(0), locate.getSize(), locate);
+    buildPass(kernel, block, 0, b.index(0), locate.getSize(), locate);
     for (ReduceOp reduce : getReductions(kernel, 0)) {
       TileValue total = block.get(reduce);
       total.vectors = b.branch(isLater, [&](bool hasState) {
@@ -252,7 +199,7 @@ struct EdgeList {
 };
 } // namespace
 
-void cpu::buildRowsKernel(Kernel &kernel) {
+void cpu::buildRowsKernel(CPUKernel &kernel) {
   LoopBuilder &b = kernel.getBuilder();
   GenericOp op = kernel.getOp();
   Type index = b.getIndexType(), span = getSpanType(b, 32);
@@ -269,7 +216,7 @@ void cpu::buildRowsKernel(Kernel &kernel) {
       kernel.forEachTile([&](const Tile &tile) {
         Evaluator row(kernel, tile, position);
         for (unsigned pass : llvm::seq(numPasses))
-          buildPass(row, pass, begin, end,
+          buildPass(kernel, row, pass, begin, end,
                     EdgeList{b, position, task[3], task[4], inOrder});
         storeRow(row, /*mayStream=*/true);
       });
@@ -294,17 +241,13 @@ struct LongRow {
     return {index, index, index, getSpanType(b, 8)};
   }
 
-  LongRow(Kernel &kernel, ValueRange task)
+  LongRow(CPUKernel &kernel, ValueRange task)
       : position{.destination = task[0], .degree = task[1]}, numParts(task[2]),
         states(kernel.viewStates(task[3])) {}
 
   /// Binds what the passes before `pass` gave for the whole row.
   void bindPassesBefore(Evaluator &row, unsigned pass) {
-    Kernel &kernel = row.getKernel();
-    for (unsigned earlier : llvm::seq(pass))
-      for (ReduceOp reduce : getReductions(kernel, earlier))
-        row.bind(reduce, row.getTile().load(states[reduce],
-                                            kernel.getBuilder().index(0)));
+    loadPassesBefore(row, pass, states, row.getKernel().getBuilder().index(0));
   }
 
   Position position;
@@ -313,7 +256,7 @@ struct LongRow {
 };
 } // namespace
 
-void cpu::buildPartKernel(Kernel &kernel, unsigned pass) {
+void cpu::buildPartKernel(CPUKernel &kernel, unsigned pass) {
   LoopBuilder &b = kernel.getBuilder();
   Type index = b.getIndexType(), span = getSpanType(b, 32);
   SmallVector<Type> types = LongRow::getTypes(b);
@@ -327,13 +270,13 @@ void cpu::buildPartKernel(Kernel &kernel, unsigned pass) {
   kernel.forEachTile([&](const Tile &tile) {
     Evaluator row(kernel, tile, longRow.position);
     longRow.bindPassesBefore(row, pass);
-    buildPass(row, pass, begin, end, list);
+    buildPass(kernel, row, pass, begin, end, list);
     for (ReduceOp reduce : getReductions(kernel, pass))
       tile.store(row.get(reduce), longRow.states[reduce], part);
   });
 }
 
-void cpu::buildCombineKernel(Kernel &kernel, unsigned pass) {
+void cpu::buildCombineKernel(CPUKernel &kernel, unsigned pass) {
   LoopBuilder &b = kernel.getBuilder();
   LongRow longRow(kernel, kernel.unpackTask(LongRow::getTypes(b)));
 
@@ -367,7 +310,7 @@ void cpu::buildCombineKernel(Kernel &kernel, unsigned pass) {
 namespace {
 /// The only reduction of a sweep that can run directly, and its accumulators.
 struct DirectReduction {
-  explicit DirectReduction(Kernel &kernel)
+  explicit DirectReduction(CPUKernel &kernel)
       : reduction(getReductions(kernel, 0).front()),
         accumulators(kernel.getArray(kernel.getOp().getOutputsMutable()[0])) {}
 
@@ -378,7 +321,7 @@ struct DirectReduction {
 
 /// Builds `buildBody` for each row of an `EwrtRangeTask` and each tile.
 static void
-forEachRowOfRange(Kernel &kernel,
+forEachRowOfRange(CPUKernel &kernel,
                   function_ref<void(const Tile &, Position)> buildBody) {
   LoopBuilder &b = kernel.getBuilder();
   Type index = b.getIndexType();
@@ -390,7 +333,7 @@ forEachRowOfRange(Kernel &kernel,
   });
 }
 
-void cpu::buildStartKernel(Kernel &kernel) {
+void cpu::buildStartKernel(CPUKernel &kernel) {
   DirectReduction direct(kernel);
   forEachRowOfRange(kernel, [&](const Tile &tile, Position position) {
     tile.store(buildIdentity(kernel, tile, direct.reduction),
@@ -398,7 +341,7 @@ void cpu::buildStartKernel(Kernel &kernel) {
   });
 }
 
-void cpu::buildAccumulateKernel(Kernel &kernel) {
+void cpu::buildAccumulateKernel(CPUKernel &kernel) {
   LoopBuilder &b = kernel.getBuilder();
   DirectReduction direct(kernel);
   Type span = getSpanType(b, 32);
@@ -426,7 +369,7 @@ void cpu::buildAccumulateKernel(Kernel &kernel) {
   });
 }
 
-void cpu::buildFinishKernel(Kernel &kernel) {
+void cpu::buildFinishKernel(CPUKernel &kernel) {
   DirectReduction direct(kernel);
   if (kernel.getOp().getYieldedValues().front() == direct.reduction.getResult())
     return;

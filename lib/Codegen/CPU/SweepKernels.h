@@ -8,38 +8,38 @@
 #ifndef EDGEWISE_LIB_CODEGEN_CPU_SWEEPKERNELS_H
 #define EDGEWISE_LIB_CODEGEN_CPU_SWEEPKERNELS_H
 
-#include "Kernel.h"
+#include "CPUKernel.h"
 
 namespace mlir::ew::cpu {
 
 /// `EwrtDenseTask`: the whole body of a sweep without a graph. A point of the
 /// task is a block or one step of the first axis, or everything if threads
 /// share neither.
-void buildDenseKernel(Kernel &kernel);
+void buildDenseKernel(CPUKernel &kernel);
 
 /// `EwrtBlockTask`: a block of a reduction over all edges.
-void buildBlockKernel(Kernel &kernel);
+void buildBlockKernel(CPUKernel &kernel);
 
 /// `EwrtEdgesTask`: the whole body, for each edge on its own.
-void buildEdgesKernel(Kernel &kernel);
+void buildEdgesKernel(CPUKernel &kernel);
 
 /// `EwrtRowsTask`: the whole body, for each row.
-void buildRowsKernel(Kernel &kernel);
+void buildRowsKernel(CPUKernel &kernel);
 
 /// `EwrtPartTask`: one pass over a part of a long row.
-void buildPartKernel(Kernel &kernel, unsigned pass);
+void buildPartKernel(CPUKernel &kernel, unsigned pass);
 
 /// `EwrtLongRow`: combines what that pass gave for the parts.
-void buildCombineKernel(Kernel &kernel, unsigned pass);
+void buildCombineKernel(CPUKernel &kernel, unsigned pass);
 
 /// `EwrtRangeTask`: sets the accumulators in the output to their identity.
-void buildStartKernel(Kernel &kernel);
+void buildStartKernel(CPUKernel &kernel);
 
 /// `EwrtBatchTask`: reduces edges into those accumulators.
-void buildAccumulateKernel(Kernel &kernel);
+void buildAccumulateKernel(CPUKernel &kernel);
 
 /// `EwrtRangeTask`: turns those accumulators into results.
-void buildFinishKernel(Kernel &kernel);
+void buildFinishKernel(CPUKernel &kernel);
 
 } // namespace mlir::ew::cpu
 

@@ -1,16 +1,17 @@
 //===- SweepToLoops.cpp - Lowering sweeps to launches of kernels ----------===//
 
 #include "SweepKernels.h"
-#include "edgewise/Codegen/CPU/Passes.h"
+#include "edgewise/Codegen/Passes.h"
 #include "edgewise/Dialect/EWRT/EWRT.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 namespace mlir::ew {
 #define GEN_PASS_DEF_CONVERTSWEEPTOLOOPSPASS
-#include "edgewise/Codegen/CPU/Passes.h.inc"
+#include "edgewise/Codegen/Passes.h.inc"
 } // namespace mlir::ew
 
 using namespace mlir;
+using namespace mlir::ew::codegen;
 using namespace mlir::ew::cpu;
 using namespace mlir::sweep;
 
@@ -31,7 +32,7 @@ static void buildLaunch(GenericOp op, Value graph, SymbolTable &symbols,
   FeatureSpace space(op);
   Tiling tiling(space);
   auto buildKernel = [&](const Twine &name, auto build, auto... arguments) {
-    Kernel kernel(space, tiling, symbols, prefix + "_" + name);
+    CPUKernel kernel(space, tiling, symbols, prefix + "_" + name);
     build(kernel, arguments...);
     return kernel.getSymbol();
   };
@@ -96,27 +97,12 @@ namespace {
 struct ConvertSweepToLoopsPass
     : ew::impl::ConvertSweepToLoopsPassBase<ConvertSweepToLoopsPass> {
   void runOnOperation() override {
-    SmallVector<GenericOp> ops;
-    getOperation().walk([&](GenericOp op) { ops.push_back(op); });
-
     SymbolTable symbols(getOperation());
-    for (auto [index, op] : llvm::enumerate(ops)) {
-      Value graph = op.getGraph();
-      auto cast =
-          graph ? graph.getDefiningOp<UnrealizedConversionCastOp>() : nullptr;
-      if ((graph && !cast) || !op.hasPureBufferSemantics() ||
-          !op.getSchedule()) {
-        op.emitOpError("needs a schedule, buffers and a runtime graph first");
-        return signalPassFailure();
-      }
-      buildLaunch(op, cast ? cast.getOperand(0) : Value(), symbols,
-                  "sweep" + Twine(index));
-      op.erase();
-    }
-    getOperation().walk([](Operation *op) {
-      if (isa<IotaOp, UnrealizedConversionCastOp>(op) && op->use_empty())
-        op->erase();
-    });
+    if (failed(lowerSweeps(getOperation(), /*onHost=*/true,
+                           [&](GenericOp op, Value graph, const Twine &name) {
+                             buildLaunch(op, graph, symbols, name);
+                           })))
+      signalPassFailure();
   }
 };
 } // namespace

@@ -2,6 +2,7 @@
 
 #include "edgewise/Codegen/CPU/Target.h"
 
+#include "edgewise/Runtime/ModuleFormat.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -39,6 +40,12 @@ Expected<CPUTarget> CPUTarget::create(StringRef cpu) {
   } else if (Error error = checkName(cpu)) {
     return error;
   }
+  // The runtime cannot tell whether a CPU has these.
+  for (StringRef name : {"avx10.1", "avx10.2", "avxifma", "avxneconvert",
+                         "avxvnniint16", "avxvnniint8", "ccmp", "cf", "egpr",
+                         "ndd", "nf", "ppx", "push2pop2", "zu"})
+    features.AddFeature(name, /*Enable=*/false);
+
   // Position-independent and small, so that the object can also be linked into
   // a shared library.
   return CPUTarget(target->createTargetMachine(
@@ -53,22 +60,19 @@ unsigned CPUTarget::getVectorBits() const {
   return info.checkFeatures("+avx") ? 256 : 128;
 }
 
+SmallVector<StringRef> CPUTarget::getRequiredFeatures() const {
+#define EDGEWISE_LIST(name) name,
+  static constexpr StringLiteral kNames[] = {EWRT_CPU_FEATURES(EDGEWISE_LIST)};
+#undef EDGEWISE_LIST
+  return to_vector_of<StringRef>(make_filter_range(kNames, [&](StringRef name) {
+    return machine->getMCSubtargetInfo()->checkFeatures(("+" + name).str());
+  }));
+}
+
 Error CPUTarget::checkHostSupport() const {
-  // The rest, such as cache control and cryptography, is never generated.
-  auto isGenerated = [](StringRef name) {
-    return name.starts_with("avx") || name.starts_with("sse") ||
-           name.starts_with("fma") || name.starts_with("bmi") ||
-           is_contained({"ssse3", "f16c", "gfni", "xop", "tbm", "lzcnt",
-                         "popcnt", "movbe", "egpr", "ndd"},
-                        name);
-  };
   StringMap<bool> host = sys::getHostCPUFeatures();
-  SmallVector<StringRef> missing;
-  for (const SubtargetFeatureKV &feature :
-       machine->getMCSubtargetInfo()->getEnabledProcessorFeatures())
-    if (isGenerated(feature.Key) && host.contains(feature.Key) &&
-        !host.lookup(feature.Key))
-      missing.push_back(feature.Key);
+  SmallVector<StringRef> missing = getRequiredFeatures();
+  erase_if(missing, [&](StringRef name) { return host.lookup(name); });
   if (missing.empty())
     return Error::success();
   return createStringError("code for " + machine->getTargetCPU() +

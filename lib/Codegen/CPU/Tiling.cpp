@@ -1,11 +1,13 @@
 //===- Tiling.cpp - The shape of a sweep's tiles --------------------------===//
 
 #include "Tiling.h"
+#include "../Reducers.h"
 
 #include <numeric>
 
 using namespace mlir;
 using namespace mlir::ew;
+using namespace mlir::ew::codegen;
 using namespace mlir::ew::cpu;
 using namespace mlir::sweep;
 
@@ -117,7 +119,7 @@ static void makeRoom(Tiling &tiling, const FeatureSpace &space, FoldOp fold,
   if (!fold.getTree() || !folded)
     return;
   int64_t extent = space.getShape()[*folded];
-  int64_t size = extent > 0 && extent <= kMaxWholeTree ? extent : kTreeStep;
+  int64_t size = isWholeTree(extent) ? extent : kTreeStep;
   AxisSet axes = space.getAxes(fold) & space.getFreeAxes();
   bool isCut = false;
   for (unsigned axis : llvm::reverse(llvm::seq(space.getNumAxes()))) {

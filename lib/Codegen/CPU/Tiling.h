@@ -3,14 +3,11 @@
 #ifndef EDGEWISE_LIB_CODEGEN_CPU_TILING_H
 #define EDGEWISE_LIB_CODEGEN_CPU_TILING_H
 
-#include "FeatureSpace.h"
+#include "../FeatureSpace.h"
 
 namespace mlir::ew::cpu {
 
-/// A tree fold takes an axis up to this long at once, and a longer or dynamic
-/// one in steps of `kTreeStep`. Both show in the bits of its result.
-constexpr int64_t kMaxWholeTree = 64;
-constexpr int64_t kTreeStep = 32;
+using codegen::FeatureSpace;
 
 /// How many points of each free axis are computed at once.
 ///

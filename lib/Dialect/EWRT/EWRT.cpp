@@ -133,3 +133,30 @@ LogicalResult SweepRowsOp::verify() {
     return emitOpError("needs three direct kernels with their accumulators");
   return success();
 }
+
+std::optional<int64_t> GpuSweepOp::getTraversalNumber() {
+  static constexpr StringLiteral kNames[] = {"dense", "edges", "total",
+                                             "grouped"};
+  const StringLiteral *found = llvm::find(kNames, getTraversal());
+  if (found == std::end(kNames))
+    return std::nullopt;
+  return found - kNames;
+}
+
+LogicalResult GpuSweepOp::verify() {
+  if (edgewise::parsePlace(getPlace()).value_or(edgewise::kHost) ==
+      edgewise::kHost)
+    return emitOpError() << "needs a GPU, but is on '" << getPlace() << "'";
+  if (!getTraversalNumber() || !getGraph() != (getTraversal() == "dense"))
+    return emitOpError("must be dense and have no graph, or be edges, total or "
+                       "grouped and have one");
+  if (getGuards() && !llvm::all_of(*getGuards(), llvm::IsaPred<NameLoc>))
+    return emitOpError("needs a named location for each guard");
+  return success();
+}
+
+LogicalResult GpuSweepOp::verifySymbolUses(SymbolTableCollection &symbolTable) {
+  if (!symbolTable.lookupNearestSymbolFrom(*this, getCodeAttr()))
+    return emitOpError() << "needs the code " << getCodeAttr();
+  return success();
+}

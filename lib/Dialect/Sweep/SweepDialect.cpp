@@ -107,7 +107,7 @@ void AccessAttr::print(AsmPrinter &printer) const {
 
 LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                    Traversal, unsigned lanes, unsigned vectors,
-                                   unsigned prefetch, bool) {
+                                   unsigned prefetch, bool, unsigned threads) {
   constexpr unsigned kMaxLanes = 64, kMaxVectors = 32;
   if (!llvm::isPowerOf2_32(lanes) || lanes > kMaxLanes)
     return emitError() << "lanes must be a power of two up to " << kMaxLanes
@@ -115,6 +115,9 @@ LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
   if (vectors < 1 || vectors > kMaxVectors)
     return emitError() << "vectors must be between 1 and " << kMaxVectors
                        << ", but is " << vectors;
+  if (threads > kEwrtWarpSize || threads & (threads - 1))
+    return emitError() << "threads must be a power of two up to "
+                       << kEwrtWarpSize << ", but is " << threads;
   if (prefetch > kEwrtLookahead)
     return emitError() << "prefetch must be at most " << kEwrtLookahead
                        << ", but is " << prefetch;

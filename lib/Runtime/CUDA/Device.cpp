@@ -16,6 +16,11 @@ using namespace edgewise;
 using namespace edgewise::runtime;
 using namespace edgewise::runtime::cuda;
 
+/// The kernels of `Kernels.mlir`.
+constexpr EwrtGpuCode kOwnCode = {
+#include "Kernels.inc"
+    , "runtime"};
+
 /// Small enough that registers seldom limit how many blocks run at once.
 constexpr int64_t kPreferredWarpsPerBlock = 8;
 
@@ -37,7 +42,7 @@ public:
   void copyToHost(void *target, const void *source, size_t bytes) override;
   void fill(void *target, uint8_t byte, size_t bytes) override;
   void launch(const EwrtGpuKernel &kernel, int64_t numThreads,
-              std::span<const Word> parameters) override;
+              std::span<int64_t> parameters) override;
   void multiply(const EwrtMatmul &matmul) override;
 
   void synchronize() override;
@@ -231,15 +236,15 @@ GPU::Kernel GPU::find(const EwrtGpuKernel &kernel) {
 }
 
 void GPU::launch(const EwrtGpuKernel &kernel, int64_t numThreads,
-                 std::span<const Word> parameters) {
+                 std::span<int64_t> parameters) {
   Scope scope(*this);
   auto [function, blockSize] = find(kernel);
-  int64_t gridSize = std::clamp<int64_t>(
-      numThreads / blockSize + (numThreads % blockSize != 0), 1, maxGridSize);
+  int64_t gridSize =
+      std::clamp<int64_t>(divideCeil(numThreads, blockSize), 1, maxGridSize);
   std::vector<void *> addresses;
   addresses.reserve(parameters.size());
-  for (const Word &parameter : parameters)
-    addresses.push_back(const_cast<Word *>(&parameter));
+  for (int64_t &parameter : parameters)
+    addresses.push_back(&parameter);
   EDGEWISE_CHECKED(driver, cuLaunchKernel, function, gridSize, 1, 1, blockSize,
                    1, 1, /*sharedMemBytes=*/0, scope.stream, addresses.data(),
                    /*extra=*/nullptr);

@@ -75,4 +75,3 @@ void BlasLibrary::check(Result result, const char *name) const {
                 name, " failed with cuBLAS status ", result);
 }
 #include "Platform.h"
-const EwrtGpuCode edgewise::runtime::cuda::kOwnCode = {"", ""}; // TEMPORARY

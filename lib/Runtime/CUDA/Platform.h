@@ -7,9 +7,6 @@
 
 namespace edgewise::runtime::cuda {
 
-/// The kernels of `Kernels.mlir`, compiled at build time.
-extern const EwrtGpuCode kOwnCode;
-
 /// Loads the driver, and reads the properties of each visible device.
 Platform findDevices();
 

@@ -19,6 +19,9 @@ public:
   /// Returns the width of the widest vector registers.
   unsigned getVectorBits() const;
 
+  /// Returns those of `EWRT_CPU_FEATURES` that the code may use.
+  llvm::SmallVector<llvm::StringRef> getRequiredFeatures() const;
+
   /// Fails, naming the missing features, unless this machine can run the code.
   llvm::Error checkHostSupport() const;
 

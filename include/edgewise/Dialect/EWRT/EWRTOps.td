@@ -266,6 +266,53 @@ def EWRT_SweepRowsOp : EWRT_LaunchOp<"sweep_rows", [AttrSizedOperandSegments]> {
   let hasVerifier = 1;
 }
 
+def EWRT_GpuCodeOp : EWRT_Op<"gpu_code", [Symbol]> {
+  let summary = "The PTX of a `gpu.module`";
+  let arguments = (ins SymbolNameAttr:$sym_name, StrAttr:$ptx);
+  let assemblyFormat = "$sym_name $ptx attr-dict";
+}
+
+def EWRT_GpuSweepOp : EWRT_LaunchOp<"gpu_sweep", [AttrSizedOperandSegments]> {
+  let summary = "Runs the kernels of a sweep on a GPU";
+  let description = [{
+    `code` is a `gpu.module` or an `ewrt.gpu_code`. `EwrtGpuSweep` says which
+    kernels each traversal has. A guard is a location that is named by its
+    message.
+  }];
+  let arguments = (ins StrAttr:$traversal, StrAttr:$place,
+                       Optional<EWRT_GraphType>:$graph, Index:$num_threads,
+                       Index:$state_bytes, FlatSymbolRefAttr:$code,
+                       StrArrayAttr:$kernels, OptionalAttr<ArrayAttr>:$guards,
+                       Variadic<EWRT_Packable>:$captures);
+  let assemblyFormat = [{
+    $traversal ($graph^)? `on` $place `threads` $num_threads
+    `state_bytes` $state_bytes $code $kernels (`guards` $guards^)?
+    `captures` `(` ($captures^ `:` type($captures))? `)` attr-dict
+  }];
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    /// Returns the `EwrtTraversal`.
+    std::optional<int64_t> getTraversalNumber();
+  }];
+}
+
+def EWRT_Matrix : MemRefRankOf<[AnyFloat, I16], [2]>;
+
+def EWRT_MatmulOp : EWRT_Op<"matmul"> {
+  let summary = "A product of matrices on a GPU, by its library";
+  let description = [{
+    Elements of i16 stand for bf16.
+  }];
+  let arguments = (ins EWRT_Matrix:$left, UnitAttr:$is_left_transposed,
+                       EWRT_Matrix:$right, UnitAttr:$is_right_transposed,
+                       EWRT_Matrix:$output);
+  let assemblyFormat = [{
+    $left (`transposed` $is_left_transposed^)? `,`
+    $right (`transposed` $is_right_transposed^)? `into` $output attr-dict
+    `:` type($left) `,` type($right) `,` type($output)
+  }];
+}
+
 def EWRT_UnpackOp : EWRT_Op<"unpack", [Pure]> {
   let summary = "Reads the values of a pack";
   let description = [{

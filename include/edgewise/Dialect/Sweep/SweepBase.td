@@ -90,7 +90,7 @@ def Sweep_AccessAttr : AttrDef<Sweep_Dialect, "Access"> {
 
 def Sweep_ScheduleAttr : AttrDef<Sweep_Dialect, "Schedule"> {
   let mnemonic = "schedule";
-  let summary = "How a sweep runs on a CPU";
+  let summary = "How a sweep runs";
   let description = [{
     No field changes a result's bits.
 
@@ -103,14 +103,17 @@ def Sweep_ScheduleAttr : AttrDef<Sweep_Dialect, "Schedule"> {
     - `vectors`: how many vectors of features are computed in one pass over a
       row's edges.
     - `prefetch`: how many edges ahead rows are prefetched or, in a
-      transposition, how many elements; or 0.
+      transposition, how many elements; or 0. On a GPU, how many edges a thread
+      loads at once.
     - `predicated`: whether the target masks any load or store at no cost.
+    - `threads`: on a GPU, how many threads share a row.
   }];
   let parameters = (ins EnumParameter<Sweep_Traversal>:$traversal,
                         "unsigned":$lanes,
                         "unsigned":$vectors,
                         DefaultValuedParameter<"unsigned", "0">:$prefetch,
-                        DefaultValuedParameter<"bool", "false">:$predicated);
+                        DefaultValuedParameter<"bool", "false">:$predicated,
+                        DefaultValuedParameter<"unsigned", "0">:$threads);
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;
 }

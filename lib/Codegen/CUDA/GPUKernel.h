@@ -1,0 +1,67 @@
+//===- GPUKernel.h - A function that each thread of a grid runs -*- C++ -*-===//
+
+#ifndef EDGEWISE_LIB_CODEGEN_CUDA_GPUKERNEL_H
+#define EDGEWISE_LIB_CODEGEN_CUDA_GPUKERNEL_H
+
+#include "../Kernel.h"
+#include "ThreadMap.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+
+namespace mlir::ew::cuda {
+
+using codegen::Tile;
+
+/// Its parameters are its captures, a word for each guard of the sweep, and the
+/// fields of its task.
+class GPUKernel final : public codegen::Kernel {
+public:
+  /// Adds the function to `module`, and leaves the builder inside it.
+  GPUKernel(const FeatureSpace &space, const ThreadMap &map,
+            gpu::GPUModuleOp module, const Twine &name);
+
+  gpu::GPUFuncOp getFunction() const { return function; }
+  int64_t getGroupSize() const { return map.getGroupSize(); }
+  ValueRange getExtents() const { return extents; }
+  using Kernel::getFirstTile;
+
+  /// Each adds the next field of the task, and returns it.
+  Value takeIndex() { return addParameter(b.getIndexType()); }
+  Value takeSpan(unsigned bits) {
+    return addParameter(
+        MemRefType::get(ShapedType::kDynamic, b.getIntegerType(bits)));
+  }
+
+  /// Builds a loop in which the grid visits each tile of `numItems` items.
+  void forEachTile(Value numItems,
+                   function_ref<void(Value item, const Tile &)> buildBody);
+
+  /// Returns this thread's number in its group.
+  Value getMember() const { return member; }
+
+  /// Returns the `scalar` of the group's thread `source`. The whole group must
+  /// get here together.
+  Value shuffle(Value scalar, Value source);
+
+  void buildReport(sweep::GuardOp guard, Value edge) override;
+  codegen::TileValue buildTreeFold(codegen::Evaluator &outer,
+                                   sweep::FoldOp fold, unsigned axis) override;
+
+private:
+  Value addParameter(Type type);
+  Value shuffleVector(Value vector, Value source);
+  SmallVector<Value> buildShare(codegen::Evaluator &outer, sweep::FoldOp fold,
+                                unsigned axis);
+
+  const ThreadMap &map;
+  gpu::GPUFuncOp function;
+  Value reports;
+  Value member;
+  /// The group's first lane, and all its lanes as a mask.
+  Value firstLane;
+  Value laneMask;
+};
+
+} // namespace mlir::ew::cuda
+
+#endif // EDGEWISE_LIB_CODEGEN_CUDA_GPUKERNEL_H

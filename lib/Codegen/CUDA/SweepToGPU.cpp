@@ -1,0 +1,94 @@
+//===- SweepToGPU.cpp - Lowers sweeps to kernels and their launches -------===//
+
+#include "SweepKernels.h"
+
+#include "edgewise/Codegen/Passes.h"
+#include "edgewise/Dialect/EW/EW.h"
+#include "edgewise/Dialect/EWRT/EWRT.h"
+#include "edgewise/Runtime/ABI.h"
+
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+namespace mlir::ew {
+#define GEN_PASS_DEF_CONVERTSWEEPTOGPUPASS
+#include "edgewise/Codegen/Passes.h.inc"
+} // namespace mlir::ew
+
+using namespace mlir;
+using namespace mlir::ew::codegen;
+using namespace mlir::ew::cuda;
+using namespace mlir::sweep;
+
+static void buildLaunch(GenericOp op, Value graph, gpu::GPUModuleOp module,
+                        const Twine &prefix) {
+  FeatureSpace space(op);
+  ScheduleAttr schedule = op.getScheduleAttr();
+  ThreadMap map(space, schedule.getLanes(),
+                schedule.getThreads() ? schedule.getThreads() : kEwrtWarpSize);
+  LoopBuilder b(op.getLoc(), op);
+  SmallVector<Attribute> kernels;
+  auto addKernel = [&](const Twine &name, auto build, auto... arguments) {
+    GPUKernel kernel(space, map, module, prefix + "_" + name);
+    build(kernel, arguments...);
+    kernels.push_back(kernel.getFunction().getNameAttr());
+  };
+
+  SmallVector<Value> extents = space.buildExtents(b, op.getExtents());
+  Value numThreads = b.mul(map.countGroups(b, extents), map.getGroupSize());
+  Traversal traversal = getRequiredTraversal(op);
+  if (space.findTransposedAxis() && op.getOutputs().size() == 1) {
+    addKernel("transposition", buildTranspositionKernel);
+    numThreads = countTranspositionThreads(b, space, extents);
+  } else if (traversal == Traversal::Dense) {
+    addKernel("dense", buildDenseKernel);
+  } else if (traversal == Traversal::Edges) {
+    addKernel("edges", buildEdgesKernel);
+  } else if (traversal == Traversal::Total) {
+    addKernel("block", buildBlockKernel);
+    addKernel("merge", buildMergeKernel);
+  } else {
+    addKernel("rows", buildRowsKernel);
+    for (unsigned pass : llvm::seq(space.getAnalysis().getNumPasses())) {
+      addKernel("part" + Twine(pass), buildPartKernel, pass);
+      addKernel("combine" + Twine(pass), buildCombineKernel, pass);
+    }
+  }
+
+  auto guards = llvm::map_to_vector(
+      op.getBody()->getOps<GuardOp>(), [](GuardOp guard) -> Attribute {
+        return NameLoc::get(guard.getMessageAttr(), guard.getLoc());
+      });
+  ewrt::GpuSweepOp::create(
+      b, stringifyTraversal(traversal),
+      ew::formatPlace(ew::getPlace(op.getOutputs()[0].getType())), graph,
+      numThreads, StateLayout(b, space, extents).bytes, module.getName(),
+      b.getArrayAttr(kernels),
+      guards.empty() ? nullptr : b.getArrayAttr(guards), getCaptures(op));
+}
+
+namespace {
+struct ConvertSweepToGPUPass
+    : ew::impl::ConvertSweepToGPUPassBase<ConvertSweepToGPUPass> {
+  void runOnOperation() override {
+    ModuleOp host = getOperation();
+    gpu::GPUModuleOp kernels;
+    auto lower = [&](GenericOp op, Value graph, const Twine &name) {
+      if (!kernels) {
+        OpBuilder builder(&getContext());
+        kernels = gpu::GPUModuleOp::create(builder, host.getLoc(), "kernels");
+        SymbolTable(host).insert(kernels);
+      }
+      buildLaunch(op, graph, kernels, name);
+    };
+    if (failed(lowerSweeps(host, /*onHost=*/false, lower)))
+      return signalPassFailure();
+
+    host.walk([](MatmulOp op) {
+      IRRewriter(op).replaceOpWithNewOp<ewrt::MatmulOp>(
+          op, op.getLeft(), op.getIsLeftTransposed(), op.getRight(),
+          op.getIsRightTransposed(), op.getOutput());
+    });
+  }
+};
+} // namespace

@@ -1,0 +1,77 @@
+//===- ThreadMap.cpp - Which thread computes which features ---------------===//
+
+#include "ThreadMap.h"
+#include "../Reducers.h"
+
+#include "edgewise/Runtime/ABI.h"
+
+using namespace mlir;
+using namespace mlir::ew::codegen;
+using namespace mlir::ew::cuda;
+using namespace mlir::sweep;
+
+/// A thread takes this many terms of a tree fold before it gets helpers.
+constexpr int64_t kTermsPerThread = 8;
+
+ThreadMap::ThreadMap(const FeatureSpace &space, int64_t mostElements,
+                     int64_t mostThreads)
+    : space(space), numFreeAxes(space.getFreeAxes().count()) {
+  if (numFreeAxes)
+    vectorSize = space.getDivisor(numFreeAxes - 1, mostElements);
+  int64_t tiles =
+      space.getSize(space.getFreeAxes()).value_or(INT64_MAX) / vectorSize;
+  numTiles = static_cast<int64_t>(
+      llvm::PowerOf2Ceil(std::clamp<int64_t>(tiles, 1, kEwrtWarpSize)));
+
+  for (auto fold : space.getOp().getBody()->getOps<FoldOp>()) {
+    if (getMostSharers(fold) == 1)
+      continue;
+    int64_t extent = space.getShape()[*space.findAxis(fold.getAxis())];
+    int64_t wanted =
+        (isWholeTree(extent) ? extent : kMaxWholeTree) / kTermsPerThread;
+    numReplicas = std::max(numReplicas, wanted / countTilesAlike(fold));
+  }
+  groupSize = std::min(numTiles * numReplicas, mostThreads);
+  numReplicas = std::min(numReplicas, groupSize);
+}
+
+/// Returns how many threads could take turns at the terms of `fold`, and still
+/// combine them in the order of its tree.
+int64_t ThreadMap::getMostSharers(FoldOp fold) const {
+  std::optional<unsigned> axis = space.findAxis(fold.getAxis());
+  if (!fold.getTree() || !axis ||
+      (space.getAxes(fold) & ~space.getFreeAxes()).any())
+    return 1;
+  int64_t extent = space.getShape()[*axis];
+  if (!isWholeTree(extent))
+    return kTreeStep;
+  return llvm::isPowerOf2_64(extent) ? extent : 1;
+}
+
+/// Returns how many tiles in a row have the same value of `fold`.
+int64_t ThreadMap::countTilesAlike(FoldOp fold) const {
+  AxisSet axes = space.getAxes(fold);
+  if (axes.none())
+    return numTiles;
+  int64_t points = 1;
+  for (unsigned axis = numFreeAxes; axis-- > 0 && !axes[axis];)
+    points *= space.getDivisor(axis, kEwrtWarpSize * vectorSize / points);
+  return std::max<int64_t>(points / vectorSize, 1);
+}
+
+int64_t ThreadMap::getFoldWidth(FoldOp fold) const {
+  return std::min(
+      {getMostSharers(fold), countTilesAlike(fold) * numReplicas, groupSize});
+}
+
+SmallVector<Value> ThreadMap::countTiles(LoopBuilder &b,
+                                         ValueRange extents) const {
+  SmallVector<Value> counts(extents.take_front(numFreeAxes));
+  if (numFreeAxes)
+    counts.back() = b.div(counts.back(), vectorSize);
+  return counts;
+}
+
+Value ThreadMap::countGroups(LoopBuilder &b, ValueRange extents) const {
+  return b.ceilDiv(b.product(countTiles(b, extents)), groupSize / numReplicas);
+}

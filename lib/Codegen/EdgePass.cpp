@@ -1,0 +1,80 @@
+//===- EdgePass.cpp - One pass of a sweep over some edges -----------------===//
+
+#include "EdgePass.h"
+
+using namespace mlir;
+using namespace mlir::ew;
+using namespace mlir::ew::codegen;
+using namespace mlir::sweep;
+
+SmallVector<ReduceOp> codegen::getReductions(Kernel &kernel, unsigned pass) {
+  return llvm::filter_to_vector(
+      kernel.getOp().getBody()->getOps<ReduceOp>(), [&](ReduceOp reduce) {
+        return kernel.getSpace().getAnalysis().getNumPassesBefore(reduce) ==
+               pass + 1;
+      });
+}
+
+void codegen::loadPassesBefore(Evaluator &row, unsigned pass,
+                               const DenseMap<Value, Array> &states,
+                               Value number) {
+  for (unsigned earlier : llvm::seq(pass))
+    for (ReduceOp reduce : getReductions(row.getKernel(), earlier))
+      row.bind(reduce, row.getTile().load(states.at(reduce), number));
+}
+
+void codegen::storeRow(Evaluator &row, bool mayStream) {
+  GenericOp op = row.getKernel().getOp();
+  for (OpOperand &output : op.getOutputsMutable())
+    if (!isPerEdge(op.getDomain(output)))
+      row.store(output, mayStream);
+}
+
+EdgePass::EdgePass(Evaluator &row, unsigned pass)
+    : row(row), reductions(getReductions(row.getKernel(), pass)) {
+  Kernel &kernel = row.getKernel();
+  for (ReduceOp reduce : reductions) {
+    totals.push_back(buildIdentity(kernel, row.getTile(), reduce));
+    roots.push_back(reduce.getValue());
+  }
+  GenericOp op = kernel.getOp();
+  for (auto [output, value] :
+       llvm::zip(op.getOutputsMutable(), op.getYieldedValues())) {
+    if (isPerEdge(op.getDomain(output)) &&
+        kernel.getSpace().getAnalysis().getNumPassesBefore(value) == pass) {
+      outputs.push_back(&output);
+      roots.push_back(value);
+    }
+  }
+}
+
+void EdgePass::build(Value begin, Value end,
+                     function_ref<void(Visitor)> buildLoop) {
+  Kernel &kernel = row.getKernel();
+  auto buildAll = [&](Value) {
+    Evaluator invariant(row, row.getPosition());
+    invariant.hoist(roots, [&](Value value) {
+      return !kernel.getSpace().getAnalysis().variesByEdge(value);
+    });
+    buildLoop([&](Position position) {
+      Evaluator edge(invariant, position);
+      for (auto [reduce, total] : llvm::zip_equal(reductions, totals))
+        accumulate(edge, reduce, total);
+      for (OpOperand *output : outputs)
+        edge.store(*output);
+    });
+  };
+
+  // An input that only edges read need not have the rows that none reaches.
+  GenericOp op = kernel.getOp();
+  LoopBuilder &b = kernel.getBuilder();
+  if (llvm::any_of(op.getInputsMutable(), [&](OpOperand &input) {
+        return op.getDomain(input) == Domain::Destination;
+      }))
+    buildReducingLoop(b, begin, b.min(b.add(begin, 1), end), 1, totals,
+                      buildAll);
+  else
+    buildAll(begin);
+  for (auto [reduce, total] : llvm::zip_equal(reductions, totals))
+    row.bind(reduce, total);
+}

@@ -1,0 +1,64 @@
+//===- ExpandArithmetic.cpp - Arithmetic that targets lack ----------------===//
+
+#include "edgewise/Codegen/Passes.h"
+#include "edgewise/Transforms/Scalars.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Math/Transforms/Passes.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/AttrTypeSubElements.h"
+#include "mlir/Transforms/WalkPatternRewriteDriver.h"
+
+namespace mlir::ew {
+#define GEN_PASS_DEF_EXPANDARITHMETICPASS
+#include "edgewise/Codegen/Passes.h.inc"
+} // namespace mlir::ew
+
+using namespace mlir;
+
+namespace {
+struct ExpandArithmeticPass
+    : ew::impl::ExpandArithmeticPassBase<ExpandArithmeticPass> {
+  void runOnOperation() override {
+    getOperation()->walk([](arith::TruncFOp op) {
+      if (getElementTypeOrSelf(op.getIn()).isF64() &&
+          !getElementTypeOrSelf(op.getType()).isF32()) {
+        ImplicitLocOpBuilder builder(op.getLoc(), op);
+        op.getInMutable().assign(ew::roundToOddF32(builder, op.getIn()));
+      }
+    });
+
+    RewritePatternSet patterns(&getContext());
+    arith::populateCeilFloorDivExpandOpsPatterns(patterns);
+    arith::populateExpandBFloat16Patterns(patterns);
+    // These keep NaN and the infinities, and are good to a few units in the
+    // last place of an f32. Other functions are left to the C library.
+    populateMathPolynomialApproximationPatterns(patterns, [](StringRef name) {
+      return llvm::is_contained({math::ErfOp::getOperationName(),
+                                 math::ExpOp::getOperationName(),
+                                 math::TanhOp::getOperationName()},
+                                name);
+    });
+    walkAndApplyPatterns(getOperation(), std::move(patterns));
+
+    Type i16 = IntegerType::get(&getContext(), 16);
+    AttrTypeReplacer replacer;
+    replacer.addReplacement([&](BFloat16Type) { return i16; });
+    replacer.addReplacement([&](FloatAttr value) -> std::optional<Attribute> {
+      if (!value.getType().isBF16())
+        return std::nullopt;
+      return IntegerAttr::get(i16, value.getValue().bitcastToAPInt());
+    });
+    replacer.addReplacement(
+        [&](DenseElementsAttr values) -> std::optional<Attribute> {
+          if (!values.getElementType().isBF16())
+            return std::nullopt;
+          return values.bitcast(i16);
+        });
+    replacer.recursivelyReplaceElementsIn(getOperation(), /*replaceAttrs=*/true,
+                                          /*replaceLocs=*/false,
+                                          /*replaceTypes=*/true);
+  }
+};
+} // namespace

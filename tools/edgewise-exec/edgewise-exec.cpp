@@ -1,0 +1,23 @@
+//===- edgewise-exec.cpp - Runs a compiled module -------------------------===//
+
+#include "Tool.h"
+
+#include "edgewise/Runtime/Error.h"
+
+using namespace edgewise;
+
+static void run(const Options &options) {
+  EwModule *loaded = nullptr;
+  throwIfFailed(ewModuleLoad(options.file.c_str(), &loaded));
+  std::unique_ptr<EwModule, decltype(&ewModuleDestroy)> module(loaded,
+                                                               ewModuleDestroy);
+  const EwFunction *function = nullptr;
+  throwIfFailed(ewModuleGetFunction(
+      loaded,
+      options.entries.empty() ? nullptr : options.entries.back().c_str(),
+      &function));
+  execute(*function, readInputs(function->signature, options), options,
+          /*compileTime=*/{});
+}
+
+int main(int argc, char **argv) { return runTool(kExec, argc, argv, run); }

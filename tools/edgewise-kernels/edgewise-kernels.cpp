@@ -1,0 +1,56 @@
+//===- edgewise-kernels.cpp - Compiles the runtime's own kernels ----------===//
+//
+// A step of the build: `edgewise-kernels IN.mlir OUT.inc` writes the PTX of a
+// `gpu.module` as a C++ string. It links only the code generator, since the
+// rest of the compiler needs the runtime.
+//
+//===----------------------------------------------------------------------===//
+
+#include "edgewise/Codegen/CUDA/PTX.h"
+#include "edgewise/Codegen/Passes.h"
+
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassManager.h"
+#include "llvm/Support/Error.h"
+
+using namespace mlir;
+
+int main(int argc, char **argv) {
+  if (argc != 3) {
+    llvm::errs() << "Usage: edgewise-kernels IN.mlir OUT.inc\n";
+    return EXIT_FAILURE;
+  }
+  DialectRegistry registry;
+  registry.insert<arith::ArithDialect, func::FuncDialect, gpu::GPUDialect,
+                  math::MathDialect, memref::MemRefDialect, NVVM::NVVMDialect,
+                  scf::SCFDialect>();
+  ew::registerPTXTranslations(registry);
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+
+  OwningOpRef<Operation *> kernels = parseSourceFile(argv[1], &context);
+  auto pm = PassManager::on<gpu::GPUModuleOp>(&context);
+  pm.addPass(ew::createExpandArithmeticPass());
+  pm.addPass(createSCFToControlFlowPass());
+  pm.addPass(ew::createConvertKernelsToNVVMPass());
+  if (!kernels || failed(pm.run(*kernels)))
+    return EXIT_FAILURE;
+  FailureOr<std::string> text = ew::compileToPTX(*kernels);
+  if (failed(text))
+    return EXIT_FAILURE;
+
+  if (llvm::Error error =
+          llvm::writeToOutput(argv[2], [&](raw_ostream &stream) {
+            stream << "R\"ptx(\n" << *text << ")ptx\"\n";
+            return llvm::Error::success();
+          })) {
+    llvm::errs() << llvm::toString(std::move(error)) << '\n';
+    return EXIT_FAILURE;
+  }
+}
