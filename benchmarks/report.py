@@ -14,8 +14,6 @@ class Cell:
     case: str
     graph: str
     edgewise_ms: float
-    compile_ms: float
-    peak_temp_bytes: int
     peers_ms: dict[str, float]
 
     @property
@@ -58,7 +56,7 @@ def format_summary(workloads: Sequence[Workload], cells: Sequence[Cell]) -> str:
 def format_details(cells: Sequence[Cell]) -> str:
     header = ["case", "graph", "Edgewise ms", "fastest peer", "its ms", "speed-up"]
     return format_table(
-        [*header, "compile ms", "temporary KiB"],
+        header,
         (
             [
                 cell.case,
@@ -67,8 +65,6 @@ def format_details(cells: Sequence[Cell]) -> str:
                 cell.fastest_peer,
                 f"{cell.peers_ms[cell.fastest_peer]:.4g}",
                 f"{cell.speedup:.2f}",
-                f"{cell.compile_ms:.0f}",
-                f"{cell.peak_temp_bytes / 1024:.0f}",
             ]
             for cell in cells
         ),

@@ -135,14 +135,9 @@ class Contest:
         def median(key: str) -> float:
             return statistics.median(report[key] for report in edgewise.reports)
 
-        return Cell(
-            case.name,
-            graph.name,
-            median("median_ms"),
-            median("compile_ms"),
-            int(median("peak_temp_bytes")),
-            {peer.name: statistics.median(peer.times_ms) for peer in peers},
-        )
+        log(f"  compile ms: {median('compile_ms'):.0f}, peak bytes: {median('peak_temp_bytes')}")
+        medians = {peer.name: statistics.median(peer.times_ms) for peer in peers}
+        return Cell(case.name, graph.name, median("median_ms"), medians)
 
 
 def agree(ours: np.ndarray, theirs: np.ndarray) -> bool:

@@ -137,7 +137,11 @@ def multiply_csr(x: Tensor, weights: Tensor, sources: Tensor, offsets: Tensor) -
 
 
 def train(forward: Callable[..., Timed], cotangent: Tensor, **inputs: Tensor) -> Timed:
-    leaves = {name: inputs[name].detach().requires_grad_() for name in ("x", "y")}
+    leaves = {
+        name: inputs[name].detach().requires_grad_()
+        for name in inputs
+        if name not in ("src", "dst")
+    }
     call = forward(**inputs | leaves)
 
     def run() -> tuple[Tensor, ...]:

@@ -79,6 +79,8 @@ static Work measure(Operation *op, const Sizes &sizes) {
     bytes = 2 * sizes.getBytes(op->getOperand(0));
   else if (isa<IndexBoundOp>(op))
     bytes = sizes.getBytes(op->getOperand(0));
+  else if (isa<CheckOp>(op))
+    bytes = 2 * sizeof(int64_t) * sizes.getNumEdges(op->getOperand(0));
   return {0, bytes, bytes};
 }
 

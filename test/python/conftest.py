@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -11,19 +12,20 @@ BUILD = Path(os.environ.get("EDGEWISE_BUILD", ROOT / "build"))
 
 
 class Tool:
-    """edgewise-run, with a folder for its files."""
+    """edgewise-run and its siblings, with a folder for their files."""
 
     path = BUILD / "bin" / "edgewise-run"
 
-    def __init__(self, folder):
+    def __init__(self, folder, device=None):
         self.folder = folder
+        self.flags = [f"--device={device}"] if device else []
 
-    def invoke(self, program, inputs=(), *flags, **options):
-        """`program` is a path or its text. Inputs that are arrays are saved first."""
-        if not isinstance(program, Path):
-            (self.folder / "program.mlir").write_text(program)
-            program = "program.mlir"
-        command = [self.path, program]
+    def start(self, path, file, inputs, flags, **options):
+        """`file` is a path or a program's text. Inputs that are arrays are saved first."""
+        if not isinstance(file, Path):
+            (self.folder / "program.mlir").write_text(file)
+            file = "program.mlir"
+        command = [path, file]
         for index, value in enumerate(inputs):
             if isinstance(value, np.ndarray):
                 np.save(self.folder / f"in{index}.npy", value)
@@ -37,6 +39,20 @@ class Tool:
             timeout=120,
             **options,
         )
+
+    def invoke(self, program, inputs=(), *flags, **options):
+        return self.start(self.path, program, inputs, [*self.flags, *flags], **options)
+
+    def compile(self, program, *flags):
+        module = self.folder / "module.so"
+        process = self.start(
+            BUILD / "bin" / "edgewise-compile", program, [], [*self.flags, *flags, "-o", module]
+        )
+        assert process.returncode == 0, process.stderr
+        return module
+
+    def execute(self, module, inputs, *flags):
+        return self.start(BUILD / "bin" / "edgewise-exec", Path(module), inputs, flags)
 
     def print(self, program, inputs=(), *flags):
         process = self.invoke(program, inputs, *flags)
@@ -60,9 +76,28 @@ class Tool:
         return process.stderr
 
 
+def pytest_generate_tests(metafunc):
+    marks = {mark.name for mark in metafunc.definition.iter_markers()}
+    if "every_device" in marks and "cpu_only" not in marks and "tool" in metafunc.fixturenames:
+        metafunc.parametrize("tool", ["cpu", "cuda"], indirect=True)
+
+
 @pytest.fixture
-def tool(tmp_path):
-    return Tool(tmp_path)
+def emulator(request, monkeypatch):
+    """Two emulated GPUs. Tests differ in the order in which warps run."""
+    monkeypatch.setenv("EDGEWISE_EMULATE_CUDA", "2")
+    if zlib.crc32(request.node.name.encode()) % 2:
+        monkeypatch.setenv("EDGEWISE_EMULATE_REVERSE", "1")
+
+
+@pytest.fixture
+def tool(request, tmp_path):
+    device = getattr(request, "param", None)
+    if device == "cuda":
+        request.getfixturevalue("emulator")
+        # The two differ in their limits.
+        device = f"cuda:{zlib.crc32(request.node.name.encode()) // 2 % 2}"
+    return Tool(tmp_path, device)
 
 
 @pytest.fixture(scope="session")

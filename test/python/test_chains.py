@@ -8,6 +8,8 @@ from cases import assert_close, pick
 from chains import Chain
 from differences import check_gradients
 
+pytestmark = pytest.mark.every_device
+
 NUM_SEEDS = int(os.environ.get("EDGEWISE_TEST_SEEDS", 150))
 
 

@@ -6,6 +6,8 @@ import reference
 from cases import TOLERANCES, Case, assert_close, format_type
 from numpy.testing import assert_array_equal
 
+pytestmark = pytest.mark.every_device
+
 INF, NAN = np.inf, np.nan
 
 

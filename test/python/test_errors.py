@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from cases import Case
 
+pytestmark = pytest.mark.every_device
+
 X = np.ones((3, 4), np.float32)
 Y = np.ones(2, np.float32)
 
@@ -103,6 +105,7 @@ IDENTITY = "func.func @main(%x: index) -> index { return %x : index }"
         (["x.npy"], "each array needs its own --input="),
     ],
 )
+@pytest.mark.cpu_only
 def test_bad_flags(tool, flags, message):
     assert message in tool.refuse(IDENTITY, [1], *flags)
 
@@ -118,10 +121,12 @@ def test_bad_flags(tool, flags, message):
         pytest.param("module {" * 100_000, "nested more than 200 deep", id="deep"),
     ],
 )
+@pytest.mark.cpu_only
 def test_bad_programs(tool, program, message):
     assert message in tool.refuse(program, num_results=0)
 
 
+@pytest.mark.cpu_only
 def test_a_missing_program(tool):
     assert "cannot read" in tool.refuse(tool.folder / "missing.mlir")
 

@@ -11,6 +11,8 @@ from cases import MESSAGES, REDUCES, Case, assert_close, draw_case, pick
 from differences import check_gradients
 from numpy.testing import assert_array_equal
 
+pytestmark = pytest.mark.every_device
+
 
 def run_gradients(tool, case, cotangent, *flags):
     count = sum(operand.dtype.kind == "f" for operand in case.operands)

@@ -9,6 +9,8 @@ from conftest import ROOT
 from differences import check_gradients
 from numpy.testing import assert_allclose
 
+pytestmark = pytest.mark.every_device
+
 EXAMPLES = ROOT / "examples"
 
 
@@ -167,6 +169,7 @@ def test_logits_in_the_hundreds(tool, request, name):
 
 
 @pytest.mark.parametrize("name", ATTENTIONS)
+@pytest.mark.cpu_only
 def test_nothing_has_a_row_per_edge(tool, request, data, name):
     """Doubling the edges must not add even a byte for each."""
     model, graph = MODELS[name], np.load(data / "tolokers.npz")

@@ -9,6 +9,8 @@ import pytest
 import reference
 from cases import MESSAGES, REDUCES, Case, draw_case, draw_values, pick
 
+pytestmark = pytest.mark.every_device
+
 NUM_SEEDS = int(os.environ.get("EDGEWISE_TEST_SEEDS", 300))
 
 
@@ -22,6 +24,7 @@ def test_random_op(tool, seed):
 
 
 @pytest.mark.parametrize("seed", range(40))
+@pytest.mark.cpu_only
 def test_one_op_stores_no_messages(tool, seed):
     case = draw_case(np.random.default_rng([6, seed]))
     program = case.write_program([result.shape for result in case.compute_expected()])

@@ -8,6 +8,8 @@ import reference
 from cases import REDUCES, Case, draw_values
 from numpy.testing import assert_array_equal
 
+pytestmark = pytest.mark.every_device
+
 INF, NAN = np.inf, np.nan
 FLOATS = ("f16", "bf16", "f32", "f64")
 
@@ -257,6 +259,7 @@ def test_conversion_comes_before_the_arithmetic(run):
 # Sizes
 
 
+@pytest.mark.cpu_only
 def test_offsets_past_2_to_the_31(tool):
     """The file takes no disk space, as all but its last rows are a hole."""
     rows, width = 2**21 + 2, 1024
@@ -271,6 +274,7 @@ def test_offsets_past_2_to_the_31(tool):
 
 @pytest.mark.parametrize("is_static", [False, True])
 @pytest.mark.parametrize("hubs", [1, 1000])
+@pytest.mark.cpu_only
 def test_temporary_memory_does_not_grow_with_the_features(tool, is_static, hubs):
     rng = np.random.default_rng(0)
     nodes, edges = 1000, 200_000
@@ -284,6 +288,7 @@ def test_temporary_memory_does_not_grow_with_the_features(tool, is_static, hubs)
 
 
 @pytest.mark.parametrize("features", [(16,), (8, 8), (3, 48), (100,)])
+@pytest.mark.cpu_only
 def test_results_too_large_for_the_caches(tool, features):
     """They are written by other instructions, which need their alignment."""
     rng = np.random.default_rng(0)

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 import reference
 
+pytestmark = pytest.mark.every_device
+
 TYPES = {**reference.DTYPES, "i1": np.bool_, "i8": np.int8, "ui8": np.uint8, "i16": np.int16}
 TO_NHWC, TO_NCHW = (0, 2, 3, 1), (0, 3, 1, 2)
 

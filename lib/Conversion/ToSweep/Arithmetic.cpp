@@ -76,6 +76,12 @@ SmallVector<Value> ew::buildArithmetic(ImplicitLocOpBuilder &builder,
     return {convertElement(
         builder, MinimumFOp::create(builder, raised, widened[2]), types[0])};
   }
+  // A GPU has the two only apart.
+  if (isa<math::SincosOp>(op))
+    return {convertElement(builder, math::SinOp::create(builder, widened[0]),
+                           types[0]),
+            convertElement(builder, math::CosOp::create(builder, widened[0]),
+                           types[1])};
   // LLVM has no power of a vector by a vector of integers.
   if (isa<math::FPowIOp>(op)) {
     Value exponent = convertElement(builder, widened[1], widened[0].getType());

@@ -1,6 +1,7 @@
 //===- Fuse.cpp - The order in which the rules of fusion apply ------------===//
 
 #include "Fuser.h"
+#include "edgewise/Transforms/Notes.h"
 #include "edgewise/Transforms/Passes.h"
 #include "mlir/Analysis/SliceAnalysis.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -72,6 +73,13 @@ bool ew::keepsRows(ImplicitLocOpBuilder &builder, Value view, Value source) {
                       buildExtent(builder, source, 0)) ||
          (getRowBytes(view).value_or(0) > 0 &&
           getRowBytes(view) == getRowBytes(source));
+}
+
+void ew::keepCheck(OpBuilder &builder, GenericOp op, const Draft &host) {
+  assignPlace(CheckOp::create(builder,
+                              getOriginLocation(op.getLoc(), "check indices"),
+                              op.getGraph()),
+              host.place);
 }
 
 GenericOp ew::replaceWithDraft(GenericOp op, Draft &draft) {

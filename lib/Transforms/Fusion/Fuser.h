@@ -38,6 +38,11 @@ sweep::GenericOp factorOutScale(sweep::GenericOp op);
 /// this leaves unread stay until the rule has been tried everywhere.
 sweep::GenericOp replaceWithDraft(sweep::GenericOp op, sweep::Draft &draft);
 
+/// Builds the check of the indices that `op` made before it became part of
+/// `host`.
+void keepCheck(OpBuilder &builder, sweep::GenericOp op,
+               const sweep::Draft &host);
+
 /// Returns whether the results of `op` reach anything but unread sweeps.
 bool isLive(Operation *op);
 

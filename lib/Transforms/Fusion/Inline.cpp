@@ -155,7 +155,7 @@ static GenericOp tryInlining(GenericOp op, unsigned input) {
     return nullptr;
 
   if (theirs && !impliesBounds(*host.edges, *theirs))
-    CheckOp::create(builder, producer.getLoc(), producer.getGraph());
+    keepCheck(builder, producer, host);
   return replaceWithDraft(op, host);
 }
 

@@ -83,7 +83,7 @@ static GenericOp commit(Draft &merged, GenericOp op, GenericOp earlier,
   std::optional<Edges> own = Edges::of(op.getGraph());
   if (own && !impliesBounds(*merged.edges, *own)) {
     OpBuilder builder(op);
-    CheckOp::create(builder, op.getLoc(), op.getGraph());
+    keepCheck(builder, op, merged);
   }
   for (Operation *dependent : llvm::reverse(dependents))
     dependent->moveAfter(op);

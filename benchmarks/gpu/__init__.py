@@ -1,0 +1,1 @@
+"""Checks and times compiled modules on a GPU. `scripts/gpu-bundle` packs this with them."""
