@@ -25,6 +25,8 @@ if(EDGEWISE_SANITIZERS)
 endif()
 include_directories(${PROJECT_SOURCE_DIR}/include)
 
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI COMPONENTS CXX)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)

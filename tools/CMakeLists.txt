@@ -2,8 +2,10 @@ add_executable(edgewise-opt edgewise-opt/edgewise-opt.cpp)
 target_link_libraries(edgewise-opt PRIVATE EdgewiseCompiler)
 
 add_library(EdgewiseTool STATIC
+  common/Job.cpp
   common/Options.cpp
   common/Runner.cpp
+  common/Shards.cpp
   common/Source.cpp
   common/Tool.cpp
 )

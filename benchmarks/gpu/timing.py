@@ -21,10 +21,6 @@ from .workloads import WORKLOADS, get_file_name
 ROUNDS, SECONDS = 5, 0.05
 
 
-def copy(images: Tensor) -> Timed:
-    return partial(torch.clone, images)
-
-
 FORMS: Forms = {
     "weighted_sum": {
         "cuSPARSE": torch_peer.csr,
@@ -36,7 +32,7 @@ FORMS: Forms = {
         name: partial(torch_peer.train, form)
         for name, form in torch_peer.pyg(torch_peer.attention).items()
     },
-    "relayout": {"copy": copy},
+    "relayout": {"copy": lambda **inputs: partial(torch.clone, inputs["images"])},
 }
 
 

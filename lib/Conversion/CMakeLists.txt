@@ -8,6 +8,7 @@ add_edgewise_compiler_library(EdgewiseConversion
   ToSweep/Labels.cpp
   ToSweep/Lowering.cpp
   ToSweep/PlaceOps.cpp
+  ToSweep/RankOps.cpp
   ToSweep/ShapeOps.cpp
   ToSweep/ToSweep.cpp
   ToSweep/TransformOps.cpp

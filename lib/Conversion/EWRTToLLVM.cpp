@@ -78,6 +78,13 @@ public:
   Results lower(ewrt::SweepTotalOp op, ewrt::SweepTotalOp::Adaptor adaptor);
   Results lower(ewrt::GpuSweepOp op, ewrt::GpuSweepOp::Adaptor adaptor);
   Results lower(ewrt::MatmulOp op, ewrt::MatmulOp::Adaptor adaptor);
+  Results lower(ewrt::WorldOp op, ewrt::WorldOp::Adaptor adaptor);
+  Results lower(ewrt::CollectiveOp op, ewrt::CollectiveOp::Adaptor adaptor);
+  Results lower(ewrt::HaloOp op, ewrt::HaloOp::Adaptor adaptor);
+  Results lower(ewrt::HaloCheckOp op, ewrt::HaloCheckOp::Adaptor adaptor);
+  Results lower(ewrt::HaloCountOp op, ewrt::HaloCountOp::Adaptor adaptor);
+  Results lower(ewrt::HaloListOp op, ewrt::HaloListOp::Adaptor adaptor);
+  Results lower(ewrt::HaloMoveOp op, ewrt::HaloMoveOp::Adaptor adaptor);
 
 private:
   Value getData(Value memref) {
@@ -106,12 +113,18 @@ private:
   }
   Value createMemRef(MemRefType type, Value data, ValueRange shape);
   Value getTensorAddress(size_t field, uint64_t position);
-  Value packIndices(MemRefType type, Value memref, Value bound, StringRef name);
+  SmallVector<Value> getIndices(MemRefType type, Value memref, Value bound,
+                                StringRef name);
+  Value packIndices(MemRefType type, Value memref, Value bound,
+                    StringRef name) {
+    return pack(getIndices(type, memref, bound, name));
+  }
   SmallVector<Value> getWords(TypeRange types, ValueRange captures);
   Value packCaptures(TypeRange types, ValueRange captures) {
     return pack(getWords(types, captures));
   }
   SmallVector<Value> getAddresses(ArrayAttr kernels);
+  Value packArray(Type type, Value memref);
 
   ConversionPatternRewriter &rewriter;
   Location loc;
@@ -150,10 +163,10 @@ Value Lowering::getTensorAddress(size_t field, uint64_t position) {
                 static_cast<int64_t>(position * sizeof(EwTensor)));
 }
 
-Value Lowering::packIndices(MemRefType type, Value memref, Value bound,
-                            StringRef name) {
-  return pack({getData(memref), getExtent(memref, 0), getElementBytes(type),
-               bound, getString(name), getPlaceWord(getPlace(type))});
+SmallVector<Value> Lowering::getIndices(MemRefType type, Value memref,
+                                        Value bound, StringRef name) {
+  return {getData(memref), getExtent(memref, 0), getElementBytes(type),
+          bound,           getString(name),      getPlaceWord(getPlace(type))};
 }
 
 SmallVector<Value> Lowering::getWords(TypeRange types, ValueRange captures) {
@@ -483,10 +496,7 @@ Lowering::Results Lowering::lower(ewrt::GpuSweepOp op,
 Lowering::Results Lowering::lower(ewrt::MatmulOp op,
                                   ewrt::MatmulOp::Adaptor adaptor) {
   Type element = op.getLeft().getType().getElementType();
-  EwDType dtype = element.isF64()   ? EW_F64
-                  : element.isF32() ? EW_F32
-                  : element.isF16() ? EW_F16
-                                    : EW_BF16;
+  EwDType dtype = element.isInteger(16) ? EW_BF16 : getDType(element);
   Value matmul =
       pack({getInteger(dtype), getExtent(adaptor.getOutput(), 0),
             getExtent(adaptor.getOutput(), 1),
@@ -496,6 +506,87 @@ Lowering::Results Lowering::lower(ewrt::MatmulOp op,
             getData(adaptor.getOutput())});
   callOrReturn("ewrtMatmul",
                {getPlaceWord(getPlace(op.getOutput().getType())), matmul});
+  return {};
+}
+
+Value Lowering::packArray(Type own, Value memref) {
+  auto type = cast<MemRefType>(own);
+  return pack(
+      {getData(memref), getElementBytes(type), getInteger(type.getRank()),
+       pack(getShape(type,
+                     [&](int64_t axis) { return getExtent(memref, axis); }))});
+}
+
+Lowering::Results Lowering::lower(ewrt::WorldOp op, ewrt::WorldOp::Adaptor) {
+  return {callOrReturn("ewrtGetWorld",
+                       {getWhere(), getInteger(op.getWantsSize())},
+                       rewriter.getI64Type())};
+}
+
+Lowering::Results Lowering::lower(ewrt::CollectiveOp op,
+                                  ewrt::CollectiveOp::Adaptor adaptor) {
+  auto group = llvm::map_to_vector(
+      op.getGroup(), [&](int32_t rank) { return getInteger(rank); });
+  Value rows = pack(op.getRows() ? adaptor.getRows() : getInteger(0));
+  Value collective = pack(
+      {getInteger(op.getRows() != nullptr), pack(group),
+       getInteger(std::ssize(group)), getInteger(op.getDtypeAttr().getInt()),
+       packArray(op.getBlock().getType(), adaptor.getBlock())});
+  Value data = callOrReturn("ewrtCollective", {getWhere(), collective, rows},
+                            getPointerType());
+  auto type = cast<MemRefType>(op.getType());
+  return {createMemRef(type, data, getShape(type, [&](int64_t axis) {
+                         return axis ? getExtent(adaptor.getBlock(), axis)
+                                     : load(rewriter.getI64Type(), rows, 0);
+                       }))};
+}
+
+Lowering::Results Lowering::lower(ewrt::HaloOp op,
+                                  ewrt::HaloOp::Adaptor adaptor) {
+  SmallVector<Value> end = getIndices(
+      cast<MemRefType>(op.getIndices().getType()), adaptor.getIndices(),
+      /*bound=*/getInteger(0), op.getEndName());
+  end.append(
+      {adaptor.getFirstRow(), adaptor.getEndRow(),
+       op.getEdgeNumbers() ? getData(adaptor.getEdgeNumbers()) : getNull(),
+       getInteger(op.getIsOwned()), getInteger(op.getCopy())});
+  return {callOrReturn("ewrtHaloCreate",
+                       {getWhere(), getSlot(op.getSite()),
+                        getInteger(op.getIsStatic()), pack(end)},
+                       getPointerType())};
+}
+
+Lowering::Results Lowering::lower(ewrt::HaloCheckOp,
+                                  ewrt::HaloCheckOp::Adaptor adaptor) {
+  callOrReturn("ewrtHaloCheck",
+               {getWhere(), adaptor.getHalo(), adaptor.getBound()});
+  return {};
+}
+
+Lowering::Results Lowering::lower(ewrt::HaloCountOp op,
+                                  ewrt::HaloCountOp::Adaptor adaptor) {
+  return {callOrReturn(
+      "ewrtHaloCount",
+      {getWhere(), adaptor.getHalo(), getInteger(op.getIsShared())},
+      rewriter.getI64Type())};
+}
+
+Lowering::Results Lowering::lower(ewrt::HaloListOp op,
+                                  ewrt::HaloListOp::Adaptor adaptor) {
+  callOrReturn("ewrtHaloList",
+               {getWhere(), adaptor.getHalo(), getInteger(op.getIsShared()),
+                getData(adaptor.getOutput())});
+  return {};
+}
+
+Lowering::Results Lowering::lower(ewrt::HaloMoveOp op,
+                                  ewrt::HaloMoveOp::Adaptor adaptor) {
+  Type type = op.getInput().getType();
+  callOrReturn("ewrtHaloMove",
+               {getWhere(), adaptor.getHalo(), getInteger(op.getIsShared()),
+                getInteger(getDType(getElementTypeOrSelf(type))),
+                packArray(type, adaptor.getInput()),
+                getData(adaptor.getOutput())});
   return {};
 }
 
@@ -558,7 +649,8 @@ struct ConvertEWRTToLLVMPass
 
     LLVMTypeConverter converter(context);
     converter.addConversion([&](Type type) -> std::optional<Type> {
-      if (isa<ewrt::CallType, ewrt::GraphType, ewrt::PackType>(type))
+      if (isa<ewrt::CallType, ewrt::GraphType, ewrt::HaloType, ewrt::PackType>(
+              type))
         return LLVM::LLVMPointerType::get(context);
       return std::nullopt;
     });

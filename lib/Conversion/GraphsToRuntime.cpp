@@ -27,6 +27,13 @@ static bool isStatic(Value buffer) {
   return load ? load.getIsLasting() : ew::isStaticArgument(buffer);
 }
 
+/// Returns whether `buffer` is static, or else changes its address when it
+/// changes.
+static bool isCached(Value buffer) {
+  return isStatic(buffer) ||
+         skipCasts(buffer).getDefiningOp<ewrt::CacheLoadOp>();
+}
+
 /// Returns whether `buffer` stays alive and unchanged for the whole call.
 static bool outlivesCall(Value buffer) {
   if (skipCasts(buffer).getDefiningOp<ewrt::CacheLoadOp>())
@@ -55,6 +62,8 @@ class ConvertGraphsToRuntimePass
     getOperation().walk([&](Operation *op) {
       if (auto check = dyn_cast<sweep::CheckOp>(op))
         return convert(check);
+      if (auto halo = dyn_cast<ewrt::HaloOp>(op))
+        return convert(halo);
       if (!isa<sweep::GraphOp, sweep::IndexBoundOp>(op))
         return;
       if (isa<TensorType>(op->getOperand(0).getType())) {
@@ -68,17 +77,24 @@ class ConvertGraphsToRuntimePass
     });
   }
 
-  /// Returns a new slot for work on `buffers`, if they are all static.
-  IntegerAttr getSlot(ValueRange buffers) {
-    if (!llvm::all_of(buffers, isStatic))
+  void convert(ewrt::HaloOp op) {
+    op.setSite(nextSlot++);
+    op.setIsStatic(isStatic(op.getIndices()) &&
+                   (!op.getEdgeNumbers() || isStatic(op.getEdgeNumbers())));
+    op.setCopy(!outlivesCall(op.getIndices()));
+  }
+
+  /// Returns a new slot if the work `isKept`.
+  IntegerAttr getSlot(bool isKept) {
+    if (!isKept)
       return nullptr;
     return Builder(&getContext()).getI64IntegerAttr(nextSlot++);
   }
 
   void convert(sweep::IndexBoundOp op) {
     IRRewriter rewriter(op);
-    rewriter.replaceOpWithNewOp<ewrt::IndexBoundOp>(op, op.getIndices(),
-                                                    getSlot(op.getIndices()));
+    rewriter.replaceOpWithNewOp<ewrt::IndexBoundOp>(
+        op, op.getIndices(), getSlot(isStatic(op.getIndices())));
   }
 
   void convert(sweep::CheckOp op) {
@@ -110,7 +126,8 @@ class ConvertGraphsToRuntimePass
 
     return ewrt::GraphCreateOp::create(
         builder, op.getLoc(), src.name, src.indices, src.bound, dst.name,
-        dst.indices, dst.bound, getSlot({src.indices, dst.indices}),
+        dst.indices, dst.bound,
+        getSlot(isCached(src.indices) && isCached(dst.indices)),
         /*copy=*/!outlivesCall(src.indices) || !outlivesCall(dst.indices));
   }
 

@@ -39,12 +39,21 @@ Expected<OwningOpRef<ModuleOp>> Compilation::lowerTo(Stage stage) {
       program.specialize(options.examples, !options.disableSpecialization);
   if (!module)
     return module;
+  PipelineConfig config = {.vectorBits = settings.target.getVectorBits(),
+                           .lastStage = std::min(stage, Stage::Sweeps),
+                           .fuse = !options.disableFusion,
+                           .placement = settings.placement,
+                           .numRanks = options.numRanks};
+  if (llvm::Error error = program.lower(**module, config))
+    return error;
+  if (stage <= Stage::Sweeps)
+    return module;
+
+  // No later stage changes what the function takes and returns.
   signature = program.getSignature(**module);
-  if (llvm::Error error = program.lower(
-          **module, {.vectorBits = settings.target.getVectorBits(),
-                     .lastStage = stage,
-                     .fuse = !options.disableFusion,
-                     .placement = settings.placement}))
+  config.firstStage = Stage::Fused;
+  config.lastStage = stage;
+  if (llvm::Error error = program.lower(**module, config))
     return error;
   return module;
 }

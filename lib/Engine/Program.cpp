@@ -148,9 +148,10 @@ llvm::Error Program::differentiate(ArrayRef<unsigned> arguments,
 std::unique_ptr<Signature> Program::getSignature(ModuleOp copy) {
   func::FuncOp function = getEntry(copy);
   return std::make_unique<Signature>(
-      function, gradient ? *getGradientType(function, gradient->arguments,
-                                            gradient->withResults)
-                         : getDeclaredType(function));
+      function, gradient && !copy
+                    ? *getGradientType(function, gradient->arguments,
+                                       gradient->withResults)
+                    : getDeclaredType(function));
 }
 
 llvm::Error Program::lower(ModuleOp copy, PipelineConfig config) {

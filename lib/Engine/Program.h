@@ -21,8 +21,8 @@ public:
   /// Makes the program stand for a gradient of its entry.
   llvm::Error differentiate(ArrayRef<unsigned> arguments, bool withResults);
 
-  /// Returns the signature of the program, or of a copy that is not yet
-  /// lowered.
+  /// Returns the signature of the program, or of a copy that is lowered to
+  /// sweeps.
   std::unique_ptr<Signature> getSignature(ModuleOp copy = nullptr);
 
   /// Returns a copy of the module, specialised on the feature extents of

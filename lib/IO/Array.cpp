@@ -36,3 +36,8 @@ Array Array::moveTo(EwPlace place) && {
   throwIfFailed(ewTensorCopy(&tensor, &target));
   return copy;
 }
+
+size_t Array::getRowBytes() const {
+  return std::accumulate(tensor.shape + 1, tensor.shape + tensor.rank,
+                         ewDTypeGetSize(tensor.dtype), std::multiplies<>());
+}

@@ -1,7 +1,7 @@
 //===- Format.cpp - Printing arrays as NumPy does by default --------------===//
 
-#include "Elements.h"
 #include "edgewise/IO/Output.h"
+#include "edgewise/Runtime/Elements.h"
 
 #include <charconv>
 #include <vector>

@@ -25,7 +25,20 @@ splitKey(const std::string &text) {
   return {text, std::nullopt};
 }
 
-static Input readFile(const std::string &text, EwDType dtype) {
+/// Calls `reader` on the `.npy` that a file or a literal is, or is turned into.
+static void open(const std::string &text, const EwParameter &parameter,
+                 const NpyReader &reader) {
+  auto readFrom = [](std::istream &stream) {
+    return [&](std::span<char> buffer) -> size_t {
+      return stream.read(buffer.data(), std::ssize(buffer)).gcount();
+    };
+  };
+  if (isLiteral(text)) {
+    std::stringstream stream;
+    writeNpy(stream, parseLiteral(text, parameter));
+    return reader({readFrom(stream), std::nullopt});
+  }
+
   auto [path, key] = splitKey(text);
   std::ifstream stream(path, std::ios::binary);
   int first = stream.peek();
@@ -38,23 +51,50 @@ static Input readFile(const std::string &text, EwDType dtype) {
     if (first != 'P')
       throw Error(EW_INVALID_ARGUMENT, "'", path,
                   "' is not an .npz archive, so it has no array '", *key, "'");
-    return readNpz(path, key, dtype);
+    return openNpz(path, key, reader);
   }
 
   std::error_code isUnknown;
   uint64_t size = fs::file_size(path, isUnknown);
-  auto read = [&](std::span<char> buffer) -> size_t {
-    return stream.read(buffer.data(), std::ssize(buffer)).gcount();
-  };
-  return readNpy({read, isUnknown ? std::nullopt : std::optional(size)}, dtype);
+  if (isUnknown)
+    return reader({readFrom(stream), std::nullopt});
+  reader({readFrom(stream), size, [&](uint64_t count) {
+            stream.seekg(static_cast<std::streamoff>(count), std::ios::cur);
+          }});
 }
 
-Input io::readInput(const std::string &text, const EwParameter &parameter) {
-  Input input = isLiteral(text) ? Input{parseLiteral(text, parameter)}
-                                : readFile(text, parameter.dtype);
-  if (!fitsShape(parameter, input.array.getTensor()))
-    throw Error(EW_INVALID_ARGUMENT, "it has the shape ",
-                formatShape(input.array.getShape()), ", but the argument has ",
-                formatShape(getShape(parameter)));
-  return input;
+static void checkShape(const EwParameter &parameter,
+                       std::span<const int64_t> shape, size_t firstAxis) {
+  bool fits = shape.size() == getShape(parameter).size();
+  for (size_t axis = firstAxis; fits && axis < shape.size(); ++axis)
+    fits = parameter.shape[axis] == EW_DYNAMIC ||
+           parameter.shape[axis] == shape[axis];
+  if (!fits)
+    throw Error(EW_INVALID_ARGUMENT, "it has the shape ", formatShape(shape),
+                ", but the argument has ", formatShape(getShape(parameter)));
+}
+
+Input io::readInput(const std::string &text, const EwParameter &parameter,
+                    const Rows &rows) {
+  std::optional<Input> input;
+  open(text, parameter, [&](const ByteSource &source) {
+    input = readNpy(source, parameter.dtype, rows);
+  });
+  checkShape(parameter, input->array.getShape(), /*firstAxis=*/0);
+  return std::move(*input);
+}
+
+std::vector<int64_t> io::readShape(const std::string &text,
+                                   const EwParameter &parameter) {
+  std::vector<int64_t> shape;
+  open(text, parameter,
+       [&](const ByteSource &source) { shape = readNpyShape(source); });
+  checkShape(parameter, shape, /*firstAxis=*/1);
+  return shape;
+}
+
+void io::scanIndices(const std::string &text, const EwParameter &parameter,
+                     const std::function<void(int64_t)> &body) {
+  open(text, parameter,
+       [&](const ByteSource &source) { scanNpy(source, body); });
 }

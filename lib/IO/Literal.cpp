@@ -2,7 +2,7 @@
 
 #include "Literal.h"
 
-#include "Elements.h"
+#include "edgewise/Runtime/Elements.h"
 
 #include <charconv>
 #include <strings.h>

@@ -8,12 +8,13 @@
 
 #include "Npy.h"
 
-#include "Elements.h"
+#include "edgewise/Runtime/Elements.h"
 
 #include <array>
 #include <charconv>
 #include <cstring>
 #include <iomanip>
+#include <numeric>
 #include <regex>
 #include <vector>
 
@@ -24,6 +25,9 @@ static_assert(std::endian::native == std::endian::little);
 
 constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr size_t kHeaderAlignment = 64;
+/// Elements are read this many at a time, where they cannot be read in place.
+constexpr size_t kChunkSize = 1 << 14;
+
 /// NumPy's own limit.
 constexpr size_t kMaxHeaderBytes = 10000;
 
@@ -123,11 +127,12 @@ static const char *getCode(EwDType dtype) {
 
 /// Calls `body` with a zero of the C++ type that stands for `code`.
 template <typename Body>
-static Input visitCode(const std::string &code, Body body) {
-  std::optional<Input> input;
+static void visitCode(const std::string &code, Body body) {
+  bool isKnown = false;
   auto tryCode = [&](std::string_view candidate, auto zero) {
+    isKnown |= code == candidate;
     if (code == candidate)
-      input = body(zero);
+      body(zero);
   };
   tryCode("b1", uint8_t{});
   tryCode("u1", uint8_t{});
@@ -141,10 +146,9 @@ static Input visitCode(const std::string &code, Body body) {
   tryCode("f2", _Float16{});
   tryCode("f4", float{});
   tryCode("f8", double{});
-  if (!input)
+  if (!isKnown)
     fail("it holds elements of NumPy's type '", code,
          "'; only bool, integers, float16, float32 and float64 are supported");
-  return std::move(*input);
 }
 
 static std::string getTypeName(const std::string &code) {
@@ -177,6 +181,28 @@ public:
     if (header.isBigEndian)
       for (size_t at = 0; at < bytes.size(); at += elementBytes)
         std::ranges::reverse(bytes.subspan(at, elementBytes));
+  }
+
+  /// Passes over what has not been read, if the source checks it.
+  void finish() {
+    if (!source.finish)
+      return;
+    skip(static_cast<uint64_t>(expectedBytes) - numRead);
+    source.finish();
+  }
+
+  /// Passes over `count` bytes.
+  void skip(uint64_t count) {
+    if (source.skip) {
+      numRead += count;
+      return source.skip(count);
+    }
+    std::vector<char> dropped(
+        std::min<uint64_t>(count, kChunkSize * elementBytes));
+    for (; count > 0; count -= dropped.size()) {
+      dropped.resize(std::min<uint64_t>(count, dropped.size()));
+      read(dropped);
+    }
   }
 
 private:
@@ -237,11 +263,96 @@ private:
 };
 } // namespace
 
+namespace {
+/// The rows that are wanted of those that a file has.
+class Selection {
+public:
+  Selection(const Rows &rows, const Header &header) : shape(header.shape) {
+    int64_t numRows = shape.empty() ? 1 : shape[0];
+    begin = std::min(rows.begin, numRows);
+    size = std::min(rows.end, numRows) - begin;
+    if (rows.numbers) {
+      numbers = rows.numbers->data();
+      size = std::ranges::lower_bound(*rows.numbers, numRows) -
+             rows.numbers->begin();
+    }
+    if (!shape.empty())
+      shape[0] = size;
+  }
+
+  int64_t getSize() const { return size; }
+  std::span<const int64_t> getShape() const { return shape; }
+  bool isRange() const { return !numbers; }
+  int64_t getRow(int64_t place) const {
+    return numbers ? numbers[place] : begin + place;
+  }
+
+  /// Returns the place of `row` among the wanted ones. It is quick if the rows
+  /// ascend from call to call.
+  std::optional<int64_t> find(int64_t row) {
+    if (next > 0 && row <= getRow(next - 1))
+      next = 0;
+    while (next < size && getRow(next) < row)
+      ++next;
+    return next < size && getRow(next) == row ? std::optional(next)
+                                              : std::nullopt;
+  }
+
+private:
+  std::vector<int64_t> shape;
+  int64_t begin, size, next = 0;
+  const int64_t *numbers = nullptr;
+};
+} // namespace
+
+/// Reads rows that are stored as `array` holds them.
+static void readAsStored(DataReader &reader, const Selection &selection,
+                         const Array &array) {
+  std::span<char> bytes = array.getElements<char>();
+  if (bytes.empty())
+    return;
+  size_t rowBytes = bytes.size() / selection.getSize();
+  if (selection.isRange()) {
+    reader.skip(selection.getRow(0) * rowBytes);
+    return reader.read(bytes);
+  }
+  // A chunk runs from one wanted row to another.
+  std::vector<char> chunk;
+  for (int64_t place = 0, numPassed = 0; place < selection.getSize();) {
+    int64_t first = selection.getRow(place), end = place + 1;
+    while (end < selection.getSize() &&
+           (selection.getRow(end) - first) * rowBytes < kChunkSize)
+      ++end;
+    reader.skip((first - numPassed) * rowBytes);
+    numPassed = selection.getRow(end - 1) + 1;
+    chunk.resize((numPassed - first) * rowBytes);
+    reader.read(chunk);
+    for (; place < end; ++place)
+      std::memcpy(&bytes[place * rowBytes],
+                  &chunk[(selection.getRow(place) - first) * rowBytes],
+                  rowBytes);
+  }
+}
+
+/// Calls `body` on each element, in the order of the file.
+template <typename From, typename Body>
+static void forEachElement(DataReader &reader, const Header &header,
+                           Body body) {
+  size_t size = std::accumulate(header.shape.begin(), header.shape.end(),
+                                size_t{1}, std::multiplies<>());
+  std::vector<From> chunk;
+  for (size_t done = 0; done < size; done += chunk.size()) {
+    chunk.resize(std::min(kChunkSize, size - done));
+    reader.read(
+        {reinterpret_cast<char *>(chunk.data()), chunk.size() * sizeof(From)});
+    std::ranges::for_each(chunk, body);
+  }
+}
+
 /// Reads elements one by one into `array`. Returns a note if any is rounded.
 template <typename From, typename To>
 static std::string readConverting(DataReader &reader, const Header &header,
-                                  const Array &array) {
-  constexpr size_t kChunkSize = 1 << 14;
+                                  Selection selection, const Array &array) {
   constexpr bool kMayRound = !std::is_integral_v<From> &&
                              !std::is_integral_v<To> &&
                              sizeof(From) > sizeof(To);
@@ -249,12 +360,13 @@ static std::string readConverting(DataReader &reader, const Header &header,
   std::span<To> elements = array.getElements<To>();
   Cursor cursor(header);
   bool isRounded = false;
-  std::vector<From> chunk;
-  for (size_t done = 0; done < elements.size(); done += chunk.size()) {
-    chunk.resize(std::min(kChunkSize, elements.size() - done));
-    reader.read(
-        {reinterpret_cast<char *>(chunk.data()), chunk.size() * sizeof(From)});
-    for (From element : chunk) {
+  if (elements.empty())
+    return "";
+  size_t rowSize = elements.size() / selection.getSize();
+  forEachElement<From>(reader, header, [&](From element) {
+    size_t offset = cursor.getOffset();
+    if (std::optional<int64_t> place =
+            selection.find(static_cast<int64_t>(offset / rowSize))) {
       Number value = toNumber(element);
       std::optional<To> converted = fromNumber<To>(value);
       bool isExact =
@@ -264,34 +376,61 @@ static std::string readConverting(DataReader &reader, const Header &header,
              cursor.formatIndex(), " = ", std::setprecision(20), value,
              " would change as ", toName);
       isRounded |= !isExact;
-      elements[cursor.getOffset()] = *converted;
-      cursor.advance();
+      elements[*place * rowSize + offset % rowSize] = *converted;
     }
-  }
+    cursor.advance();
+  });
   return isRounded
              ? concat("rounded ", getTypeName(header.code), " to ", toName)
              : "";
 }
 
-Input io::readNpy(const ByteSource &source, EwDType dtype) {
+Input io::readNpy(const ByteSource &source, EwDType dtype, const Rows &rows) {
   Header header = readHeader(source);
-  return visitCode(header.code, [&]<typename From>(From) {
+  std::optional<Input> input;
+  visitCode(header.code, [&]<typename From>(From) {
     DataReader reader(source, header, sizeof(From));
-    Input input = {Array(dtype, header.shape)};
+    Selection selection(rows, header);
+    input = {Array(dtype, selection.getShape())};
     visit(dtype, [&]<typename To>(To) {
       if (std::is_same_v<From, To> && !header.isFortranOrder)
-        reader.read(input.array.getElements<char>());
+        readAsStored(reader, selection, input->array);
       else
-        input.note = readConverting<From, To>(reader, header, input.array);
+        input->note =
+            readConverting<From, To>(reader, header, selection, input->array);
     });
-    return input;
+    reader.finish();
+  });
+  return std::move(*input);
+}
+
+std::vector<int64_t> io::readNpyShape(const ByteSource &source) {
+  Header header = readHeader(source);
+  visitCode(header.code, [&](auto element) {
+    DataReader checksSize(source, header, sizeof element);
+  });
+  return header.shape;
+}
+
+void io::scanNpy(const ByteSource &source,
+                 const std::function<void(int64_t)> &body) {
+  Header header = readHeader(source);
+  visitCode(header.code, [&]<typename From>(From) {
+    DataReader reader(source, header, sizeof(From));
+    forEachElement<From>(reader, header, [&](From element) {
+      if constexpr (std::is_integral_v<From>)
+        body(static_cast<int64_t>(element));
+      else
+        body(fromNumber<int64_t>(toNumber(element)).value_or(0));
+    });
   });
 }
 
-void io::writeNpy(std::ostream &stream, const Array &array) {
-  std::string header = concat("{'descr': '<", getCode(array.getDType()),
+void io::writeNpyHeader(std::ostream &stream, EwDType dtype,
+                        std::span<const int64_t> shape) {
+  std::string header = concat("{'descr': '<", getCode(dtype),
                               "', 'fortran_order': False, 'shape': (");
-  for (int64_t extent : array.getShape())
+  for (int64_t extent : shape)
     header += concat(extent, ", ");
   header += ")}";
   size_t prefixBytes = kMagic.size() + 4;
@@ -300,6 +439,9 @@ void io::writeNpy(std::ostream &stream, const Array &array) {
   header += '\n';
   stream << kMagic << '\1' << '\0' << static_cast<char>(header.size() & 0xff)
          << static_cast<char>(header.size() >> 8) << header;
+}
+
+void io::writeNpyElements(std::ostream &stream, const Array &array) {
 
   if (array.getDType() != EW_BF16) {
     std::span<char> bytes = array.getElements<char>();

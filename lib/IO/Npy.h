@@ -18,16 +18,36 @@ struct ByteSource {
   std::function<size_t(std::span<char>)> read;
   /// Unknown for a pipe.
   std::optional<uint64_t> size;
+  /// Passes over bytes, if that can be faster than reading them.
+  std::function<void(uint64_t)> skip = {};
+  /// Checks, once all the data is read, that it was sound.
+  std::function<void()> finish = {};
 };
 
 /// Reads an `.npy` of booleans, integers or floats as `dtype`.
-Input readNpy(const ByteSource &source, EwDType dtype);
+Input readNpy(const ByteSource &source, EwDType dtype, const Rows &rows = {});
 
-/// Reads the array `key` of an `.npz`. An archive of one array needs no key.
-Input readNpz(const std::string &path, const std::optional<std::string> &key,
-              EwDType dtype);
+std::vector<int64_t> readNpyShape(const ByteSource &source);
 
-void writeNpy(std::ostream &stream, const Array &array);
+/// Calls `body` on each element. One that is not an integer counts as 0.
+void scanNpy(const ByteSource &source,
+             const std::function<void(int64_t)> &body);
+
+using NpyReader = std::function<void(const ByteSource &)>;
+
+/// Calls `reader` on the array `key` of an `.npz`. An archive of one array
+/// needs no key.
+void openNpz(const std::string &path, const std::optional<std::string> &key,
+             const NpyReader &reader);
+
+void writeNpyHeader(std::ostream &stream, EwDType dtype,
+                    std::span<const int64_t> shape);
+void writeNpyElements(std::ostream &stream, const Array &array);
+
+inline void writeNpy(std::ostream &stream, const Array &array) {
+  writeNpyHeader(stream, array.getDType(), array.getShape());
+  writeNpyElements(stream, array);
+}
 
 } // namespace edgewise::io
 

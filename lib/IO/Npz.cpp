@@ -44,8 +44,8 @@ static zip_uint64_t findMember(zip_t *archive,
               "; it holds ", keys.empty() ? "none" : keys);
 }
 
-Input io::readNpz(const std::string &path,
-                  const std::optional<std::string> &key, EwDType dtype) {
+void io::openNpz(const std::string &path, const std::optional<std::string> &key,
+                 const NpyReader &reader) {
   Archive archive = open(path);
   zip_uint64_t index = findMember(archive.get(), key);
   std::unique_ptr<zip_file_t, decltype(&zip_fclose)> member(
@@ -67,13 +67,15 @@ Input io::readNpz(const std::string &path,
         break;
       total += got;
     }
+
     return total;
   };
-  Input input = readNpy({read, status.size}, dtype);
   // libzip verifies the checksum only when a read meets the member's end.
-  char next = 0;
-  if (read({&next, 1}) != 0)
-    throw Error(EW_INVALID_ARGUMENT, "the archive is damaged: the array has "
-                                     "more data than its shape allows");
-  return input;
+  auto finish = [&] {
+    char next = 0;
+    if (read({&next, 1}) != 0)
+      throw Error(EW_INVALID_ARGUMENT, "the archive is damaged: the array has "
+                                       "more data than its shape allows");
+  };
+  reader({read, status.size, /*skip=*/nullptr, finish});
 }

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <fstream>
 #include <list>
+#include <random>
 #include <unistd.h>
 
 using namespace edgewise;
@@ -24,11 +25,13 @@ public:
     fs::file_status status = fs::status(path, ignored);
     if (fs::exists(status) && !fs::is_regular_file(status))
       return;
+    // Ranks on several hosts may share a folder, and their process ids.
     target = fs::weakly_canonical(fs::absolute(path, ignored), ignored);
     if (target.empty())
       fail("it is not a valid path");
     temporary =
-        target.parent_path() / concat(".edgewise-", getpid(), "-", index);
+        target.parent_path() /
+        concat(".edgewise-", getpid(), "-", index, "-", std::random_device()());
   }
   OutputFile(const OutputFile &) = delete;
   OutputFile &operator=(const OutputFile &) = delete;
@@ -42,11 +45,13 @@ public:
       fail("it is named for two results");
   }
 
-  void write(const Array &array) const {
+  void write(const Output &output) const {
     std::ofstream stream(temporary.empty() ? fs::path(path) : temporary,
                          std::ios::binary);
     if (stream) {
-      writeNpy(stream, array);
+      writeNpyHeader(stream, output.dtype, output.shape);
+      output.produce(
+          [&](const Array &rows) { writeNpyElements(stream, rows); });
       stream.close();
     }
     if (!stream)
@@ -72,16 +77,36 @@ private:
 };
 } // namespace
 
-void io::writeOutputs(std::span<const Array> arrays,
-                      std::span<const std::string> paths) {
+Output Output::of(const Array &array) {
+  return {array.getDType(),
+          {array.getShape().begin(), array.getShape().end()},
+          [&](const Sink &sink) { sink(array); }};
+}
+
+Array Output::collect() const {
+  Array whole(dtype, shape);
+  char *next = whole.getElements<char>().data();
+  produce([&](const Array &rows) {
+    next = std::ranges::copy(rows.getElements<char>(), next).out;
+  });
+  return whole;
+}
+
+void io::writeOutputs(std::span<const Output> outputs,
+                      const std::function<void()> &beforeCommit) {
   std::list<OutputFile> files;
-  for (size_t index = 0; index < arrays.size(); ++index) {
-    const OutputFile &file = files.emplace_back(paths[index], index);
+  for (const Output &output : outputs) {
+    if (!output.path) {
+      output.produce([](const Array &) {});
+      continue;
+    }
+    const OutputFile &file = files.emplace_back(*output.path, files.size());
     for (const OutputFile &earlier : files)
       if (&earlier != &file)
         file.checkDistinct(earlier);
-    file.write(arrays[index]);
+    file.write(output);
   }
+  beforeCommit();
   for (const OutputFile &file : files)
     file.commit();
 }

@@ -64,6 +64,10 @@ static void buildSweepsStage(OpPassManager &pm, const PipelineConfig &config) {
   if (config.gradient)
     pm.addPass(createDifferentiateSweepsPass(*config.gradient));
   addCleanUp(pm);
+  if (config.numRanks) {
+    pm.addPass(createShardSweepsPass({config.numRanks}));
+    addCleanUp(pm);
+  }
 }
 
 static void buildFusedStage(OpPassManager &pm, const PipelineConfig &config) {
@@ -125,6 +129,7 @@ void ew::buildPipeline(OpPassManager &pm, const PipelineConfig &config) {
       buildPlacedStage, buildScheduledStage, buildBuffersStage,
       buildLoopsStage,  buildNVVMStage,      buildLLVMDialectStage};
   for (auto build : ArrayRef(kStageBuilders)
-                        .take_front(static_cast<size_t>(config.lastStage) + 1))
+                        .take_front(static_cast<size_t>(config.lastStage) + 1)
+                        .drop_front(static_cast<size_t>(config.firstStage)))
     build(pm, config);
 }

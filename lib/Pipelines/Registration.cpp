@@ -86,6 +86,11 @@ struct PlacementOptions : PassPipelineOptions<PlacementOptions> {
       llvm::cl::desc("Where the ops run that are not pinned")};
 };
 
+struct ShardOptions : PassPipelineOptions<ShardOptions> {
+  Option<unsigned> ranks{*this, "ranks", llvm::cl::init(1),
+                         llvm::cl::desc("About how many ranks will run it")};
+};
+
 struct GradientOptions : PassPipelineOptions<GradientOptions> {
   Option<std::string> entry{*this, "entry", llvm::cl::init("main"),
                             llvm::cl::desc("The function")};
@@ -140,6 +145,12 @@ void ew::registerPasses() {
       [](OpPassManager &pm, const PlacementOptions &options) {
         buildPipeline(pm, {.lastStage = Stage::Fused});
         pm.addPass(createAssignDevicesPass({options.machine, options.device}));
+      });
+  PassPipelineRegistration<ShardOptions>(
+      "ew-shard", "Lowers public IR to the sweeps of one of several ranks",
+      [](OpPassManager &pm, const ShardOptions &options) {
+        buildPipeline(pm, {.lastStage = Stage::Sweeps,
+                           .numRanks = std::max(options.ranks.getValue(), 1U)});
       });
   PassPipelineRegistration<GradientOptions>(
       "ew-differentiate", "Lowers public IR to sweeps and differentiates them",

@@ -125,15 +125,15 @@ void Collector::addKernel(Operation *op) {
   }
   if (names.empty())
     names.insert(op->getName().getStringRef());
-  bool isHostOnly = getTraits(op).site == Site::Host;
+  StringRef reason =
+      getTraits(op).library == Library::MPI ? "ranks exchange through the host"
+      : getTraits(op).site == Site::Host    ? "splits and joins on the host"
+                                            : getReason(op->getLoc());
   size_t kernel = add({.kind = Step::Kind::Kernel,
                        .what = llvm::join(llvm::reverse(names), ", "),
                        .place = formatPlace(getKey(op).place),
                        .detail = formatKey(op, layout),
-                       .reason = ((isHostOnly ? "splits and joins on the host"
-                                              : getReason(op->getLoc())) +
-                                  getRepetition(op))
-                                     .str()});
+                       .reason = (reason + getRepetition(op)).str()});
   connect(op->getOperands(), kernel);
   for (Value result : op->getResults())
     producers[result] = kernel;

@@ -18,7 +18,7 @@ using namespace mlir::ew;
 
 StringRef ew::getName(Library library) {
   static constexpr StringLiteral kNames[] = {"", "generated", "runtime",
-                                             "cuBLAS"};
+                                             "cuBLAS", "MPI"};
   return kNames[llvm::to_underlying(library)];
 }
 
@@ -58,9 +58,12 @@ static constexpr KernelTraits kTable[] = {
      Site::AsDeclared, Library::None},
     {is<tensor::DimOp>, Site::Nowhere, Library::None},
     {touchesNoTensor, Site::Nowhere, Library::None},
+    {is<AllgatherOp, ReduceScatterOp, ewrt::CollectiveOp, ewrt::HaloMoveOp>,
+     Site::Host, Library::MPI},
     {is<ewrt::ParallelDoOp>, Site::Host, Library::Runtime},
-    {is<bufferization::ToTensorOp, DevicePropertiesOp, tensor::ExtractOp,
-        tensor::FromElementsOp, tensor::InsertOp>,
+    {is<bufferization::ToTensorOp, DevicePropertiesOp, ewrt::HaloListOp,
+        ewrt::HaloOp, tensor::ExtractOp, tensor::FromElementsOp,
+        tensor::InsertOp>,
      Site::Host, Library::None},
     {isTableOfValues, Site::Host, Library::None},
     // Sweeps, `linalg`, splats and elementwise ops.

@@ -7,6 +7,7 @@
 
 #include "Labeling.h"
 
+#include "edgewise/Transforms/FlowNetwork.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/SmallBitVector.h"
@@ -17,71 +18,6 @@ using namespace llvm;
 using namespace mlir::ew;
 
 constexpr double kNever = std::numeric_limits<double>::infinity();
-
-namespace {
-class FlowNetwork {
-public:
-  static constexpr unsigned kSource = 0, kSink = 1;
-
-  unsigned addVertex() {
-    arcsFrom.emplace_back();
-    return arcsFrom.size() - 1;
-  }
-  void addArc(unsigned from, unsigned to, double capacity) {
-    arcsFrom[from].push_back(arcs.size());
-    arcs.push_back({to, capacity});
-    arcsFrom[to].push_back(arcs.size());
-    arcs.push_back({from, 0});
-  }
-
-  /// Finds a minimum cut, by augmenting along shortest paths.
-  void cut();
-  bool isWithSource(unsigned vertex) const {
-    return vertex == kSource || arrivals[vertex];
-  }
-
-private:
-  /// Arcs come in pairs, so `arc ^ 1` is the way back.
-  struct Arc {
-    unsigned to;
-    double room;
-  };
-
-  bool findPath();
-
-  std::vector<Arc> arcs;
-  std::vector<SmallVector<unsigned>> arcsFrom{2};
-  /// The arc by which the last search reached each vertex.
-  std::vector<std::optional<unsigned>> arrivals;
-};
-} // namespace
-
-bool FlowNetwork::findPath() {
-  arrivals.assign(arcsFrom.size(), std::nullopt);
-  std::vector<unsigned> reached = {kSource};
-  for (size_t next = 0; next < reached.size() && !arrivals[kSink]; ++next) {
-    for (unsigned arc : arcsFrom[reached[next]]) {
-      if (arcs[arc].room > 0 && !isWithSource(arcs[arc].to)) {
-        arrivals[arcs[arc].to] = arc;
-        reached.push_back(arcs[arc].to);
-      }
-    }
-  }
-  return arrivals[kSink].has_value();
-}
-
-void FlowNetwork::cut() {
-  while (findPath()) {
-    SmallVector<unsigned> path;
-    double flow = kNever;
-    for (unsigned at = kSink; at != kSource; at = arcs[path.back() ^ 1].to)
-      flow = std::min(flow, arcs[path.emplace_back(*arrivals[at])].room);
-    for (unsigned arc : path) {
-      arcs[arc].room -= flow;
-      arcs[arc ^ 1].room += flow;
-    }
-  }
-}
 
 unsigned Labeling::addNode(ArrayRef<double> costs) {
   nodes.push_back({to_vector<4>(costs), {}});

@@ -45,7 +45,14 @@ SmallVector<Place> Machine::getUsableGPUs() const {
   EwPlaces found = {EW_CUDA, numGPUs};
   if (kind == Kind::Native && ewGetPlaces("cuda", 0, &found) != EW_OK)
     return gpus;
+  // The other GPUs of the host belong to the other ranks.
+  Place local = kHost;
+  bool isRank = false;
+  if (kind == Kind::Native && ewGetLocalGPU(&local, &isRank) != EW_OK)
+    return gpus;
   for (int32_t index : llvm::seq<int32_t>(static_cast<int32_t>(found.count))) {
+    if (isRank && index != local.index)
+      continue;
     EwDeviceProperties properties;
     if (kind != Kind::Native ||
         (ewGetDeviceProperties({EW_CUDA, index}, &properties) == EW_OK &&
@@ -76,6 +83,10 @@ llvm::Error Machine::check(Place place) const {
 
 llvm::Expected<std::optional<Place>> ew::parseDevice(StringRef device) {
   std::optional<Place> place = edgewise::parsePlace(device);
+  if (edgewise::parsePlaceKind(device) == EW_CUDA) {
+    bool isRank = false;
+    std::ignore = ewGetLocalGPU(&place.emplace(Place{EW_CUDA, 0}), &isRank);
+  }
   if (place || device.equals_insensitive("auto"))
     return place;
   return llvm::createStringError(

@@ -3,6 +3,7 @@
 #include "Sizes.h"
 
 #include "edgewise/Dialect/EW/EW.h"
+#include "edgewise/Dialect/EWRT/EWRT.h"
 #include "edgewise/Dialect/Sweep/Analysis.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
@@ -61,6 +62,10 @@ void Sizes::addInteger(Operation *op) {
     if (Extent holds = find(branch.getCondition()))
       value = integers.lookup(
           (*holds ? branch.thenYield() : branch.elseYield()).getOperand(0));
+  } else if (auto count = dyn_cast<ewrt::HaloCountOp>(op)) {
+    // As if a rank saw only its own rows.
+    if (auto halo = count.getHalo().getDefiningOp<ewrt::HaloOp>())
+      value = integers.lookup(halo.getEndRow());
   } else if (sweep::isScalarArithmetic(op)) {
     // On a copy, since a fold may change its op in place.
     OwningOpRef<Operation *> copy = op->clone();

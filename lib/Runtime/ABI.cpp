@@ -17,12 +17,6 @@
 using namespace edgewise;
 using namespace edgewise::runtime;
 
-/// Runs `body` on the call, and leaves its outcome in the call's status.
-template <typename Body>
-static void runStep(EwrtCall *call, Body body) {
-  call->status = catchErrors([&] { body(*static_cast<Call *>(call)); });
-}
-
 void ewrtFail(EwrtCall *call, const char *where, const char *format,
               const int64_t *values) {
   runStep(call, [&](Call &) {
@@ -146,20 +140,27 @@ int64_t ewrtIndexBound(EwrtCall *call, const char *where, int64_t slot,
   return bound ? *bound : 0;
 }
 
-static std::shared_ptr<Graph> getKeptGraph(Slots<Graph> &graphs, int64_t slot,
-                                           const char *where,
+static std::shared_ptr<Graph> getKeptGraph(Call &call, Slots<Graph> &graphs,
+                                           int64_t slot, const char *where,
                                            const EwrtIndices &sources,
                                            const EwrtIndices &destinations) {
-  std::array bounds{sources.bound, destinations.bound};
+  // A cached array is replaced when its key changes, and the graph holds on to
+  // the old one, so the new one has another address.
+  std::array bounds{sources.bound, destinations.bound,
+                    std::bit_cast<int64_t>(sources.data),
+                    std::bit_cast<int64_t>(destinations.data)};
   std::shared_ptr<Graph> graph = graphs.find(slot, bounds);
   if (graph)
     return graph;
   // Bounds that the compiler could not prove equal often are.
   graph = graphs.findIf(
       [&](const Graph &other) { return other.hasEnds(sources, destinations); });
-  if (!graph)
+  if (!graph) {
     graph =
         std::make_shared<Graph>(where, sources, destinations, /*isKept=*/true);
+    graph->hold(call.findArray(sources.data),
+                call.findArray(destinations.data));
+  }
   graphs.put(slot, bounds, graph);
   return graph;
 }
@@ -170,11 +171,11 @@ EwrtGraph *ewrtGraphCreate(EwrtCall *call, const char *where, int64_t slot,
   Graph *graph = nullptr;
   runStep(call, [&](Call &call) {
     StaticCache *cache = call.getCacheFor(slot);
-    graph = call.hold(
-        cache
-            ? getKeptGraph(cache->graphs, slot, where, *sources, *destinations)
-            : std::make_shared<Graph>(where, *sources, *destinations,
-                                      /*isKept=*/false));
+    graph = call.hold(cache ? getKeptGraph(call, cache->graphs, slot, where,
+                                           *sources, *destinations)
+                            : std::make_shared<Graph>(where, *sources,
+                                                      *destinations,
+                                                      /*isKept=*/false));
     if (copy)
       graph->copyIndices(call);
   });

@@ -2,6 +2,7 @@ set(sources
   ABI.cpp
   Accelerator.cpp
   Call.cpp
+  Collectives.cpp
   Copy.cpp
   CUDA/Allocator.cpp
   CUDA/Device.cpp
@@ -10,12 +11,15 @@ set(sources
   DeviceGrouping.cpp
   Graph.cpp
   Grouping.cpp
+  Halo.cpp
   Host.cpp
   Indices.cpp
   Ledger.cpp
   Memory.cpp
   Module.cpp
   ParallelDo.cpp
+  RankEntries.cpp
+  Ranks.cpp
   Runtime.cpp
   Status.cpp
   SweepDirect.cpp
@@ -45,3 +49,10 @@ add_library(EdgewiseRuntime SHARED)
 target_link_libraries(EdgewiseRuntime PRIVATE EdgewiseRuntimeObjects)
 # Workers outlive their last loop, so their code must never be unloaded.
 target_link_options(EdgewiseRuntime PRIVATE LINKER:-z,nodelete)
+
+# Loaded only in a process that mpirun has started.
+if(MPI_FOUND)
+  add_library(EdgewiseMPI MODULE MPI/Transport.cpp)
+  target_link_libraries(EdgewiseMPI PRIVATE MPI::MPI_CXX)
+  install(TARGETS EdgewiseMPI DESTINATION lib)
+endif()

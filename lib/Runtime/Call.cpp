@@ -128,6 +128,13 @@ void Call::storeArray(int64_t slot, Device &device, const char *data,
       held.preparedBefore + (std::chrono::steady_clock::now() - held.missedAt);
 }
 
+std::shared_ptr<CachedArray> Call::findArray(const void *data) const {
+  for (const auto &[slot, held] : arrays)
+    if (held.array && held.array->data.get() == data)
+      return held.array;
+  return nullptr;
+}
+
 void Call::reportEdge(const char *where, const char *message, int64_t edge) {
   if (edge >= reportedEdge)
     return;

@@ -6,6 +6,7 @@
 #include "Accelerator.h"
 #include "Ledger.h"
 #include "StaticCache.h"
+#include "Status.h"
 #include "edgewise/Runtime/ABI.h"
 
 #include <atomic>
@@ -46,11 +47,20 @@ public:
     ++counts.numTransfers;
     counts.transferredBytes += bytes;
   }
+  void countReceived(int64_t bytes) { counts.receivedBytes += bytes; }
   /// Counts what a part of a `parallel_do` did.
   void countPart(const EwCallStats &part);
 
   Graph *hold(std::shared_ptr<Graph> graph);
   void release(Graph *graph);
+
+  /// Keeps `halo` until the next one for `site`.
+  Halo *hold(int64_t site, std::shared_ptr<Halo> halo) {
+    return (halos[site] = std::move(halo)).get();
+  }
+
+  /// Returns the cached array whose data is at `data`, if there is one.
+  std::shared_ptr<CachedArray> findArray(const void *data) const;
 
   /// Returns whether the array for `slot` and `key` is still to be stored.
   bool lacksArray(int64_t slot, std::span<const int64_t> key);
@@ -90,6 +100,7 @@ private:
   EwCallStats counts = {};
   Ledger ledger;
   std::vector<std::shared_ptr<Graph>> graphs;
+  std::map<int64_t, std::shared_ptr<Halo>> halos;
   std::chrono::nanoseconds prepareTime{};
 
   struct HeldArray {
@@ -106,6 +117,12 @@ private:
   const char *reportedWhere = nullptr;
   const char *reportedMessage = nullptr;
 };
+
+/// Runs `body` on the call, and leaves its outcome in the call's status.
+template <typename Body>
+void runStep(EwrtCall *call, Body body) {
+  call->status = catchErrors([&] { body(*static_cast<Call *>(call)); });
+}
 
 } // namespace edgewise::runtime
 

@@ -30,6 +30,12 @@ public:
   /// Makes the graph independent of the arrays that it was given.
   void copyIndices(Call &call);
 
+  /// Keeps the owners of those arrays alive.
+  void hold(std::shared_ptr<const void> first,
+            std::shared_ptr<const void> second) {
+    owners = {std::move(first), std::move(second)};
+  }
+
   const char *getLocation() const { return where; }
   const EwrtIndices &getSources() const { return sources; }
   const EwrtIndices &getDestinations() const { return destinations; }
@@ -56,6 +62,7 @@ private:
   EwrtIndices sources;
   EwrtIndices destinations;
   bool kept;
+  std::array<std::shared_ptr<const void>, 2> owners;
   std::optional<Scratch<char>> sourcesCopy;
   std::optional<Scratch<char>> destinationsCopy;
 

@@ -84,3 +84,12 @@ void runtime::deallocate(void *data) {
   liveBytes.fetch_sub(header.bytes, std::memory_order_relaxed);
   free(header.block);
 }
+
+size_t runtime::getTensorBytes(const EwTensor &tensor) {
+  if (!ewDTypeGetName(tensor.dtype))
+    throw Error(EW_INVALID_ARGUMENT, tensor.dtype, " is not an EwDType");
+  if (tensor.rank < 0 || tensor.rank > EW_MAX_RANK)
+    throw Error(EW_INVALID_ARGUMENT, "rank ", tensor.rank,
+                " is not between 0 and ", EW_MAX_RANK);
+  return getArrayBytes(getShape(tensor), ewDTypeGetSize(tensor.dtype));
+}

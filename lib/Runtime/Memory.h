@@ -8,6 +8,8 @@
 #include <memory>
 #include <span>
 
+#include "edgewise/Runtime/Runtime.h"
+
 namespace edgewise::runtime {
 
 constexpr size_t kCacheLineBytes = 64;
@@ -15,6 +17,9 @@ constexpr size_t kCacheLineBytes = 64;
 /// Returns the size of an array. Throws if an extent is negative or the size
 /// does not fit an `int64_t`.
 size_t getArrayBytes(std::span<const int64_t> shape, size_t elementBytes);
+
+/// Returns the size of a tensor's data. Throws if it describes no array.
+size_t getTensorBytes(const EwTensor &tensor);
 
 /// Returns uninitialised memory that starts a cache line, never null. Throws
 /// rather than hold more than the machine has: Linux may grant such a request,

@@ -76,16 +76,6 @@ const char *ewDTypeGetName(EwDType dtype) { return getInfo(dtype).name; }
 
 size_t ewDTypeGetSize(EwDType dtype) { return getInfo(dtype).size; }
 
-/// Returns the size of a tensor's data. Throws if it describes no array.
-static size_t getTensorBytes(const EwTensor &tensor) {
-  if (!ewDTypeGetName(tensor.dtype))
-    throw Error(EW_INVALID_ARGUMENT, tensor.dtype, " is not an EwDType");
-  if (tensor.rank < 0 || tensor.rank > EW_MAX_RANK)
-    throw Error(EW_INVALID_ARGUMENT, "rank ", tensor.rank,
-                " is not between 0 and ", EW_MAX_RANK);
-  return getArrayBytes(getShape(tensor), ewDTypeGetSize(tensor.dtype));
-}
-
 EwStatus ewTensorAllocate(EwTensor *tensor) {
   return catchErrors([&] {
     tensor->data = getDevice(tensor->place).allocate(getTensorBytes(*tensor));

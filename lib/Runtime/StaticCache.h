@@ -65,6 +65,7 @@ private:
 };
 
 class Graph;
+class Halo;
 
 struct CachedArray {
   CachedArray(Device &device, size_t bytes)
@@ -79,6 +80,7 @@ struct CachedArray {
 struct StaticCache {
   Slots<CachedArray> arrays;
   Slots<Graph> graphs;
+  Slots<Halo> halos;
   Slots<int64_t> bounds;
 };
 

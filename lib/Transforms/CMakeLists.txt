@@ -1,5 +1,6 @@
 add_edgewise_compiler_library(EdgewiseTransforms
   Bufferize.cpp
+  FlowNetwork.cpp
   Fusion/Fuse.cpp
   Fusion/Inline.cpp
   Fusion/Merge.cpp
@@ -14,6 +15,10 @@ add_edgewise_compiler_library(EdgewiseTransforms
   PrepareBufferization.cpp
   Primitives.cpp
   Scalars.cpp
+  Sharding/Narrowest.cpp
+  Sharding/Shard.cpp
+  Sharding/Share.cpp
+  Sharding/Splits.cpp
   Specialize.cpp
   Static.cpp
   VerifyInput.cpp

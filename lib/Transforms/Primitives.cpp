@@ -2,6 +2,8 @@
 
 #include "edgewise/Transforms/Primitives.h"
 
+#include "edgewise/Dialect/EW/EW.h"
+#include "edgewise/Dialect/EWRT/EWRT.h"
 #include "edgewise/Transforms/Scalars.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -103,4 +105,18 @@ Value ew::buildFolds(Draft &draft, Value value, arith::AtomicRMWKind kind,
       value =
           FoldOp::create(draft.b, kind, value, axis, prefersTree(draft, axis));
   return value;
+}
+
+Value ew::buildCollective(ImplicitLocOpBuilder &builder, Value block,
+                          Value rows, ArrayRef<int32_t> group, Type element) {
+  block = skipCasts(block);
+  SmallVector<Value> shape = buildShape(builder, block);
+  SmallVector<int64_t> extents(getTensorType(shape, element).getShape());
+  extents[0] = ShapedType::kDynamic;
+  Value result = ewrt::CollectiveOp::create(
+      builder, RankedTensorType::get(extents, getElementTypeOrSelf(block)),
+      block, rows, group, getDType(element));
+  // Later passes should know the extents that the operand has.
+  shape[0] = rows ? rows : buildExtent(builder, result, 0);
+  return buildReshape(builder, result, shape);
 }

@@ -68,7 +68,8 @@ std::optional<StaticSlice> ew::findStaticSlice(Value value) {
 }
 
 static bool isWork(Operation *op) {
-  return isa<GenericOp, MatmulOp, TransferOp>(op);
+  return isa<ewrt::HaloListOp, ewrt::HaloMoveOp, GenericOp, MatmulOp,
+             TransferOp>(op);
 }
 
 /// Returns whether `result` is static work that something else needs.

@@ -84,7 +84,9 @@ static bool isSupported(Operation *op) {
   // What `--ew-fuse` and `--ew-differentiate` print can be compiled further.
   return isArithmetic(op) ||
          isa_and_nonnull<EWDialect, sweep::SweepDialect>(op->getDialect()) ||
-         isa<bufferization::ToTensorOp, ewrt::AssertOp, ewrt::CountPlacesOp,
+         isa<bufferization::ToTensorOp, ewrt::AssertOp, ewrt::CollectiveOp,
+             ewrt::HaloCheckOp, ewrt::HaloCountOp, ewrt::HaloListOp,
+             ewrt::HaloMoveOp, ewrt::HaloOp, ewrt::WorldOp, ewrt::CountPlacesOp,
              ewrt::DevicePropertiesOp, ewrt::ParallelDoOp, func::CallOp,
              func::ReturnOp, linalg::LinalgOp, scf::ForOp, scf::IfOp,
              scf::YieldOp, tensor::CastOp, tensor::CollapseShapeOp,
@@ -101,7 +103,7 @@ static LogicalResult verifyOp(Operation *op) {
            << op->getOperandTypes()
            << "); docs/semantics.md lists the ops that it can";
   for (Type type : op->getResultTypes())
-    if (!isa<PlacesType, sweep::GraphType>(type) &&
+    if (!isa<PlacesType, ewrt::HaloType, sweep::GraphType>(type) &&
         !isa<ewrt::DevicePropertiesOp>(op) &&
         failed(verifyType(op->getLoc(), type)))
       return failure();

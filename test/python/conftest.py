@@ -11,6 +11,21 @@ ROOT = Path(__file__).parents[2]
 BUILD = Path(os.environ.get("EDGEWISE_BUILD", ROOT / "build"))
 
 
+# Over shared memory alone, with any number of ranks, and without mpirun's own messages.
+MPIRUN = ["mpirun", "--quiet", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
+MPIRUN += [
+    "--mca",
+    "pml",
+    "ob1",
+    "--mca",
+    "btl",
+    "self,vader",
+    "--mca",
+    "odls_base_sigkill_timeout",
+    "0",
+]
+
+
 class Tool:
     """edgewise-run and its siblings, with a folder for their files."""
 
@@ -19,13 +34,20 @@ class Tool:
     def __init__(self, folder, device=None):
         self.folder = folder
         self.flags = [f"--device={device}"] if device else []
+        self.launcher = []
+
+    def on(self, ranks, *flags):
+        """Returns this tool under mpirun."""
+        other = Tool(self.folder)
+        other.flags, other.launcher = [*self.flags, *flags], [*MPIRUN, "-n", str(ranks)]
+        return other
 
     def start(self, path, file, inputs, flags, **options):
         """`file` is a path or a program's text. Inputs that are arrays are saved first."""
         if not isinstance(file, Path):
             (self.folder / "program.mlir").write_text(file)
             file = "program.mlir"
-        command = [path, file]
+        command = [*self.launcher, path, file]
         for index, value in enumerate(inputs):
             if isinstance(value, np.ndarray):
                 np.save(self.folder / f"in{index}.npy", value)
@@ -45,7 +67,7 @@ class Tool:
 
     def compile(self, program, *flags):
         module = self.folder / "module.so"
-        process = self.start(
+        process = Tool(self.folder).start(
             BUILD / "bin" / "edgewise-compile", program, [], [*self.flags, *flags, "-o", module]
         )
         assert process.returncode == 0, process.stderr

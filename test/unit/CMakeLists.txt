@@ -22,3 +22,12 @@ if(EDGEWISE_BUILD_COMPILER)
     EdgewiseCompiler GTest::gmock GTest::gtest_main)
   add_test(NAME compiler-tests COMMAND compiler-tests)
 endif()
+
+# Neither MPI nor its launcher is built with the sanitizers.
+if(MPI_FOUND AND NOT EDGEWISE_SANITIZERS)
+  add_executable(rank-tests RankTest.cpp)
+  target_link_libraries(rank-tests PRIVATE EdgewiseRuntime GTest::gmock MPI::MPI_CXX)
+  add_dependencies(rank-tests EdgewiseMPI)
+  add_test(NAME rank-tests COMMAND ${MPIEXEC_EXECUTABLE} -n 3 --allow-run-as-root --oversubscribe
+    --mca pml ob1 --mca btl self,vader $<TARGET_FILE:rank-tests>)
+endif()

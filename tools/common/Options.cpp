@@ -65,8 +65,8 @@ constexpr Flag kFlags[] = {
    "One for each result, in order. With none, results are\nprinted.",
    [](Options &o, const char *value) { o.outputs.emplace_back(value); }},
   {kCompiling, "device=DEVICE",
-   "Where the ops run that are not pinned: auto, cpu or\n"
-   "cuda:N. Default: auto.",
+   "Where the ops run that are not pinned: auto, cpu, cuda:N,\n"
+   "or cuda for the GPU of this rank. Default: auto.",
    [](Options &o, const char *value) { o.device = value; }},
   {kCompiling, "machine=MACHINE",
    "The devices to plan for: native, any, or a description\n"
@@ -100,6 +100,12 @@ constexpr Flag kFlags[] = {
   {kCompiling, "with-results",
    "With --grad, returns the results before the gradients.",
    [](Options &o, const char *) { o.withResults = true; }},
+  {kCompiling, "shard", "Runs a one-process program across the ranks of mpirun.",
+   [](Options &o, const char *) { o.shard = true; }},
+  {kCalling, "timeout=SECONDS", "How long a collective waits for a rank. Default: 600.",
+   [](Options &o, const char *value) {
+     o.timeout = parseCount("--timeout", value, INT32_MAX);
+   }},
   {kCompiling, "cpu=NAME",
    "The CPU to compile for, such as x86-64-v3 or znver4.\nDefault: native.",
    [](Options &o, const char *value) { o.cpu = value; }},

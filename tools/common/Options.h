@@ -34,6 +34,8 @@ struct Options {
   /// The arguments to differentiate by.
   std::vector<uint32_t> grad;
   bool withResults = false;
+  bool shard = false;
+  std::optional<double> timeout;
   bool specialize = true;
   bool fuse = true;
   bool listDevices = false;

@@ -1,6 +1,7 @@
 //===- Runner.cpp - Calling and timing a compiled function ----------------===//
 
 #include "Runner.h"
+#include "Job.h"
 
 #include <algorithm>
 #include <iomanip>
@@ -41,7 +42,9 @@ std::vector<io::Array> Runner::call() {
 Milliseconds Runner::timeCall() {
   Clock::time_point start = Clock::now();
   std::vector<io::Array> results = call();
-  return Clock::now() - start;
+  // The ranks must agree on how often they run.
+  return std::chrono::nanoseconds(
+      getMaximum(std::chrono::nanoseconds(Clock::now() - start).count()));
 }
 
 /// Returns further fields of JSON, if the call used a GPU.
@@ -53,6 +56,14 @@ static std::string describeGPUs(const EwCallStats &stats) {
   return concat(R"(, "gpu": )", std::quoted(properties.name),
                 R"(, "transfers": )", stats.numTransfers,
                 R"(, "transferred_bytes": )", stats.transferredBytes);
+}
+
+/// Returns further fields of JSON, if there are several ranks.
+static std::string describeRanks(const EwCallStats &stats) {
+  if (getWorld().size == 1)
+    return "";
+  return concat(R"(, "ranks": )", getWorld().size, R"(, "received_bytes": )",
+                getSum(stats.receivedBytes));
 }
 
 std::string Runner::benchmark(int runs, Milliseconds compileTime) {
@@ -68,11 +79,12 @@ std::string Runner::benchmark(int runs, Milliseconds compileTime) {
   Milliseconds median =
       (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
 
+  int64_t mostTempBytes = getMaximum(peakTempBytes);
   return concat(std::fixed, std::setprecision(6), R"({"compile_ms": )",
                 compileTime.count(), R"(, "prepare_ms": )",
                 Milliseconds(prepareTime).count(), R"(, "min_ms": )",
                 times.front().count(), R"(, "median_ms": )", median.count(),
-                R"(, "peak_temp_bytes": )", peakTempBytes, R"(, "runs": )",
+                R"(, "peak_temp_bytes": )", mostTempBytes, R"(, "runs": )",
                 times.size(), R"(, "threads": )", ewGetNumThreads(),
-                describeGPUs(stats), "}");
+                describeGPUs(stats), describeRanks(stats), "}");
 }

@@ -1,6 +1,7 @@
 //===- Source.cpp - A program from the command line -----------------------===//
 
 #include "Source.h"
+#include "Job.h"
 
 #include <cstring>
 #include <fstream>
@@ -35,16 +36,48 @@ Source::Source(const Options &options, bool needsInputs) {
   }
   parseTime = Clock::now() - start;
 
-  if (needsInputs || !options.inputs.empty())
-    inputs = readInputs(*ewProgramGetSignature(created), options);
-  for (const io::Array &input : inputs)
-    examples.push_back(input.getTensor());
+  const EwSignature &signature = *ewProgramGetSignature(created);
+  if (needsInputs || !options.inputs.empty()) {
+    if (options.shard)
+      readShapes(signature, options);
+    else
+      inputs = readInputs(signature, options);
+  }
+  if (!options.shard)
+    for (const io::Array &input : inputs)
+      examples.push_back(input.getTensor());
   compileOptions = {options.device.c_str(),
                     options.cpu.c_str(),
                     examples.empty() ? nullptr : examples.data(),
                     !options.fuse,
                     !options.specialize,
-                    options.machine ? options.machine->c_str() : nullptr};
+                    options.machine ? options.machine->c_str() : nullptr,
+                    options.shard ? static_cast<uint32_t>(getWorld().size) : 0};
+}
+
+/// Which rows a rank reads is known only once the program is compiled. All
+/// ranks get the same examples, so that they compile the same code.
+void Source::readShapes(const EwSignature &signature, const Options &options) {
+  checkCounts(signature, options);
+  for (const EwParameter &parameter :
+       std::span(signature.arguments, signature.numArguments)) {
+    size_t index = examples.size();
+    if (parameter.rank == 0) {
+      examples.push_back(
+          inputs.emplace_back(readInput(options, index, parameter))
+              .getTensor());
+      continue;
+    }
+    EwTensor &example = examples.emplace_back(
+        EwTensor{nullptr, parameter.dtype, parameter.rank});
+    withInput(options, index, [&](const std::string &text) {
+      std::ranges::copy(io::readShape(text, parameter), example.shape);
+    });
+    if (namesRank(options.inputs[index]))
+      example.shape[0] = parameter.shape[0] == EW_DYNAMIC
+                             ? getSum(example.shape[0])
+                             : parameter.shape[0];
+  }
 }
 
 std::vector<EwProgram *> Source::getPrograms() const {

@@ -22,6 +22,8 @@ public:
   std::vector<io::Array> takeInputs() { return std::move(inputs); }
 
 private:
+  void readShapes(const EwSignature &signature, const Options &options);
+
   std::vector<std::unique_ptr<EwProgram, decltype(&ewProgramDestroy)>> programs;
   Milliseconds parseTime{};
   std::vector<io::Array> inputs;

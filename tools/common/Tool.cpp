@@ -1,6 +1,8 @@
 //===- Tool.cpp - What the tools' `main` functions share ------------------===//
 
 #include "Tool.h"
+#include "Job.h"
+#include "Shards.h"
 
 #include "edgewise/IO/Input.h"
 #include "edgewise/IO/Output.h"
@@ -42,6 +44,10 @@ int edgewise::runTool(Tool tool, int argc, char **argv,
   try {
     Options options = parseOptions(tool, argc, argv);
     throwIfFailed(ewSetNumThreads(options.threads));
+    if (options.timeout)
+      throwIfFailed(ewSetTimeout(*options.timeout));
+    // Ranks must be in touch before one fails.
+    getWorld();
     if (options.help)
       std::cout << getUsage(tool);
     else if (options.listDevices)
@@ -53,10 +59,9 @@ int edgewise::runTool(Tool tool, int argc, char **argv,
     return EXIT_SUCCESS;
   } catch (const Error &error) {
     // The compiler's diagnostics already say "error".
-    std::cerr << (error.getStatus() == EW_INVALID_PROGRAM ? "" : "error: ")
-              << error.what() << '\n';
+    reportFailure(error.what(), error.getStatus() == EW_INVALID_PROGRAM);
   } catch (const std::exception &error) {
-    std::cerr << "error: " << error.what() << '\n';
+    reportFailure(error.what(), /*saysError=*/false);
   }
   return EXIT_FAILURE;
 }
@@ -68,45 +73,108 @@ static void checkCount(const EwSignature &signature, size_t expected,
                 " for each ", noun, ", ", expected, " in all, but got ", given);
 }
 
-std::vector<io::Array> edgewise::readInputs(const EwSignature &signature,
-                                            const Options &options) {
-  constexpr size_t kMaxQuoted = 200;
+void edgewise::checkCounts(const EwSignature &signature,
+                           const Options &options) {
   if (!options.outputs.empty())
     checkCount(signature, signature.numResults, "result", "--output",
                options.outputs.size());
-  checkCount(signature, signature.numArguments,
+  checkCount(signature, countOwnArguments(signature),
              options.grad.empty() ? "argument" : "argument and float result",
              "--input", options.inputs.size());
+}
+
+static std::string nameInput(const Options &options, size_t index) {
+  constexpr size_t kMaxQuoted = 200;
+  std::string text = expandRank(options.inputs[index]);
+  return concat("input ", index, " (", text.substr(0, kMaxQuoted),
+                text.size() > kMaxQuoted ? "...)" : ")");
+}
+
+void edgewise::withInput(
+    const Options &options, size_t index,
+    const std::function<void(const std::string &)> &body) try {
+  body(expandRank(options.inputs[index]));
+} catch (const Error &error) {
+  throw Error(error.getStatus(), nameInput(options, index), ": ", error.what());
+}
+
+io::Array edgewise::readInput(const Options &options, size_t index,
+                              const EwParameter &parameter,
+                              const io::Rows &rows) {
+  std::optional<io::Input> input;
+  withInput(options, index, [&](const std::string &text) {
+    input = io::readInput(text, parameter, rows);
+  });
+  if (!input->note.empty() && getWorld().rank == 0)
+    std::cerr << "note: " << nameInput(options, index) << ": " << input->note
+              << '\n';
+  return std::move(input->array);
+}
+
+std::vector<io::Array> edgewise::readInputs(const EwSignature &signature,
+                                            const Options &options) {
+  checkCounts(signature, options);
   std::vector<io::Array> arrays;
-  for (const std::string &text : options.inputs) {
-    std::string name =
-        concat("input ", arrays.size(), " (", text.substr(0, kMaxQuoted),
-               text.size() > kMaxQuoted ? "...)" : ")");
-    try {
-      io::Input input = io::readInput(text, signature.arguments[arrays.size()]);
-      if (!input.note.empty())
-        std::cerr << "note: " << name << ": " << input.note << '\n';
-      arrays.push_back(std::move(input.array));
-    } catch (const Error &error) {
-      throw Error(error.getStatus(), name, ": ", error.what());
-    }
-  }
+  for (const EwParameter &parameter :
+       std::span(signature.arguments, signature.numArguments))
+    arrays.push_back(readInput(options, arrays.size(), parameter));
   return arrays;
+}
+
+/// Without `{rank}`, a path is written by rank 0.
+static void deliver(std::span<const io::Array> results,
+                    const EwSignature &signature,
+                    const std::optional<Shards> &shards,
+                    const Options &options) {
+  bool isFirst = getWorld().rank == 0;
+  std::vector<io::Output> outputs;
+  std::string text;
+  for (const io::Array &result : results) {
+    size_t index = outputs.size();
+    bool isOwn =
+        options.outputs.empty() ? !shards : namesRank(options.outputs[index]);
+    io::Output &output = outputs.emplace_back(
+        shards && !isOwn ? shards->join(result, signature.results[index].split)
+                         : io::Output::of(result));
+    if (!options.outputs.empty() && (isOwn || isFirst))
+      output.path = expandRank(options.outputs[index]);
+    else if (options.outputs.empty() && (isOwn || isFirst))
+      text +=
+          (isOwn ? io::format(result) : io::format(output.collect())) + '\n';
+    else if (options.outputs.empty())
+      output.produce([](const io::Array &) {});
+  }
+  // No rank shows anything until all have succeeded.
+  io::writeOutputs(std::span(outputs).first(options.outputs.size()),
+                   [] { getSum(0); });
+  std::cout << text;
 }
 
 void edgewise::execute(const EwFunction &function,
                        std::vector<io::Array> inputs, const Options &options,
                        Milliseconds compileTime) {
+  std::optional<Shards> shards;
+  if (isSharded(function.signature))
+    inputs = shards.emplace(function.signature, options).readArguments();
+  else if (inputs.empty())
+    inputs = readInputs(function.signature, options);
   Runner runner(function, std::move(inputs));
+
+  std::string report;
+  if (shards && options.explain == "table") {
+    ExchangeLog log;
+    runner.call();
+    report = "\n" + log.format();
+  }
   if (options.benchmark)
-    std::cout << runner.benchmark(*options.benchmark, compileTime) << '\n';
-  if (options.benchmark && options.outputs.empty())
+    report += runner.benchmark(*options.benchmark, compileTime) + '\n';
+  if (getWorld().rank == 0)
+    std::cout << report;
+  if ((options.benchmark || options.explain) && options.outputs.empty())
     return;
+
   std::vector<io::Array> results = runner.call();
   for (io::Array &result : results)
     result = std::move(result).moveTo(kHost);
-  if (!options.outputs.empty())
-    return io::writeOutputs(results, options.outputs);
-  for (const io::Array &result : results)
-    std::cout << io::format(result) << '\n';
+  deliver(results, function.signature, shards, options);
 }

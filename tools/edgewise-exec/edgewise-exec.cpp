@@ -16,7 +16,7 @@ static void run(const Options &options) {
       loaded,
       options.entries.empty() ? nullptr : options.entries.back().c_str(),
       &function));
-  execute(*function, readInputs(function->signature, options), options,
+  execute(*function, /*inputs=*/{}, options,
           /*compileTime=*/{});
 }
 

@@ -1,5 +1,6 @@
 //===- edgewise-run.cpp - Compiles a program in memory and runs it --------===//
 
+#include "Job.h"
 #include "Source.h"
 
 #include <iostream>
@@ -7,12 +8,14 @@
 using namespace edgewise;
 
 static void print(const char *text, size_t size, void *) {
-  std::cout << std::string_view(text, size);
+  if (getWorld().rank == 0)
+    std::cout << std::string_view(text, size);
 }
 
 static void run(const Options &options) {
   bool runs = !options.emit && (!options.explain || options.benchmark ||
-                                !options.outputs.empty());
+                                !options.outputs.empty() ||
+                                (options.shard && !options.inputs.empty()));
   Source source(options, /*needsInputs=*/runs);
   EwProgram *program = source.getPrograms().front();
   const EwCompileOptions *settings = source.getCompileOptions();

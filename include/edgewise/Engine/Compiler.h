@@ -39,8 +39,8 @@ EW_API void ewProgramDestroy(EwProgram *program);
 
 /// Zero asks for a field's default.
 typedef struct EwCompileOptions {
-  /// Where the ops run that are not pinned: `auto`, the default, `cpu` or
-  /// `cuda:N`.
+  /// Where the ops run that are not pinned: `auto`, the default, `cpu`,
+  /// `cuda:N`, or `cuda` for the GPU of this rank.
   const char *device;
   /// One of LLVM's names for a CPU, or `native`, the default.
   const char *cpu;
@@ -56,6 +56,9 @@ typedef struct EwCompileOptions {
   /// the program and `device` name, whether or not they are here; or a
   /// description such as `cores=8,gpus=2`.
   const char *machine;
+  /// If not 0, compiles the function of one rank, for a job of about this many.
+  /// Its signature says what it takes. The examples are of the whole tensors.
+  uint32_t numRanks;
 } EwCompileOptions;
 
 typedef void (*EwWriter)(const char *text, size_t size, void *context);

@@ -30,6 +30,8 @@ public:
     return edgewise::getShape(tensor);
   }
   size_t getSize() const;
+  /// Of an array of rank 1 or more.
+  size_t getRowBytes() const;
 
   /// Returns the array at `place`: a copy, unless it is there.
   Array moveTo(EwPlace place) &&;

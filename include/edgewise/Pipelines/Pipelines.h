@@ -15,7 +15,8 @@ namespace mlir::ew {
 enum class Stage {
   /// Public IR, verified, with its casts and relayouts, and inlined.
   Input,
-  /// Unfused sweeps on tensors, with their gradient if one is asked for.
+  /// Unfused sweeps on tensors, differentiated and sharded if that is asked
+  /// for.
   Sweeps,
   /// The sweeps that become kernels.
   Fused,
@@ -45,6 +46,9 @@ struct PipelineConfig {
   bool fuse = true;
   std::optional<DifferentiateSweepsPassOptions> gradient = std::nullopt;
   AssignDevicesPassOptions placement = {};
+  /// If not 0, the program is sharded, for about this many ranks.
+  unsigned numRanks = 0;
+  Stage firstStage = Stage::Input;
 };
 
 /// Adds the passes that take a module of public IR to `config.lastStage`.

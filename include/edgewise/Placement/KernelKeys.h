@@ -8,7 +8,7 @@
 namespace mlir::ew {
 
 /// What computes an op. A change of library needs no transform.
-enum class Library { None, Generated, Runtime, CuBLAS };
+enum class Library { None, Generated, Runtime, CuBLAS, MPI };
 
 StringRef getName(Library library);
 

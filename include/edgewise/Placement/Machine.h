@@ -36,7 +36,7 @@ private:
   int64_t numCalls = 100;
 };
 
-/// Parses a place, or `auto` as none.
+/// Parses a place, `cuda` as the GPU of this rank, or `auto` as none.
 llvm::Expected<std::optional<Place>> parseDevice(StringRef device);
 
 } // namespace mlir::ew

@@ -24,6 +24,7 @@ struct EwrtCall {
 };
 
 struct EwrtGraph;
+struct EwrtHalo;
 
 /// How many entries past the end of a task's lists of sources, destinations and
 /// edges may be read, so that a kernel can prefetch without a bounds check.
@@ -297,6 +298,31 @@ struct EwrtParallelDo {
 };
 
 //===----------------------------------------------------------------------===//
+// Ranks
+//===----------------------------------------------------------------------===//
+
+/// An allgather or a reduce_scatter.
+struct EwrtCollective {
+  int64_t isReduction;
+  /// Empty for the world.
+  EwrtSpan<const int64_t> group;
+  int64_t dtype;
+  const EwrtArray *block;
+};
+
+/// One end of a rank's edges, as `ewrt.halo` describes it.
+struct EwrtHaloEnd {
+  /// Their bound is not used.
+  EwrtIndices indices;
+  int64_t firstRow;
+  int64_t endRow;
+  /// Null if the indices are split by node.
+  const int64_t *edgeNumbers;
+  int64_t isOwned;
+  int64_t copy;
+};
+
+//===----------------------------------------------------------------------===//
 // Entry points
 //
 // `where` is a source location for error messages.
@@ -391,6 +417,27 @@ EW_API void ewrtGpuSweep(EwrtCall *call, EwrtGraph *graph,
                          const EwrtGpuSweep *sweep);
 
 EW_API void ewrtMatmul(EwrtCall *call, EwPlace place, const EwrtMatmul *matmul);
+
+EW_API int64_t ewrtGetWorld(EwrtCall *call, const char *where,
+                            int64_t wantsSize);
+
+/// Returns data that the call owns. A reduction reads `numRows`; both set it.
+EW_API void *ewrtCollective(EwrtCall *call, const char *where,
+                            const EwrtCollective *collective, int64_t *numRows);
+
+// These implement the ops of the same names. A halo lasts until its site makes
+// another.
+EW_API EwrtHalo *ewrtHaloCreate(EwrtCall *call, const char *where, int64_t site,
+                                int64_t isStatic, const EwrtHaloEnd *end);
+EW_API void ewrtHaloCheck(EwrtCall *call, const char *where, EwrtHalo *halo,
+                          int64_t bound);
+EW_API int64_t ewrtHaloCount(EwrtCall *call, const char *where, EwrtHalo *halo,
+                             int64_t isShared);
+EW_API void ewrtHaloList(EwrtCall *call, const char *where, EwrtHalo *halo,
+                         int64_t isShared, int32_t *list);
+EW_API void ewrtHaloMove(EwrtCall *call, const char *where, EwrtHalo *halo,
+                         int64_t isShared, int64_t dtype,
+                         const EwrtArray *source, char *target);
 
 } // extern "C"
 

@@ -58,6 +58,13 @@ inline bool fitsShape(const EwParameter &parameter, const EwTensor &tensor) {
                             });
 }
 
+inline std::string formatList(std::span<const int64_t> numbers) {
+  std::string text;
+  for (int64_t number : numbers)
+    text += concat(text.empty() ? "" : ", ", number);
+  return "[" + text + "]";
+}
+
 /// Prints a shape as `[?, 64]`.
 inline std::string formatShape(std::span<const int64_t> shape) {
   std::string text = "[";

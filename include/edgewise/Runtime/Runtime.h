@@ -35,6 +35,8 @@ typedef enum EwStatus {
   EW_SYSTEM_ERROR = 5,
   /// A place that this machine does not have.
   EW_NO_DEVICE = 6,
+  /// A member of a collective that has not arrived.
+  EW_TIMEOUT = 7,
 } EwStatus;
 
 /// Returns the message of this thread's latest failure. It stays valid until
@@ -152,6 +154,31 @@ EW_API EwStatus ewTensorCopy(const EwTensor *source, const EwTensor *target);
 // Functions
 //===----------------------------------------------------------------------===//
 
+/// How the rows of a sharded function's tensor are split between the ranks.
+enum {
+  /// Every rank has all of it.
+  EW_WHOLE = 0,
+  /// A rank has those of its range of nodes.
+  EW_BY_NODE = 1,
+  /// A rank has its edges, in their order. Plus the number of a set of edges.
+  EW_BY_EDGE = 2,
+};
+
+/// What an argument of a sharded function is. Those that sharding has added
+/// come after the program's own.
+typedef enum EwRole {
+  EW_VALUE = 0,
+  /// Destinations. A rank must have just the edges that end in its range.
+  EW_OWNER = 1,
+  /// The rank's range of nodes. The last rank's may end at `INT64_MAX`.
+  EW_FIRST_NODE = 2,
+  EW_END_NODE = 3,
+  /// For each of the rank's edges, its position in the whole set.
+  EW_EDGE_NUMBERS = 4,
+  /// The rows of all ranks, for each argument that is split, in order.
+  EW_WHOLE_ROWS = 5,
+} EwRole;
+
 /// The type of an argument or result.
 typedef struct EwParameter {
   EwDType dtype;
@@ -160,6 +187,8 @@ typedef struct EwParameter {
   /// Whether this is an `{ew.static}` argument.
   bool isStatic;
   EwPlace place;
+  int32_t split;
+  EwRole role;
 } EwParameter;
 
 typedef struct EwSignature {
@@ -189,6 +218,8 @@ typedef struct EwCallStats {
   int64_t transferredBytes;
   /// The first GPU that the call used, or else the host.
   EwPlace gpu;
+  /// What collectives brought from other ranks.
+  int64_t receivedBytes;
 } EwCallStats;
 
 /// Calls `function`. Arguments are never written. On success the caller owns
@@ -234,6 +265,58 @@ EW_API EwStatus ewModuleGetFunction(const EwModule *module, const char *name,
                                     const EwFunction **function);
 
 EW_API void ewModuleDestroy(EwModule *module);
+
+//===----------------------------------------------------------------------===//
+// Ranks
+//===----------------------------------------------------------------------===//
+
+typedef struct EwWorld {
+  int32_t rank;
+  int32_t size;
+} EwWorld;
+
+/// If a launcher such as `mpirun` has started this process, loads MPI, and
+/// starts it unless the host program has. Otherwise the world is one rank.
+EW_API EwStatus ewGetWorld(EwWorld *world);
+
+/// Gives the GPU of this process's local rank, counted round the visible ones.
+/// `isRank` says whether a launcher has started it, even if there is no GPU.
+EW_API EwStatus ewGetLocalGPU(EwPlace *place, bool *isRank);
+
+/// Sets how long a collective waits for a member. The default is
+/// `EDGEWISE_TIMEOUT`, or 600. After a timeout all collectives fail.
+EW_API EwStatus ewSetTimeout(double seconds);
+
+/// Joins the rows of the members' blocks, on the host, in the group's order. An
+/// empty group is the world. The caller frees `result`.
+EW_API EwStatus ewAllgather(const EwTensor *block, const int32_t *group,
+                            size_t groupSize, EwTensor *result);
+
+/// Like that for the world, but only rank 0 gets any rows.
+EW_API EwStatus ewGather(const EwTensor *block, EwTensor *result);
+
+/// Tells the other ranks that this one gives up, so that their collectives
+/// fail. Of the ranks that call it, it returns true on one, which should say
+/// why.
+EW_API bool ewAnnounceFailure(void);
+
+/// One collective of a compiled function, as this rank sees it.
+typedef struct EwExchange {
+  const char *where;
+  const char *what;
+  int64_t rowBytes;
+  /// The rows that cross to or from other ranks if all are exchanged, and if
+  /// only the needed ones are. The latter is -1 if there is no plan.
+  int64_t allRows;
+  int64_t neededRows;
+  /// Whether only the needed ones were.
+  bool isPlanned;
+} EwExchange;
+
+typedef void (*EwExchangeObserver)(const EwExchange *exchange, void *context);
+
+/// Makes this thread's calls report each collective, unless `observer` is null.
+EW_API void ewObserveExchanges(EwExchangeObserver observer, void *context);
 
 //===----------------------------------------------------------------------===//
 // Threads

@@ -60,6 +60,26 @@ def DifferentiateSweepsPass : Pass<"sweep-differentiate", "::mlir::ModuleOp"> {
   ];
 }
 
+def ShardSweepsPass : Pass<"sweep-shard", "::mlir::ModuleOp"> {
+  let summary = "Rewrites functions of unfused sweeps for one of several ranks";
+  let description = [{
+    Each public function takes its rank's rows of every tensor that counts nodes
+    or edges, and further arguments that say which those are; `EwRole` lists
+    them. It exchanges rows through halos, where they are narrowest, and combines
+    sums over all rows in rank order. `docs/ranks.md` says what is refused.
+
+    `--ew-shard` takes the same option, and starts from public IR.
+  }];
+  let options = [
+    Option<"ranks", "ranks", "unsigned", "1",
+           "Guides only the choice of devices: the code runs on any number">
+  ];
+  let dependentDialects = [
+    "::mlir::ewrt::EWRTDialect",
+    "::mlir::sweep::SweepDialect"
+  ];
+}
+
 def FuseSweepsPass : Pass<"sweep-fuse", "::mlir::func::FuncOp"> {
   let summary = "Fuses sweeps, so that no per-edge tensor is stored";
   let description = [{

@@ -54,6 +54,11 @@ Value buildSplat(ImplicitLocOpBuilder &builder, ValueRange shape, Value scalar);
 /// Returns a tensor or scalar with its elements converted to `type`.
 Value buildConvert(ImplicitLocOpBuilder &builder, Value value, Type type);
 
+/// Returns an allgather of `block` or, given `rows`, a reduce_scatter.
+/// `element` is the type as the program wrote it.
+Value buildCollective(ImplicitLocOpBuilder &builder, Value block, Value rows,
+                      ArrayRef<int32_t> group, Type element);
+
 /// Builds a fold of `value` along each of `axes` in the body of `draft`, whose
 /// inputs must all have been read.
 Value buildFolds(sweep::Draft &draft, Value value, arith::AtomicRMWKind kind,

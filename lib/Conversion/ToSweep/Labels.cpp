@@ -18,6 +18,8 @@ static Labels readLabels(Operation *op) {
     labels.from = transform.getInput().getType();
     labels.to = transform.getOutput().getType();
   }
+  if (isa<AllgatherOp, ReduceScatterOp>(op))
+    labels.from = op->getOperand(0).getType();
   return labels;
 }
 

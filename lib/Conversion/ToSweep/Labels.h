@@ -13,7 +13,7 @@ struct Labels {
   /// Names the op for `--explain`.
   Location origin;
   std::optional<Place> pin;
-  /// For a transform.
+  /// For a transform; the first also for a collective.
   Type from = {};
   Type to = {};
 };

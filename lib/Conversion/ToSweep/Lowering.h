@@ -70,6 +70,7 @@ Value buildSignedDivision(ImplicitLocOpBuilder &builder, Value left,
 bool lowerGraphOp(Lowering &lowering, Operation *op);
 bool lowerDenseOp(Lowering &lowering, Operation *op);
 bool lowerPlaceOp(Lowering &lowering, Operation *op);
+bool lowerRankOp(Lowering &lowering, Operation *op);
 bool lowerShapeOp(Lowering &lowering, Operation *op);
 bool lowerTransformOp(Lowering &lowering, Operation *op);
 

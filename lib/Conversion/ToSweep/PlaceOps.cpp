@@ -86,6 +86,15 @@ static void lower(Lowering &l, ParallelDoOp op) {
     return;
   }
 
+  if (op.getRegion()
+          .walk([](Operation *nested) {
+            return WalkResult(
+                failure(isa<AllgatherOp, ReduceScatterOp>(nested)));
+          })
+          .wasInterrupted()) {
+    l.refuse() << "its parts would run their collectives in no fixed order";
+    return;
+  }
   SetVector<Value> captures;
   getUsedValuesDefinedAbove(op.getRegion(), captures);
   auto results = llvm::map_to_vector(op.getResultTypes(), withAnyRows);

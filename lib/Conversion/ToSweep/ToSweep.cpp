@@ -55,7 +55,7 @@ struct ConvertToSweepPass
       Lowering lowering(op, labels.at(op));
       PinScope pin(op, lowering.getLabels().pin, /*includesAnchor=*/true);
       for (auto lower : {foldIntegers, lowerGraphOp, lowerTransformOp,
-                         lowerPlaceOp, lowerShapeOp, lowerDenseOp})
+                         lowerPlaceOp, lowerRankOp, lowerShapeOp, lowerDenseOp})
         if (lower(lowering, op))
           break;
       if (failed(lowering.getStatus()))

@@ -53,11 +53,18 @@ static LogicalResult emitUnknownAttribute(Operation *op,
                          << "', a string, on an op";
 }
 
+static bool isShardAttribute(NamedAttribute attribute) {
+  auto fields = dyn_cast<DenseI32ArrayAttr>(attribute.getValue());
+  return attribute.getName() == EWDialect::kShardAttrName && fields &&
+         fields.size() == 2;
+}
+
 LogicalResult EWDialect::verifyRegionArgAttribute(Operation *op, unsigned,
                                                   unsigned,
                                                   NamedAttribute attribute) {
   StringAttr name = attribute.getName();
-  if ((name == kStaticAttrName && isa<UnitAttr>(attribute.getValue())) ||
+  if (isShardAttribute(attribute) ||
+      (name == kStaticAttrName && isa<UnitAttr>(attribute.getValue())) ||
       (name == kExampleAttrName &&
        isa<DenseI64ArrayAttr>(attribute.getValue())))
     return success();
@@ -67,7 +74,8 @@ LogicalResult EWDialect::verifyRegionArgAttribute(Operation *op, unsigned,
 LogicalResult EWDialect::verifyRegionResultAttribute(Operation *op, unsigned,
                                                      unsigned,
                                                      NamedAttribute attribute) {
-  return emitUnknownAttribute(op, attribute);
+  return isShardAttribute(attribute) ? success()
+                                     : emitUnknownAttribute(op, attribute);
 }
 
 /// Checks that `attribute` is a type of `op` with other labels.
@@ -126,4 +134,22 @@ bool ew::isStaticArgument(Value value) {
       dyn_cast<FunctionOpInterface>(argument.getOwner()->getParentOp());
   return function && function.getArgAttr(argument.getArgNumber(),
                                          EWDialect::kStaticAttrName);
+}
+
+EwDType ew::getDType(Type type) {
+  if (type.isF16())
+    return EW_F16;
+  if (type.isBF16())
+    return EW_BF16;
+  if (type.isF32())
+    return EW_F32;
+  if (type.isF64())
+    return EW_F64;
+  if (type.isInteger(1))
+    return EW_BOOL;
+  if (type.isInteger(8))
+    return type.isUnsignedInteger() ? EW_UI8 : EW_I8;
+  if (type.isInteger(16))
+    return EW_I16;
+  return type.isInteger(32) ? EW_I32 : EW_I64;
 }

@@ -48,6 +48,27 @@ static ParseResult parseNameType(OpAsmParser &parser, Type &type) {
 
 static void printNameType(OpAsmPrinter &, Operation *, Type) {}
 
+/// Parses `world`, which is held as an empty list, or a list of ranks.
+static ParseResult parseGroup(OpAsmParser &parser, DenseI32ArrayAttr &group) {
+  SmallVector<int32_t> ranks;
+  if (failed(parser.parseOptionalKeyword("world")) &&
+      (parser.parseLSquare() || parser.parseCommaSeparatedList([&] {
+        return parser.parseInteger(ranks.emplace_back());
+      }) ||
+       parser.parseRSquare()))
+    return failure();
+  group = parser.getBuilder().getDenseI32ArrayAttr(ranks);
+  return success();
+}
+
+static void printGroup(OpAsmPrinter &printer, Operation *,
+                       ArrayRef<int32_t> group) {
+  if (group.empty())
+    printer << "world";
+  else
+    printer << '[' << group << ']';
+}
+
 #define GET_OP_CLASSES
 #include "edgewise/Dialect/EW/EWOps.cpp.inc"
 
@@ -103,4 +124,32 @@ LogicalResult DropoutOp::verify() {
     return emitOpError() << "has a result of type " << getType()
                          << ", but its operand is " << getX().getType();
   return success();
+}
+
+static LogicalResult verifyCollective(Operation *op, ArrayRef<int32_t> group) {
+  DenseSet<int64_t> members;
+  for (int32_t rank : group)
+    if (rank < 0 || !members.insert(rank).second)
+      return op->emitOpError()
+             << "has rank " << rank << (rank < 0 ? "" : " twice")
+             << " in its group; ranks must be distinct, and 0 or more";
+  RankedTensorType block =
+      inLayout(op->getOperand(0).getType(), getLayoutOf(op));
+  auto result = cast<RankedTensorType>(op->getResult(0).getType());
+  if (block.getElementType() != result.getElementType() ||
+      failed(verifyCompatibleShape(block.getShape().drop_front(),
+                                   result.getShape().drop_front())))
+    return op->emitOpError() << "takes " << block << " to " << result
+                             << ", but only the number of rows can change";
+  return success();
+}
+
+LogicalResult AllgatherOp::verify() {
+  return verifyCollective(*this, getGroup());
+}
+
+LogicalResult ReduceScatterOp::verify() {
+  if (getType().getElementType().isInteger(1))
+    return emitOpError("cannot sum i1; cast it to a number");
+  return verifyCollective(*this, getGroup());
 }

@@ -8,6 +8,10 @@ using namespace mlir;
 void ewrt::registerBufferizableOpInterfaceExternalModels(
     DialectRegistry &registry) {
   registry.addExtension(+[](MLIRContext *context, EWRTDialect *) {
+    CollectiveOp::attachInterface<ew::SameOpModel<CollectiveOp>>(*context);
+    HaloOp::attachInterface<ew::SameOpModel<HaloOp>>(*context);
+    HaloListOp::attachInterface<ew::FillerModel<HaloListOp>>(*context);
+    HaloMoveOp::attachInterface<ew::FillerModel<HaloMoveOp>>(*context);
     ParallelDoOp::attachInterface<ew::SameOpModel<ParallelDoOp>>(*context);
   });
 }

@@ -31,6 +31,38 @@ void EWRTDialect::initialize() {
       >();
 }
 
+using Effects = SmallVectorImpl<MemoryEffects::EffectInstance>;
+
+/// An op writes its outputs, reads its other memrefs, and allocates those that
+/// it returns.
+static void addArrayEffects(Operation *op, Effects &effects) {
+  auto filler = dyn_cast<DestinationStyleOpInterface>(op);
+  for (OpOperand &operand : op->getOpOperands()) {
+    if (!isa<MemRefType>(operand.get().getType()))
+      continue;
+    if (filler && filler.isDpsInit(&operand))
+      effects.emplace_back(MemoryEffects::Write::get(), &operand);
+    else
+      effects.emplace_back(MemoryEffects::Read::get(), &operand);
+  }
+  for (OpResult result : op->getOpResults())
+    if (isa<MemRefType>(result.getType()))
+      effects.emplace_back(MemoryEffects::Allocate::get(), result);
+}
+
+void HaloOp::getEffects(Effects &effects) { addArrayEffects(*this, effects); }
+void HaloListOp::getEffects(Effects &effects) {
+  addArrayEffects(*this, effects);
+}
+void HaloMoveOp::getEffects(Effects &effects) {
+  addArrayEffects(*this, effects);
+}
+
+void CollectiveOp::getEffects(Effects &effects) {
+  addArrayEffects(*this, effects);
+  effects.emplace_back(MemoryEffects::Write::get());
+}
+
 FunctionType ewrt::getKernelType(MLIRContext *context) {
   Type pack = PackType::get(context);
   return FunctionType::get(context, {CallType::get(context), pack, pack}, {});
@@ -67,14 +99,8 @@ LogicalResult DevicePropertiesOp::verify() {
   return success();
 }
 
-void ParallelDoOp::getEffects(
-    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
-  for (OpOperand &input : getInputsMutable())
-    if (isa<MemRefType>(input.get().getType()))
-      effects.emplace_back(MemoryEffects::Read::get(), &input);
-  for (OpResult result : getOperation()->getOpResults())
-    if (isa<MemRefType>(result.getType()))
-      effects.emplace_back(MemoryEffects::Allocate::get(), result);
+void ParallelDoOp::getEffects(Effects &effects) {
+  addArrayEffects(*this, effects);
 }
 
 LogicalResult

@@ -82,25 +82,6 @@ struct ReshapeModel
   }
 };
 
-struct MatmulModel
-    : DstBufferizableOpInterfaceExternalModel<MatmulModel, MatmulOp> {
-  bool bufferizesToMemoryRead(Operation *op, OpOperand &operand,
-                              const AnalysisState &) const {
-    return !cast<MatmulOp>(op).isDpsInit(&operand);
-  }
-  LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
-                          const BufferizationOptions &options,
-                          BufferizationState &state) const {
-    auto operands = getBufferOperands(op, rewriter, options, state);
-    if (failed(operands))
-      return failure();
-    MatmulOp::create(rewriter, op->getLoc(), TypeRange(), *operands,
-                     cast<MatmulOp>(op).getProperties());
-    replaceOpWithBufferizedValues(rewriter, op, operands->back());
-    return success();
-  }
-};
-
 struct GenericModel
     : DstBufferizableOpInterfaceExternalModel<GenericModel, GenericOp> {
   bool bufferizesToMemoryRead(Operation *op, OpOperand &operand,
@@ -133,6 +114,6 @@ void sweep::registerBufferizableOpInterfaceExternalModels(
     ReshapeOp::attachInterface<ReshapeModel>(*context);
     GraphOp::attachInterface<ew::SameOpModel<GraphOp>>(*context);
     IndexBoundOp::attachInterface<ew::SameOpModel<IndexBoundOp>>(*context);
-    MatmulOp::attachInterface<MatmulModel>(*context);
+    MatmulOp::attachInterface<ew::FillerModel<MatmulOp>>(*context);
   });
 }

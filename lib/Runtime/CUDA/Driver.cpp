@@ -1,11 +1,11 @@
 //===- Driver.cpp - NVIDIA's libraries, loaded on first use ---------------===//
 
 #include "Driver.h"
+#include "../Plugin.h"
 
 #include "edgewise/Runtime/Error.h"
 
 #include <dlfcn.h>
-#include <filesystem>
 #include <vector>
 
 using namespace edgewise;
@@ -15,11 +15,9 @@ using namespace edgewise::runtime::cuda;
 /// lies beside the runtime.
 static void *open(const char *what, std::initializer_list<const char *> names) {
   std::vector<std::string> paths(names.begin(), names.end());
-  Dl_info runtime;
-  if (const char *count = std::getenv("EDGEWISE_EMULATE_CUDA");
-      count && *count && dladdr(reinterpret_cast<void *>(&open), &runtime))
-    paths = {std::filesystem::path(runtime.dli_fname).parent_path() /
-             "../lib/libEdgewiseEmulator.so"};
+  if (const char *count = std::getenv("EDGEWISE_EMULATE_CUDA"); count && *count)
+    paths = {runtime::getPluginPath("libEdgewiseEmulator.so")};
+
   std::string reasons;
   for (const std::string &path : paths) {
     if (void *library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL))

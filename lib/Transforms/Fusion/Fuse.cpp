@@ -107,9 +107,7 @@ static bool readsElements(Value value) {
                                            tensor::ExtractSliceOp>);
 }
 
-/// Gives each loose bound the value that another graph has for the same
-/// indices, so that the sweeps of both have the same rows.
-static void shareLooseBounds(func::FuncOp function) {
+void ew::shareLooseBounds(func::FuncOp function) {
   IRRewriter rewriter(function);
   function.walk([&](IndexBoundOp op) {
     if (!op.getLoose())

@@ -9,6 +9,7 @@
 #define EDGEWISE_LIB_TRANSFORMS_FUSION_FUSER_H
 
 #include "edgewise/Dialect/Sweep/Draft.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace mlir::ew {
 
@@ -33,6 +34,10 @@ sweep::GenericOp transposeStridedInput(sweep::GenericOp op);
 
 /// Takes a softmax's scale out of a sum, which saves a pass over the edges.
 sweep::GenericOp factorOutScale(sweep::GenericOp op);
+
+/// Gives each loose bound the value that another graph has for the same
+/// indices, so that the sweeps of both have the same rows.
+void shareLooseBounds(func::FuncOp function);
 
 /// Builds `draft` in place of `op`, and erases `op`. The sweeps that
 /// this leaves unread stay until the rule has been tried everywhere.

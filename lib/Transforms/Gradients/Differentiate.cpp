@@ -225,6 +225,11 @@ LogicalResult Backward::propagate(Operation *op, Value cotangent) {
                     slice.getMixedStrides()));
     add(slice.getDest(),
         insert(castToShapeOf(buildZeros(source), source), cotangent, slice));
+  } else if (auto collective = dyn_cast<ewrt::CollectiveOp>(op)) {
+    Value rows = collective.getRows() ? Value() : buildExtent(b, source, 0);
+    Value part = buildCollective(b, cotangent, rows, collective.getGroup(),
+                                 getCotangentType(source));
+    add(source, buildReshape(b, part, buildShape(b, source)));
   } else if (auto extract = dyn_cast<tensor::ExtractOp>(op)) {
     add(source, tensor::InsertOp::create(b, cotangent, buildZeros(source),
                                          extract.getIndices()));

@@ -4,6 +4,7 @@
 #define EDGEWISE_DIALECT_EW_BUFFERIZATION_H
 
 #include "mlir/Dialect/Bufferization/IR/BufferizableOpInterface.h"
+#include "mlir/Dialect/Bufferization/IR/DstBufferizableOpInterfaceImpl.h"
 
 namespace mlir::ew {
 
@@ -52,6 +53,31 @@ struct SameOpModel : ReaderModel<SameOpModel<Op>, Op> {
         result.setType(ew::getBufferType(result.getType()));
     bufferization::replaceOpWithBufferizedValues(
         rewriter, op, rewriter.insert(copy)->getResults());
+    return success();
+  }
+};
+
+/// For an op that overwrites its last operand, and returns it if that is a
+/// tensor.
+template <typename Op>
+struct FillerModel
+    : bufferization::DstBufferizableOpInterfaceExternalModel<FillerModel<Op>,
+                                                             Op> {
+  bool bufferizesToMemoryRead(Operation *op, OpOperand &operand,
+                              const bufferization::AnalysisState &) const {
+    return !cast<Op>(op).isDpsInit(&operand);
+  }
+
+  LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
+                          const bufferization::BufferizationOptions &options,
+                          bufferization::BufferizationState &state) const {
+    auto operands = getBufferOperands(op, rewriter, options, state);
+    if (failed(operands))
+      return failure();
+    Op::create(rewriter, op->getLoc(), TypeRange(), *operands,
+               cast<Op>(op).getProperties());
+    bufferization::replaceOpWithBufferizedValues(rewriter, op,
+                                                 operands->back());
     return success();
   }
 };

@@ -33,6 +33,9 @@ bool isStaticArgument(Value value);
 /// written with.
 FunctionType getDeclaredType(FunctionOpInterface function);
 
+/// Returns how the runtime names an element type.
+EwDType getDType(Type type);
+
 /// Returns whether `ew.cast` takes elements of `type`.
 bool isCastable(Type type);
 

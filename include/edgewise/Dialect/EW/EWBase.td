@@ -33,6 +33,8 @@ def EW_Dialect : Dialect {
     static constexpr ::llvm::StringLiteral kPlaceAttrName = "ew.place";
     /// The compiler's own: an actual argument's extents, or an integer's value.
     static constexpr ::llvm::StringLiteral kExampleAttrName = "ew.example";
+    /// The compiler's own: the split and the `EwRole` of an argument or result.
+    static constexpr ::llvm::StringLiteral kShardAttrName = "ew.shard";
     /// The compiler's own: a function's type from before it lost its labels.
     static constexpr ::llvm::StringLiteral kDeclaredAttrName = "ew.declared";
   }];

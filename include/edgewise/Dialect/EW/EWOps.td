@@ -4,6 +4,7 @@
 #define EDGEWISE_DIALECT_EW_EWOPS_TD
 
 include "edgewise/Dialect/EW/EWPlaceOps.td"
+include "edgewise/Dialect/EW/EWRankOps.td"
 include "edgewise/Dialect/EW/EWTransformOps.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 

@@ -1,7 +1,7 @@
 //===- Elements.h - Element types as C++ types ------------------*- C++ -*-===//
 
-#ifndef EDGEWISE_LIB_IO_ELEMENTS_H
-#define EDGEWISE_LIB_IO_ELEMENTS_H
+#ifndef EDGEWISE_RUNTIME_ELEMENTS_H
+#define EDGEWISE_RUNTIME_ELEMENTS_H
 
 #include "edgewise/Runtime/Runtime.h"
 
@@ -12,7 +12,7 @@
 #include <optional>
 #include <type_traits>
 
-namespace edgewise::io {
+namespace edgewise {
 
 /// Holds every value of every element type exactly.
 using Number = long double;
@@ -87,6 +87,6 @@ decltype(auto) visit(EwDType dtype, Body &&body) {
   return body(bool{});
 }
 
-} // namespace edgewise::io
+} // namespace edgewise
 
-#endif // EDGEWISE_LIB_IO_ELEMENTS_H
+#endif // EDGEWISE_RUNTIME_ELEMENTS_H

@@ -1,0 +1,47 @@
+//===- Share.h - A rank's part of a function's arguments --------*- C++ -*-===//
+
+#ifndef EDGEWISE_LIB_TRANSFORMS_SHARDING_SHARE_H
+#define EDGEWISE_LIB_TRANSFORMS_SHARDING_SHARE_H
+
+#include "Splits.h"
+
+namespace mlir::ew {
+
+/// Gives a function the signature of one rank, and answers for its rows.
+///
+/// Every extent that the function computes stays that of the whole tensor, so
+/// its checks and its scalars mean what they meant.
+class Share {
+public:
+  Share(func::FuncOp function, const Splits &splits);
+
+  Value getFirstNode() const { return firstNode; }
+  Value getEndNode() const { return endNode; }
+
+  /// Returns which edges of the whole set this rank has; null for nodes.
+  Value getEdgeNumbers(int32_t split) const;
+
+  /// Builds how many of `whole` rows this rank has.
+  Value buildRows(ImplicitLocOpBuilder &b, int32_t split, Value whole) const;
+
+  /// Notes each result's split, and scales the examples down to `numRanks`.
+  void finish(int64_t numRanks);
+
+private:
+  Value addArgument(Type type, int32_t split, int32_t role);
+  void splitArgument(BlockArgument argument);
+
+  func::FuncOp function;
+  const Splits &splits;
+  SmallVector<int32_t> resultSplits;
+  FunctionType declared;
+  Value firstNode, endNode;
+  SmallVector<Value> edgeNumbers;
+};
+
+/// Returns `type` with any number of rows.
+RankedTensorType withDynamicRows(Type type);
+
+} // namespace mlir::ew
+
+#endif // EDGEWISE_LIB_TRANSFORMS_SHARDING_SHARE_H
