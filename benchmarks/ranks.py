@@ -31,7 +31,9 @@ MPIRUN = [
     "btl",
     "self,vader",
 ]
-ROUNDS = 7
+# Both sides keep freed memory. Neither gets huge pages that it does not ask for.
+ENVIRONMENT = {**os.environ, **PEER_ENVIRONMENT, "GLIBC_TUNABLES": ""}
+ROUNDS = 11
 SPMM = send_ue_recv("weighted sum", "mul sum", [64], [])
 ALLGATHER = """func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> {
   %all = ew.allgather %x group world : tensor<?xf32> -> tensor<?xf32>
@@ -60,23 +62,20 @@ def time_bare_allgather(path: str) -> None:
 def launch(ranks: int, command: Sequence[object]) -> tuple[str, int]:
     """Returns the output, and the peak resident bytes of the largest process."""
     words = [*([*MPIRUN, "-n", str(ranks)] if ranks else []), *map(str, command)]
-    # A child inherits its parent's peak, so a small process stands between.
-    measure = (
-        "import os, subprocess, sys; subprocess.check_call(sys.argv[1:]); import resource as r; "
-    )
-    measure += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    # A child starts with its parent's peak, so a small process stands between.
+    measure = "import resource, subprocess, sys; subprocess.check_call(sys.argv[1:]);"
+    measure += "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     output = subprocess.check_output(
-        [sys.executable, "-c", measure, *words], text=True, env=os.environ | PEER_ENVIRONMENT
+        [sys.executable, "-c", measure, *words], text=True, env=ENVIRONMENT
     )
     text, _, kibibytes = output.rstrip().rpartition("\n")
     return text, 1024 * int(kibibytes)
 
 
-def compare(*contestants: tuple[int, Sequence[object]]) -> list[float]:
-    rounds = [
-        [json.loads(launch(*each)[0])["median_ms"] for each in contestants] for _ in range(ROUNDS)
-    ]
-    return [statistics.median(times) for times in zip(*rounds, strict=True)]
+def compare(*pair: tuple[int, Sequence[object]]) -> str:
+    """Returns the median ratio of the first command's time to the second's."""
+    rounds = [[json.loads(launch(*each)[0])["median_ms"] for each in pair] for _ in range(ROUNDS)]
+    return f"{statistics.median(first / second for first, second in rounds):.2f}"
 
 
 def prepare(folder: Path, program: str, arrays: dict[str, Any]) -> list[object]:
@@ -100,17 +99,17 @@ def measure(folder: Path) -> Iterator[Row]:
     for mebibytes in (1, 16, 128):
         command = prepare(folder, ALLGATHER, {"block": random_rows(1, mebibytes << 18, [])})
         bare = [sys.executable, "-m", __spec__.name, folder / "block.npy"]
-        ours, theirs = compare((2, [*command, "--benchmark"]), (2, bare))
+        ratio = compare((2, [*command, "--benchmark"]), (2, bare))
         yield (
             f"allgather of {mebibytes} MiB ÷ `MPI_Allgatherv`",
-            f"{ours / theirs:.2f}",
+            ratio,
             "1.1 or less",
         )
 
     if tolokers := graphs.load("tolokers"):
         command = [*prepare(folder, SPMM.program, SPMM.make_inputs(tolokers)), "--benchmark"]
-        alone, two = compare((1, command), (2, [*command, "--shard"]))
-        yield "speed-up of 2 ranks on `tolokers`", f"{alone / two:.2f}", "1.6"
+        ratio = compare((1, command), (2, [*command, "--shard"]))
+        yield "speed-up of 2 ranks on `tolokers`", ratio, "1.6"
 
     command = prepare(folder, SPMM.program, SPMM.make_inputs(make_grid(2237)))
     alone = launch(0, [*command, f"--output={folder}/alone.npy"])[1]

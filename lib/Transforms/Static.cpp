@@ -14,6 +14,7 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Iterators.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -132,6 +133,13 @@ struct CacheStaticPass : ew::impl::CacheStaticPassBase<CacheStaticPass> {
     for (auto [slot, result] : llvm::enumerate(llvm::reverse(kept)))
       result.replaceAllUsesWith(
           buildCached(result, static_cast<int64_t>(slot)));
+
+    // On buffers, what has been replaced would no longer look dead.
+    getOperation().walk<WalkOrder::PostOrder, ReverseIterator>(
+        [](Operation *op) {
+          if (isOpTriviallyDead(op))
+            op->erase();
+        });
   }
 };
 } // namespace

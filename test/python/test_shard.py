@@ -1,6 +1,8 @@
 """One program across ranks, against the reference and against one process."""
 
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -204,3 +206,16 @@ def test_an_output_that_one_rank_cannot_write(tool):
     process = shard(tool, 2).invoke(SPMM, draw_spmm(), "--output={rank}/out.npy")
     assert "error: rank 1: cannot write '1/out.npy'" in process.stderr
     assert not list((tool.folder / "0").iterdir())
+
+
+def test_renumbering_makes_a_mesh_local(tool, data):
+    wing, renumbered = data / "wing.npz", tool.folder / "wing.npz"
+    subprocess.run(
+        [sys.executable, ROOT / "examples" / "renumber.py", wing, "4", renumbered], check=True
+    )
+    graph, order = np.load(wing), np.load(renumbered)["order"]
+    x = np.random.default_rng(0).standard_normal((len(order), 1), np.float32)
+    inputs = [x[order], np.ones(len(graph["src"]), np.float32), "wing.npz:src", "wing.npz:dst"]
+    expected = reference.send_u_recv("sum", x, graph["src"], graph["dst"], "f32")[0]
+    assert_close(shard(tool, 4).run(SPMM, inputs)[0], expected[order], 1e-6)
+    assert shard(tool, 4).benchmark(SPMM, inputs)["received_bytes"] < 0.05 * 3 * x.nbytes

@@ -11,7 +11,7 @@
 using namespace edgewise;
 
 /// Rank 0 holds about this much of a result at a time.
-constexpr int64_t kJoinedBytes = 8 << 20;
+constexpr int64_t kJoinedBytes = 2 << 20;
 
 size_t edgewise::countOwnArguments(const EwSignature &signature) {
   return std::ranges::count_if(
@@ -144,6 +144,13 @@ std::vector<int64_t> Shards::findEdges(int32_t split) const {
     throw Error(EW_INVALID_ARGUMENT, "cannot shard @", signature.name,
                 ": some of its edges come from no argument");
 
+  for (size_t index = 0; index < fileRows.size(); ++index)
+    if (signature.arguments[index].split == split &&
+        wholeRows[index] != wholeRows[*decider])
+      throw Error(EW_INVALID_ARGUMENT, "inputs ", index, " and ", *decider,
+                  " both need one row per edge, but they have ",
+                  wholeRows[index], " and ", wholeRows[*decider]);
+
   std::vector<int64_t> numbers;
   int32_t rank = getWorld().rank;
   int64_t begin = getPartBegin(fileRows[*decider], rank),
@@ -176,7 +183,7 @@ static io::Array makeScalar(int64_t value) {
   return scalar;
 }
 
-std::vector<io::Array> Shards::readArguments() const {
+std::vector<io::Array> Shards::readArguments() {
   std::vector<io::Array> arrays;
   size_t nextSplit = 0;
   for (const EwParameter &parameter :
@@ -207,6 +214,12 @@ std::vector<io::Array> Shards::readArguments() const {
                     io::Rows::listed(edgeNumbers.at(parameter.split))));
     }
   }
+  // Only a result with a row per edge needs these any more.
+  std::erase_if(edgeNumbers, [&](const auto &set) {
+    return !std::ranges::count(
+        std::span(signature.results, signature.numResults), set.first,
+        &EwParameter::split);
+  });
   return arrays;
 }
 

@@ -23,7 +23,7 @@ public:
   Shards(const EwSignature &signature, const Options &options);
 
   /// Reads this rank's arguments, with those that sharding has added.
-  std::vector<io::Array> readArguments() const;
+  std::vector<io::Array> readArguments();
 
   /// Returns an output that hands rank 0 all ranks' rows of `result`, in their
   /// order and a few at a time.

@@ -158,6 +158,8 @@ void edgewise::execute(const EwFunction &function,
     inputs = shards.emplace(function.signature, options).readArguments();
   else if (inputs.empty())
     inputs = readInputs(function.signature, options);
+  // What reading them has freed would stay resident.
+  malloc_trim(0);
   Runner runner(function, std::move(inputs));
 
   std::string report;
