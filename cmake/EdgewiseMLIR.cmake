@@ -1,6 +1,10 @@
 # Finds MLIR, and defines how the compiler's libraries are built against it.
 
-find_package(MLIR REQUIRED CONFIG)
+find_package(MLIR CONFIG HINTS /usr/lib/llvm-22)
+if(NOT MLIR_FOUND)
+  message(FATAL_ERROR "Edgewise needs MLIR 22. On Debian, scripts/wheel installs "
+    "it; elsewhere, set MLIR_DIR. See docs/development.md.")
+endif()
 if(NOT LLVM_VERSION_MAJOR EQUAL 22)
   message(FATAL_ERROR "Edgewise needs MLIR 22, but found ${LLVM_VERSION}")
 endif()

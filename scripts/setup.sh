@@ -49,3 +49,20 @@ build() {
   cmake --preset "$preset" --log-level=ERROR >/dev/null
   cmake --build --preset "$preset" ${1:+--target "$@"} >&2
 }
+
+# Builds the wheel in build/dist from the objects of the default preset.
+build_wheel() {
+  install_packages python3-dev
+  pip_install -r scripts/requirements/build.txt
+  build default
+  step "Building the wheel"
+  rm -rf build/dist
+  .venv/bin/pip wheel --quiet --disable-pip-version-check --no-build-isolation \
+    --no-deps --wheel-dir build/dist --config-settings build-dir=build \
+    --config-settings cmake.define.EDGEWISE_BUILD_TESTS=ON . >&2
+}
+
+install_wheel() {
+  build_wheel
+  pip_install --force-reinstall --no-deps build/dist/*.whl
+}

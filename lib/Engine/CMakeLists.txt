@@ -1,6 +1,7 @@
 add_edgewise_compiler_library(EdgewiseEngine
   Compilation.cpp
   Compiler.cpp
+  Image.cpp
   JIT.cpp
   ModuleWriter.cpp
   OptMain.cpp
@@ -26,5 +27,5 @@ target_link_libraries(EdgewiseCompiler
   PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,EdgewiseEngine>)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
 target_link_options(EdgewiseCompiler PRIVATE
-  LINKER:--version-script=${exports},--gc-sections,--as-needed,-z,defs,-z,nodelete)
+  LINKER:--version-script=${exports},--build-id,--gc-sections,--as-needed,-z,defs,-z,nodelete)
 set_property(TARGET EdgewiseCompiler PROPERTY LINK_DEPENDS ${exports})

@@ -81,8 +81,11 @@ Expected<SmallString<0>> Compilation::lowerToCode(llvm::CodeGenFileType type) {
   return generateCode(**module, settings.target.getMachine(), type);
 }
 
-Expected<SmallString<0>> Compilation::compileToObject() {
-  return lowerToCode(llvm::CodeGenFileType::ObjectFile);
+Expected<CompiledFunction> Compilation::compile() {
+  Expected<SmallString<0>> object = lowerToCode(llvm::CodeGenFileType::ObjectFile);
+  if (!object)
+    return object.takeError();
+  return CompiledFunction{std::move(signature), std::move(*object)};
 }
 
 Expected<SmallString<0>> Compilation::lowerToPTX() {

@@ -31,10 +31,9 @@ public:
   static llvm::Error checkStage(StringRef stageName);
   llvm::Expected<SmallString<0>> emit(StringRef stageName);
   llvm::Expected<SmallString<0>> explain(bool asGraph);
-  llvm::Expected<SmallString<0>> compileToObject();
+  llvm::Expected<CompiledFunction> compile();
 
-  /// Returns the signature of what was compiled last.
-  std::unique_ptr<Signature> takeSignature() { return std::move(signature); }
+  
 
 private:
   llvm::Expected<OwningOpRef<ModuleOp>> lowerTo(Stage stage);

@@ -3,6 +3,7 @@
 #include "edgewise/Engine/Compiler.h"
 
 #include "Compilation.h"
+#include "Image.h"
 #include "JIT.h"
 #include "ModuleWriter.h"
 
@@ -41,10 +42,21 @@ static EwStatus write(Expected<SmallString<0>> text, EwWriter writer,
   return EW_OK;
 }
 
+EwStatus ewListEntries(const char *source, size_t size, const char *name, EwWriter writer, void *context) {
+  Program program;
+  if (llvm::Error error = program.parse({source, size}, name))
+    return report(EW_INVALID_PROGRAM, std::move(error));
+  for (StringRef entry : program.getPublicFunctions())
+    writer(entry.data(), entry.size(), context);
+  return EW_OK;
+}
+
 EwStatus ewProgramCreate(const char *source, size_t size, const char *name,
                          const char *entry, EwProgram **program) {
   auto created = std::make_unique<EwProgram>();
-  if (llvm::Error error = created->program.parse({source, size}, name, entry))
+  if (llvm::Error error = created->program.parse({source, size}, name))
+    return report(EW_INVALID_PROGRAM, std::move(error));
+  if (llvm::Error error = created->program.select(entry))
     return report(EW_INVALID_PROGRAM, std::move(error));
   created->signature = created->program.getSignature();
   *program = created.release();
@@ -97,28 +109,49 @@ EwStatus ewProgramExplain(EwProgram *program, const EwCompileOptions *options,
                writer, context);
 }
 
-EwStatus ewProgramCompile(EwProgram *program, const EwCompileOptions *options,
-                          EwExecutable **executable) {
+/// Compiles for this machine, and passes the function to `use`.
+static EwStatus compile(EwProgram *program, const EwCompileOptions *options,
+                        function_ref<EwStatus(CompiledFunction)> use) {
   Expected<Settings> settings = Settings::create(options);
   if (llvm::Error error =
           settings ? settings->target.checkHostSupport() : settings.takeError())
     return report(EW_INVALID_ARGUMENT, std::move(error));
-  Compilation compilation(program->program, *settings);
-  Expected<SmallString<0>> object = compilation.compileToObject();
-  if (!object)
-    return report(EW_INVALID_PROGRAM, object.takeError());
+  Expected<CompiledFunction> function = Compilation(program->program, *settings).compile();
+  return function ? use(std::move(*function)) : report(EW_INVALID_PROGRAM, function.takeError());
+}
 
+static EwStatus load(CompiledFunction function, EwExecutable **executable) {
   auto created = std::make_unique<EwExecutable>();
-  created->signature = compilation.takeSignature();
+  created->signature = std::move(function.signature);
   const EwSignature &signature = created->signature->get();
   Expected<void *> entry =
-      created->object.load(*object, ewrt::getEntrySymbol(signature.name));
+      created->object.load(function.object, ewrt::getEntrySymbol(signature.name));
   if (!entry)
     return report(EW_SYSTEM_ERROR, entry.takeError());
   created->function = {signature,
                        reinterpret_cast<decltype(EwFunction::entry)>(*entry)};
   *executable = created.release();
   return EW_OK;
+}
+
+EwStatus ewProgramCompile(EwProgram *program, const EwCompileOptions *options,
+                          EwExecutable **executable) {
+  return compile(program, options, [&](CompiledFunction function) { return load(std::move(function), executable); });
+}
+
+const char *ewGetImageKey() { return getImageKey().c_str(); }
+
+EwStatus ewProgramWriteImage(EwProgram *program, const EwCompileOptions *options, EwWriter writer, void *context) {
+  return compile(program, options, [&](CompiledFunction function) {
+    std::string image = writeImage(function);
+    writer(image.data(), image.size(), context);
+    return EW_OK;
+  });
+}
+
+EwStatus ewImageLoad(const char *image, size_t size, EwExecutable **executable) {
+  Expected<CompiledFunction> function = readImage({image, size});
+  return function ? load(std::move(*function), executable) : report(EW_INVALID_ARGUMENT, function.takeError());
 }
 
 const EwFunction *ewExecutableGetFunction(const EwExecutable *executable) {
@@ -145,12 +178,11 @@ EwStatus ewProgramsWriteModule(EwProgram *const *programs, size_t numPrograms,
       return report(
           EW_INVALID_ARGUMENT,
           llvm::createStringError("the entry @" + name + " is given twice"));
-    Compilation compilation(program->program, *settings);
-    Expected<SmallString<0>> object = compilation.compileToObject();
-    if (!object)
-      return report(EW_INVALID_PROGRAM, object.takeError());
-    functions.push_back({compilation.takeSignature(), std::move(*object)});
+    Expected<CompiledFunction> function = Compilation(program->program, *settings).compile();
+    if (!function)
+      return report(EW_INVALID_PROGRAM, function.takeError());
+    functions.push_back(std::move(*function));
   }
-  return report(EW_SYSTEM_ERROR,
+return report(EW_SYSTEM_ERROR,
                 writeModule(functions, settings->target, path));
 }

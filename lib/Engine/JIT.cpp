@@ -2,6 +2,7 @@
 
 #include "JIT.h"
 
+#include "edgewise/Codegen/CPU/Target.h"
 #include "edgewise/Runtime/ABI.h"
 #include "llvm/ExecutionEngine/Orc/ExecutionUtils.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
@@ -21,7 +22,8 @@ LoadedObject::LoadedObject() = default;
 LoadedObject::~LoadedObject() = default;
 
 Expected<void *> LoadedObject::load(StringRef object, StringRef symbol) {
-  // The objects have no initialisers or thread-locals that need a platform.
+  initializeNativeTarget();
+// The objects have no initialisers or thread-locals that need a platform.
   if (Error error = orc::LLJITBuilder()
                         .setPlatformSetUp(orc::setUpInactivePlatform)
                         .setLinkProcessSymbolsByDefault(false)

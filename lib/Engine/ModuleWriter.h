@@ -9,11 +9,6 @@
 
 namespace mlir::ew {
 
-struct CompiledFunction {
-  std::unique_ptr<Signature> signature;
-  SmallString<0> object;
-};
-
 /// Links `functions` and their `EwrtModule` with the system's `ld`. The file
 /// appears only once it is whole.
 llvm::Error writeModule(ArrayRef<CompiledFunction> functions,

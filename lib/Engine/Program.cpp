@@ -54,9 +54,7 @@ llvm::Error Program::diagnose(function_ref<LogicalResult()> body) {
   return llvm::createStringError(StringRef(text).rtrim());
 }
 
-llvm::Error Program::parse(StringRef source, StringRef name,
-                           StringRef entryName) {
-  entry = entryName;
+llvm::Error Program::parse(StringRef source, StringRef name) {
   // Editors on Windows may start a file with a byte-order mark.
   source.consume_front("\xEF\xBB\xBF");
   const llvm::MemoryBuffer &buffer =
@@ -73,8 +71,20 @@ llvm::Error Program::parse(StringRef source, StringRef name,
              << "brackets are nested more than " << kMaxNesting << " deep";
     }
     module = parseSourceFile<ModuleOp>(sources, &context);
-    return module ? selectEntry() : failure();
-  });
+    return success(static_cast<bool>(module)); });
+}
+
+SmallVector<StringRef> Program::getPublicFunctions() {
+  SmallVector<StringRef> names;
+  for (auto function : module->getOps<func::FuncOp>())
+    if (function.isPublic())
+      names.push_back(function.getName());
+  return names;
+}
+
+llvm::Error Program::select(StringRef entryName) {
+  entry = entryName;
+  return diagnose([&] { return selectEntry(); });
 }
 
 /// Drops what the entry does not need, and checks the rest.

@@ -16,7 +16,11 @@ class Program {
 public:
   Program();
 
-  llvm::Error parse(StringRef source, StringRef name, StringRef entryName);
+  llvm::Error parse(StringRef source, StringRef name);
+  SmallVector<StringRef> getPublicFunctions();
+
+  /// Makes a function the entry. All that follows needs one.
+  llvm::Error select(StringRef entryName);
 
   /// Makes the program stand for a gradient of its entry.
   llvm::Error differentiate(ArrayRef<unsigned> arguments, bool withResults);

@@ -27,18 +27,18 @@ static EwParameter getParameter(Type type, DictionaryAttr attributes) {
   return parameter;
 }
 
-Signature::Signature(func::FuncOp function, FunctionType type)
-    : name(function.getName()) {
-  for (auto [number, input] : llvm::enumerate(type.getInputs()))
-    arguments.push_back(
-        getParameter(input, number < function.getNumArguments()
-                                ? function.getArgAttrDict(number)
-                                : nullptr));
-  for (auto [number, result] : llvm::enumerate(type.getResults()))
-    results.push_back(
-        getParameter(result, number < function.getNumResults()
-                                 ? function.getResultAttrDict(number)
-                                 : nullptr));
-  signature = {name.c_str(), arguments.size(), arguments.data(), results.size(),
-               results.data()};
+static std::vector<EwParameter> getParameters(TypeRange types, ArrayAttr attributes) {
+  std::vector<EwParameter> parameters;
+  // A gradient has more parameters than attributes.
+  for (auto [number, type] : llvm::enumerate(types))
+    parameters.push_back(getParameter(type, attributes && number < attributes.size() ? cast<DictionaryAttr>(attributes[number]) : nullptr));
+  return parameters;
 }
+
+Signature::Signature(func::FuncOp function, FunctionType type)
+    : Signature(function.getName(), getParameters(type.getInputs(), function.getAllArgAttrs()),
+                getParameters(type.getResults(), function.getAllResultAttrs())) {}
+
+Signature::Signature(StringRef name, std::vector<EwParameter> arguments, std::vector<EwParameter> results)
+    : name(name), arguments(std::move(arguments)), results(std::move(results)),
+      signature{this->name.c_str(), this->arguments.size(), this->arguments.data(), this->results.size(), this->results.data()} {}

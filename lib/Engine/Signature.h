@@ -14,7 +14,8 @@ public:
   /// `function` must have passed `--ew-verify-input`. `type` is its own, or
   /// that of its gradient.
   Signature(func::FuncOp function, FunctionType type);
-  Signature(const Signature &) = delete;
+  Signature(StringRef name, std::vector<EwParameter> arguments, std::vector<EwParameter> results);
+Signature(const Signature &) = delete;
   Signature &operator=(const Signature &) = delete;
 
   const EwSignature &get() const { return signature; }
@@ -24,6 +25,11 @@ private:
   std::vector<EwParameter> arguments;
   std::vector<EwParameter> results;
   EwSignature signature;
+};
+
+struct CompiledFunction {
+  std::unique_ptr<Signature> signature;
+  SmallString<0> object;
 };
 
 } // namespace mlir::ew

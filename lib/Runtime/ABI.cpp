@@ -5,6 +5,7 @@
 #include "Graph.h"
 #include "Indices.h"
 #include "ParallelDo.h"
+#include "SharedGraphs.h"
 #include "StaticCache.h"
 #include "Status.h"
 #include "Sweep.h"
@@ -140,7 +141,7 @@ int64_t ewrtIndexBound(EwrtCall *call, const char *where, int64_t slot,
   return bound ? *bound : 0;
 }
 
-static std::shared_ptr<Graph> getKeptGraph(Call &call, Slots<Graph> &graphs,
+static std::shared_ptr<Graph> getKeptGraph(Call &call, StaticCache &cache,
                                            int64_t slot, const char *where,
                                            const EwrtIndices &sources,
                                            const EwrtIndices &destinations) {
@@ -149,19 +150,22 @@ static std::shared_ptr<Graph> getKeptGraph(Call &call, Slots<Graph> &graphs,
   std::array bounds{sources.bound, destinations.bound,
                     std::bit_cast<int64_t>(sources.data),
                     std::bit_cast<int64_t>(destinations.data)};
-  std::shared_ptr<Graph> graph = graphs.find(slot, bounds);
+  std::shared_ptr<Graph> graph = cache.graphs.find(slot, bounds);
   if (graph)
     return graph;
   // Bounds that the compiler could not prove equal often are.
-  graph = graphs.findIf(
+  graph = cache.graphs.findIf(
       [&](const Graph &other) { return other.hasEnds(sources, destinations); });
-  if (!graph) {
+  if (!graph && cache.sharesGraphs)
+ graph = findOfferedGraph(sources, destinations);
+if (!graph) {
     graph =
         std::make_shared<Graph>(where, sources, destinations, /*isKept=*/true);
     graph->hold(call.findArray(sources.data),
                 call.findArray(destinations.data));
+ if (cache.sharesGraphs) offerGraph(graph);
   }
-  graphs.put(slot, bounds, graph);
+  cache.graphs.put(slot, bounds, graph);
   return graph;
 }
 
@@ -171,7 +175,7 @@ EwrtGraph *ewrtGraphCreate(EwrtCall *call, const char *where, int64_t slot,
   Graph *graph = nullptr;
   runStep(call, [&](Call &call) {
     StaticCache *cache = call.getCacheFor(slot);
-    graph = call.hold(cache ? getKeptGraph(call, cache->graphs, slot, where,
+    graph = call.hold(cache ? getKeptGraph(call, *cache, slot, where,
                                            *sources, *destinations)
                             : std::make_shared<Graph>(where, *sources,
                                                       *destinations,

@@ -21,6 +21,7 @@ set(sources
   RankEntries.cpp
   Ranks.cpp
   Runtime.cpp
+  SharedGraphs.cpp
   Status.cpp
   SweepDirect.cpp
   SweepEdges.cpp

@@ -24,7 +24,7 @@ void Graph::check(Call &call) {
   if (isChecked || sources.elementBytes == 0)
     return;
   Call::PrepareTimer timer(call, kept);
-  locateErrors(where, [&] {
+  locateErrors(getLocation(), [&] {
     Device &device = call.use(sources.place);
     device.checkRange(sources);
     // A graph with only one end has the same array at both.
@@ -41,7 +41,7 @@ const Grouping &Graph::getGrouping(Call &call) {
   std::scoped_lock lock(groupingMutex);
   if (!grouping) {
     Call::PrepareTimer timer(call, kept);
-    locateErrors(where, [&] {
+    locateErrors(getLocation(), [&] {
       grouping.emplace(sources, destinations, call.getLedger());
     });
   }
@@ -53,7 +53,7 @@ const DeviceGrouping &Graph::getDeviceGrouping(Call &call) {
   std::scoped_lock lock(groupingMutex);
   if (!deviceGrouping) {
     Call::PrepareTimer timer(call, kept);
-    locateErrors(where, [&] {
+    locateErrors(getLocation(), [&] {
       deviceGrouping.emplace(call.useAccelerator(sources.place), sources,
                              destinations, call.getLedger(), /*isShared=*/kept);
     });

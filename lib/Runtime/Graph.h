@@ -6,9 +6,12 @@
 #include "DeviceGrouping.h"
 #include "Grouping.h"
 
+#include "edgewise/Runtime/Place.h"
+
 #include <atomic>
 #include <mutex>
 #include <optional>
+#include <string>
 
 struct EwrtGraph {};
 
@@ -36,16 +39,17 @@ public:
     owners = {std::move(first), std::move(second)};
   }
 
-  const char *getLocation() const { return where; }
+  const char *getLocation() const { return where.c_str(); }
   const EwrtIndices &getSources() const { return sources; }
   const EwrtIndices &getDestinations() const { return destinations; }
   bool isKept() const { return kept; }
+  bool hasPassedCheck() const { return isChecked; }
 
   bool hasEnds(const EwrtIndices &from, const EwrtIndices &to) const {
     auto isSame = [](const EwrtIndices &left, const EwrtIndices &right) {
       return left.data == right.data && left.size == right.size &&
              left.elementBytes == right.elementBytes &&
-             left.bound == right.bound;
+             left.bound == right.bound && left.place == right.place;
     };
     return isSame(sources, from) && isSame(destinations, to);
   }
@@ -58,7 +62,8 @@ public:
   const DeviceGrouping &getDeviceGrouping(Call &call);
 
 private:
-  const char *where;
+  /// A copy, since a shared graph may outlive the code that made it.
+  std::string where;
   EwrtIndices sources;
   EwrtIndices destinations;
   bool kept;

@@ -204,6 +204,8 @@ EwStatus ewBindingCreate(const EwFunction *function,
   });
 }
 
+void ewBindingShareGraphs(EwBinding *binding) { binding->cache.sharesGraphs = true; }
+
 EwStatus ewBindingCall(EwBinding *binding, const EwTensor *arguments,
                        size_t numArguments, EwTensor *results,
                        size_t numResults, EwCallStats *stats) {

@@ -82,6 +82,7 @@ struct StaticCache {
   Slots<Graph> graphs;
   Slots<Halo> halos;
   Slots<int64_t> bounds;
+  bool sharesGraphs = false;
 };
 
 } // namespace edgewise::runtime

@@ -23,9 +23,13 @@ static Error checkName(StringRef cpu) {
                            join(names, ", "));
 }
 
-Expected<CPUTarget> CPUTarget::create(StringRef cpu) {
+void mlir::ew::initializeNativeTarget() {
   [[maybe_unused]] static const bool failedToInitialize =
       InitializeNativeTarget() || InitializeNativeTargetAsmPrinter();
+}
+
+Expected<CPUTarget> CPUTarget::create(StringRef cpu) {
+  initializeNativeTarget();
   Triple triple(sys::getProcessTriple());
   std::string message;
   const Target *target = TargetRegistry::lookupTarget(triple, message);

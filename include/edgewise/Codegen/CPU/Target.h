@@ -8,6 +8,9 @@
 
 namespace mlir::ew {
 
+/// Registers the back end of this machine with LLVM, once.
+void initializeNativeTarget();
+
 class CPUTarget {
 public:
   /// `cpu` is one of LLVM's names, such as `znver4` or `x86-64-v3`, or `native`

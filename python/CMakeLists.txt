@@ -1,0 +1,31 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS
+  bindings/Compiler.cpp
+  bindings/Functions.cpp
+  bindings/Module.cpp
+  bindings/Tensors.cpp
+)
+target_link_libraries(_native PRIVATE EdgewiseCompiler)
+target_compile_definitions(_native PRIVATE EDGEWISE_VERSION="${PROJECT_VERSION}")
+set_property(TARGET _native PROPERTY INSTALL_RPATH $ORIGIN/lib)
+
+# A wheel's package is an installation prefix, with the module at its top.
+install(TARGETS _native DESTINATION . COMPONENT Wheel EXCLUDE_FROM_ALL)
+
+# It also carries the one library of the tools that a machine may well lack.
+file(REAL_PATH ${libzip_LINK_LIBRARIES} libzip_file)
+string(REGEX MATCH "libzip\\.so\\.[0-9]+" libzip_name ${libzip_file})
+install(FILES ${libzip_file} RENAME ${libzip_name} DESTINATION lib
+  COMPONENT Wheel EXCLUDE_FROM_ALL)
+file(GLOB notices
+  /usr/share/doc/libzip-dev/copyright /usr/share/doc/llvm-22-dev/copyright)
+foreach(notice IN LISTS notices)
+  cmake_path(GET notice PARENT_PATH package)
+  cmake_path(GET package FILENAME package)
+  install(FILES ${notice} RENAME ${package} DESTINATION notices
+    COMPONENT Wheel EXCLUDE_FROM_ALL)
+endforeach()

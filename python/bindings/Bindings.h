@@ -1,0 +1,47 @@
+//===- Bindings.h - The parts of edgewise._native ---===//
+//
+// The module is a thin layer over the C API. `_native.pyi` documents it.
+//
+//===//
+
+#pragma once
+
+#include "edgewise/Runtime/Runtime.h"
+
+#include <nanobind/nanobind.h>
+
+#include <utility>
+
+namespace nb = nanobind;
+
+namespace edgewise::python {
+
+/// Raises the exception that stands for `status`, unless that is `EW_OK`.
+void check(EwStatus status);
+
+/// Calls a function of the C API without the GIL, and checks its status.
+template <typename Body>
+void checkWithoutGIL(Body body) {
+  EwStatus status = EW_OK;
+  {
+    nb::gil_scoped_release release;
+    status = body();
+  }
+  check(status);
+}
+
+/// In Python a place is a GPU's index, or -1 for the host.
+inline EwPlace toPlace(int32_t gpu) {
+  return gpu < 0 ? EwPlace{} : EwPlace{EW_CUDA, gpu};
+}
+inline int32_t fromPlace(EwPlace place) {
+  return place.kind == EW_CPU ? -1 : place.index;
+}
+
+
+
+void bindCompiler(nb::module_ &module);
+void bindFunctions(nb::module_ &module);
+void bindTensors(nb::module_ &module);
+
+} // namespace edgewise::python

@@ -1,0 +1,71 @@
+//===- Module.cpp - edgewise._native: errors, places and threads ---===//
+
+#include "Bindings.h"
+
+using namespace edgewise;
+using namespace edgewise::python;
+
+static PyObject *getExceptionType(EwStatus status) {
+  switch (status) {
+  case EW_OUT_OF_RANGE:
+    return PyExc_IndexError;
+  case EW_OUT_OF_MEMORY:
+    return PyExc_MemoryError;
+  case EW_SYSTEM_ERROR:
+    return PyExc_RuntimeError;
+  case EW_TIMEOUT:
+    return PyExc_TimeoutError;
+  default:
+    return PyExc_ValueError;
+  }
+}
+
+void python::check(EwStatus status) {
+  if (status == EW_OK)
+    return;
+  PyErr_Format(getExceptionType(status), "%s", ewGetLastError());
+  throw nb::python_error();
+}
+
+static nb::tuple getDeviceProperties(int32_t gpu) {
+  EwDeviceProperties properties;
+  check(ewGetDeviceProperties(toPlace(gpu), &properties));
+  return nb::make_tuple(nb::str(properties.name), properties.major,
+                        properties.minor, properties.totalMemory,
+                        properties.multiProcessorCount, properties.warpSize,
+                        properties.maxThreadsPerBlock,
+                        properties.sharedMemoryPerBlock);
+}
+
+NB_MODULE(_native, module) {
+  // Compiled functions rightly live until the interpreter ends.
+  nb::set_leak_warnings(false);
+  bindCompiler(module);
+  bindTensors(module);
+  bindFunctions(module);
+
+  module.attr("VERSION") = EDGEWISE_VERSION;
+  module.attr("MAX_RANK") = int{EW_MAX_RANK};
+  module.def("parse_place", [](const char *text) {
+    EwPlace place;
+    check(ewPlaceParse(text, &place));
+    return fromPlace(place);
+  });
+  module.def("get_places", [](const char *type, int64_t count) {
+    EwPlaces places;
+    check(ewGetPlaces(type, count, &places));
+    return nb::make_tuple(places.kind == EW_CUDA, places.count);
+  });
+  module.def("get_device_properties", getDeviceProperties);
+  module.def("get_world", [] {
+    EwWorld world;
+    checkWithoutGIL([&] { return ewGetWorld(&world); });
+    return nb::make_tuple(world.rank, world.size);
+  });
+  module.def("set_timeout",
+             [](double seconds) { check(ewSetTimeout(seconds)); });
+  module.def("set_num_threads", [](int32_t count) {
+    checkWithoutGIL([&] { return ewSetNumThreads(count); });
+  });
+  module.def("get_num_threads", ewGetNumThreads);
+}

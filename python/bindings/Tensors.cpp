@@ -1,0 +1,151 @@
+//===- Tensors.cpp - Tensors on their way from and to Python ---===//
+
+#include "Tensors.h"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+
+#include <algorithm>
+#include <cstring>
+
+using namespace edgewise;
+using namespace edgewise::python;
+
+//=== Element types
+
+constexpr nb::dlpack::dtype kF16 = {uint8_t(nb::dlpack::dtype_code::Float), 16, 1};
+constexpr nb::dlpack::dtype kBF16 = {uint8_t(nb::dlpack::dtype_code::Bfloat), 16, 1};
+/// NumPy has no bf16 of its own, so it passes the bits.
+constexpr nb::dlpack::dtype kBitsOfBF16 = nb::dtype<uint16_t>();
+
+/// In the order of `EwDType`.
+constexpr nb::dlpack::dtype kDTypes[] = {
+    kF16, kBF16, nb::dtype<float>(), nb::dtype<double>(), nb::dtype<int32_t>(),
+    nb::dtype<int64_t>(), nb::dtype<bool>(), nb::dtype<int8_t>(),
+    nb::dtype<uint8_t>(), nb::dtype<int16_t>()};
+
+static EwDType toDType(nb::dlpack::dtype dtype) {
+  const auto *found = std::ranges::find(kDTypes, dtype == kBitsOfBF16 ? kBF16 : dtype);
+  if (found == std::end(kDTypes))
+    nb::raise_type_error("DLPack's element type %d of %d bits is not supported",
+                         dtype.code, dtype.bits);
+  return static_cast<EwDType>(found - kDTypes);
+}
+
+//=== From Python
+
+static EwPlace getPlace(const nb::ndarray<nb::ro> &view) {
+  int type = view.device_type();
+  if (type == nb::device::cpu::value || type == nb::device::cuda_host::value)
+    return {};
+  if (type != nb::device::cuda::value)
+    nb::raise_type_error("DLPack's device type %d is not supported; tensors "
+                         "must be on the CPU or on a CUDA device",
+                         type);
+  return toPlace(view.device_id());
+}
+
+static bool isRowMajor(const nb::ndarray<nb::ro> &view) {
+  int64_t expected = 1;
+  for (size_t axis = view.ndim(); axis-- > 0;) {
+    if (view.shape(axis) > 1 && view.stride(axis) != expected)
+      return view.size() == 0;
+    expected *= static_cast<int64_t>(view.shape(axis));
+  }
+  return true;
+}
+
+void Operands::addTensor(nb::handle object) {
+  if (nb::isinstance<Array>(object)) {
+    tensors.push_back(nb::cast<const Array &>(object).get());
+    arrays.push_back(nb::borrow(object));
+    return;
+  }
+  nb::ndarray<nb::ro> &view = views.emplace_back();
+  if (!nb::try_cast(object, view, /*convert=*/false) || !view.is_valid())
+    nb::raise_type_error("cannot read the elements of a %s",
+                         nb::inst_name(object).c_str());
+  if (view.ndim() > EW_MAX_RANK || !isRowMajor(view))
+    throw nb::value_error("expected a contiguous tensor of rank 16 or less");
+  EwTensor &tensor = tensors.emplace_back(
+      EwTensor{.data = const_cast<void *>(view.data()),
+               .dtype = toDType(view.dtype()),
+               .rank = static_cast<int32_t>(view.ndim()),
+               .place = getPlace(view)});
+  std::copy_n(view.shape_ptr(), view.ndim(), tensor.shape);
+}
+
+void Operands::add(nb::handle object, EwDType dtype) {
+  if (!PyLong_Check(object.ptr()) && !PyFloat_Check(object.ptr()))
+    return addTensor(object);
+  int64_t &bits = scalars.emplace_back();
+  if (double number = 0; dtype == EW_F64 && nb::try_cast(object, number))
+    std::memcpy(&bits, &number, sizeof bits);
+  else if (dtype != EW_I64 || !nb::try_cast(object, bits))
+    throw nb::value_error(nb::str("{} does not fit {}")
+                              .format(object, ewDTypeGetName(dtype))
+                              .c_str());
+  tensors.push_back({.data = &bits, .dtype = dtype});
+}
+
+//=== To Python
+
+/// Returns a view of `array`, an `Array`, that keeps it alive.
+template <typename... Framework>
+static nb::object view(nb::handle array, bool bf16AsBits = false) {
+  const EwTensor &tensor = nb::cast<const Array &>(array).get();
+  size_t shape[EW_MAX_RANK];
+  std::copy_n(tensor.shape, tensor.rank, shape);
+  bool isOnHost = tensor.place.kind == EW_CPU;
+  return nb::ndarray<Framework...>(
+             tensor.data, tensor.rank, shape, array, /*strides=*/nullptr,
+             bf16AsBits && tensor.dtype == EW_BF16 ? kBitsOfBF16
+                                                   : kDTypes[tensor.dtype],
+             isOnHost ? nb::device::cpu::value : nb::device::cuda::value,
+             tensor.place.index, 'C')
+      .cast(nb::rv_policy::reference);
+}
+
+nb::object python::release(Array array, Form form) {
+  bool isOnHost = array.get().place.kind == EW_CPU;
+  nb::object owner = nb::cast(std::move(array));
+  if (form == Form::Capsule)
+    return view<>(owner);
+  if (form == Form::NumPy && isOnHost)
+    return view<nb::numpy>(owner, /*bf16AsBits=*/true);
+  return owner;
+}
+
+static nb::object copy(nb::handle object, int32_t gpu, Form form,
+                       const Stream &stream) {
+  Operands source;
+  source.addTensor(object);
+  EwTensor target = *source.data();
+  target.place = toPlace(gpu);
+  runOn(stream, [&] { return ewTensorAllocate(&target); });
+  Array array(target);
+  runOn(stream, [&] { return ewTensorCopy(source.data(), &target); });
+  return release(std::move(array), form);
+}
+
+void python::bindTensors(nb::module_ &module) {
+  nb::enum_<Form>(module, "Form")
+      .value("NUMPY", Form::NumPy)
+      .value("CAPSULE", Form::Capsule)
+      .value("ARRAY", Form::Array);
+  nb::class_<Array>(module, "Array")
+      .def_prop_ro("element",
+                   [](const Array &self) { return ewDTypeGetName(self.get().dtype); })
+      .def_prop_ro("gpu",
+                   [](const Array &self) { return fromPlace(self.get().place); })
+      .def_prop_ro("shape",
+                   [](const Array &self) {
+                     nb::list shape;
+                     for (int32_t axis = 0; axis < self.get().rank; ++axis)
+                       shape.append(self.get().shape[axis]);
+                     return nb::tuple(shape);
+                   })
+      .def("to_dlpack", [](nb::handle self) { return view<nb::array_api>(self); });
+  module.def("copy", copy, nb::arg("tensor"), nb::arg("gpu"), nb::arg("form"),
+             nb::arg("stream").none());
+}

@@ -1,0 +1,42 @@
+"""Graph message passing, compiled, for NumPy, PyTorch and Paddle."""
+
+from edgewise import _native
+from edgewise._cache import cache_info
+from edgewise._collectives import allgather, get_rank, get_world_size, set_timeout
+from edgewise._frameworks.numpy import Array
+from edgewise._functions import (
+    abs, cast, concat, dropout, elu, erf, exp, gelu, leaky_relu, log, log1p, maximum, minimum,
+    relu, rsqrt, sigmoid, silu, softmax, softplus, sqrt, tanh, where,
+)
+from edgewise._geometric import (
+    edge_softmax, segment_max, segment_mean, segment_min, segment_sum, send_u_recv, send_ue_recv,
+    send_uv,
+)
+from edgewise._graph import Graph
+from edgewise._jit import jit
+from edgewise._module import Module, compile
+from edgewise._places import (
+    DeviceProperties, Place, get_device_properties, get_num_threads, get_places, set_num_threads,
+)
+from edgewise._transform import transform
+
+__version__ = _native.VERSION
+
+__all__ = [
+    "Array", "DeviceProperties", "Graph", "Module", "Place", "abs", "allgather", "cache_info",
+    "cast", "compile", "concat", "dropout", "edge_softmax", "elu", "erf", "exp", "gelu",
+    "get_device_properties", "get_num_threads", "get_places", "get_rank", "get_world_size", "jit",
+    "leaky_relu", "log", "log1p", "maximum", "minimum", "relu", "rsqrt", "segment_max",
+    "segment_mean", "segment_min", "segment_sum", "send_u_recv", "send_ue_recv", "send_uv",
+    "set_num_threads", "set_timeout", "sigmoid", "silu", "softmax", "softplus", "sqrt", "tanh",
+    "transform", "where",
+]
+
+
+def __getattr__(name: str) -> object:
+    # The layers import PyTorch, so they wait until they are asked for.
+    if name == "nn":
+        import importlib
+
+        return importlib.import_module("edgewise.nn")
+    raise AttributeError(f"module 'edgewise' has no attribute {name!r}")

@@ -1,0 +1,108 @@
+"""Compiled code, kept in memory and on disk.
+
+An entry on disk is its key followed by an image, which carries a checksum. It is renamed into
+place when complete, so processes need no lock. The folder is only ever an optimisation: if it
+cannot be read or written, the code is compiled again.
+"""
+
+import contextlib
+import hashlib
+import os
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from edgewise import _native
+
+_DEFAULT_BYTES = 256 << 20
+_MAX_LOADED = 256
+_SUFFIX = ".ewimage"
+
+_loaded: dict[bytes, _native.Function] = {}
+_counts = {"compiled": 0, "loaded": 0}
+
+
+class CacheInfo(NamedTuple):
+    """How many functions this process has compiled, and how many it has loaded from disk."""
+
+    compiled: int
+    loaded: int
+    folder: Path
+
+
+def cache_info() -> CacheInfo:
+    return CacheInfo(_counts["compiled"], _counts["loaded"], _get_folder())
+
+
+def _get_folder() -> Path:
+    if folder := os.environ.get("EDGEWISE_CACHE_DIR"):
+        return Path(folder)
+    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "edgewise")
+
+
+def _get_capacity() -> int:
+    text = os.environ.get("EDGEWISE_CACHE_SIZE") or str(_DEFAULT_BYTES)
+    if not text.isdecimal():
+        raise ValueError(f"EDGEWISE_CACHE_SIZE is {text!r}, but must be a number of bytes")
+    return int(text)
+
+
+def _read(path: Path, key: bytes) -> _native.Function | None:
+    try:
+        entry = path.read_bytes()
+        function = _native.Function(entry[len(key) :]) if entry.startswith(key) else None
+    except (OSError, ValueError):
+        return None
+    with contextlib.suppress(OSError):
+        os.utime(path)
+    return function
+
+
+def _write(path: Path, entry: bytes) -> None:
+    # Entries are machine code, so others must not be able to write them.
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    partial = path.with_suffix(f".{os.getpid()}.{threading.get_ident()}{_SUFFIX}")
+    try:
+        partial.write_bytes(entry)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _trim(folder: Path, capacity: int) -> None:
+    """Removes the entries that were used longest ago."""
+    entries = []
+    for path in folder.glob(f"*{_SUFFIX}"):
+        with contextlib.suppress(FileNotFoundError):
+            status = path.stat()
+            entries.append((status.st_mtime_ns, status.st_size, path))
+    for _, size, path in sorted(entries, reverse=True):
+        capacity -= size
+        if capacity < 0:
+            path.unlink(missing_ok=True)
+
+
+def get_function(recipe: object, build: Callable[[], bytes], persist: bool) -> _native.Function:
+    """Returns the function whose image `build` makes. The repr of `recipe` identifies it."""
+    key = hashlib.sha256(repr((_native.get_image_key(), recipe)).encode()).digest()
+    if function := _loaded.get(key):
+        return function
+
+    capacity = _get_capacity() if persist else 0
+    path = _get_folder() / (key.hex() + _SUFFIX)
+    if capacity and (function := _read(path, key)):
+        _counts["loaded"] += 1
+    else:
+        image = build()
+        function = _native.Function(image)
+        _counts["compiled"] += 1
+        if capacity:
+            with contextlib.suppress(OSError):
+                _write(path, key + image)
+                _trim(path.parent, capacity)
+
+    if len(_loaded) >= _MAX_LOADED:
+        _loaded.clear()
+    _loaded[key] = function
+    return function

@@ -1,0 +1,67 @@
+"""Finds the framework of a tensor. None is imported before its first tensor is met."""
+
+import functools
+import importlib
+import sys
+from collections.abc import Callable, Iterable
+from typing import Any, ParamSpec, TypeVar, cast
+
+from edgewise._frameworks.base import Framework, Tensor
+from edgewise._frameworks.numpy import ARRAYS, NUMPY, Array
+
+__all__ = [
+    "NUMPY", "Framework", "Tensor", "choose_framework", "export", "find_framework",
+    "get_framework", "is_compiling", "opaque",
+]
+
+_Parameters = ParamSpec("_Parameters")
+_Result = TypeVar("_Result")
+
+
+@functools.cache
+def find_framework(kind: type) -> Framework | None:
+    """Returns the framework whose tensors have the type `kind`."""
+    if issubclass(kind, Array):
+        return ARRAYS
+    for name, tensor_type in (("numpy", "ndarray"), ("torch", "Tensor"), ("paddle", "Tensor")):
+        if issubclass(kind, getattr(sys.modules.get(name), tensor_type, ())):
+            module = importlib.import_module(f"{__name__}.{name}")
+            return cast(Framework, getattr(module, name.upper()))
+    return None
+
+
+def get_framework(name: str, tensor: object) -> Framework:
+    framework = find_framework(type(tensor))
+    if framework is None:
+        raise TypeError(
+            f"{name} must be a tensor of NumPy, PyTorch or Paddle, but is a {type(tensor).__name__}"
+        )
+    return framework
+
+
+def choose_framework(frameworks: Iterable[Framework]) -> Framework:
+    """Returns the framework of a call's results. NumPy's arrays may stand beside any other's."""
+    others = set(frameworks) - {NUMPY, ARRAYS}
+    if len(others) > 1:
+        raise TypeError("one call cannot take tensors of both PyTorch and Paddle")
+    return others.pop() if others else NUMPY
+
+
+def is_compiling() -> bool:
+    """Returns whether torch.compile is tracing the caller."""
+    torch = sys.modules.get("torch")
+    return torch is not None and torch.compiler.is_compiling()
+
+
+def opaque(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
+    """Makes torch.compile call `function` as it is, between two of its graphs."""
+
+    @functools.wraps(function)
+    def wrapper(*args: _Parameters.args, **kwargs: _Parameters.kwargs) -> Any:
+        if is_compiling():
+            from edgewise._frameworks.dynamo import call_eagerly
+
+            return call_eagerly(function, *args, **kwargs)
+        return function(*args, **kwargs)
+
+    return wrapper

@@ -1,0 +1,71 @@
+"""What Edgewise needs of a framework."""
+
+import abc
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, TypeAlias
+
+from numpy.typing import NDArray
+
+from edgewise import _native
+from edgewise._elements import get_element
+from edgewise._places import HOST
+
+Tensor: TypeAlias = Any
+Stream: TypeAlias = tuple[int, int] | None
+# Given the positions of operands, returns the function for their gradients; given none, the
+# function itself.
+Resolver: TypeAlias = Callable[[tuple[int, ...]], _native.Function]
+
+SECOND_DERIVATIVE = "Edgewise has no second derivatives: a gradient was differentiated again"
+
+
+class Framework(abc.ABC):
+    form = _native.Form.CAPSULE
+
+    @abc.abstractmethod
+    def describe(self, tensor: Tensor) -> Hashable:
+        """Returns, quickly, what selects a compiled variant: all but the number of rows."""
+
+    def get_element(self, tensor: Tensor) -> str:
+        return get_element(tensor.dtype)
+
+    @abc.abstractmethod
+    def get_gpu(self, tensor: Tensor) -> int: ...
+
+    @abc.abstractmethod
+    def export(self, operand: Any) -> Any:
+        """Returns a contiguous tensor that the runtime can read. Numbers pass through."""
+
+    @abc.abstractmethod
+    def adopt(self, result: Any) -> Tensor:
+        """Makes a tensor of a result in this framework's form."""
+
+    @abc.abstractmethod
+    def draw_seed(self) -> int:
+        """Draws from the framework's own generator, so that its seed governs dropout."""
+
+    def get_stream(self, gpu: int) -> Stream:
+        return None
+
+    def get_autocast(self, gpu: int) -> str | None:
+        """Returns the element type that products are to be formed in, if one is set."""
+        return None
+
+    def needs_gradient(self, operand: Any) -> bool:
+        return False
+
+    def execute(self, function: _native.Function, operands: Sequence[Any], gpu: int) -> list[Tensor]:
+        stream = None if gpu == HOST else self.get_stream(gpu)
+        results = function.call(list(map(self.export, operands)), self.form, stream)
+        return list(map(self.adopt, results))
+
+    def apply(self, resolve: Resolver, operands: Sequence[Any], gpu: int) -> Sequence[Tensor]:
+        """Like `execute`, but as part of the framework's autograd."""
+        return self.execute(resolve(()), operands, gpu)
+
+    def to_numpy(self, tensor: Tensor) -> NDArray[Any]:
+        """Returns a copy on the host, in which bf16 is uint16."""
+        gpu = self.get_gpu(tensor)
+        stream = None if gpu == HOST else self.get_stream(gpu)
+        array: NDArray[Any] = _native.copy(self.export(tensor), HOST, _native.Form.NUMPY, stream)
+        return array

@@ -1,0 +1,84 @@
+"""NumPy's arrays, and the GPU's memory for those who use no framework."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from edgewise import _native
+from edgewise._elements import DTYPE_NAMES
+from edgewise._frameworks.base import Framework, Tensor
+from edgewise._places import HOST, Place
+
+_BITS_OF_BF16 = np.dtype(np.uint16)
+
+
+class Array:
+    """A tensor on a GPU. `transform` makes one of a NumPy array, and brings it back."""
+
+    def __init__(self, native: _native.Array) -> None:
+        self._native = native
+        self.shape = native.shape
+        self.ndim = len(self.shape)
+        self.dtype = DTYPE_NAMES[native.element]
+        self.place = Place(native.gpu)
+
+    def __dlpack__(self, **options: Any) -> Any:
+        return self._native.to_dlpack().__dlpack__(**options)
+
+    def __dlpack_device__(self) -> Any:
+        return self._native.to_dlpack().__dlpack_device__()
+
+    def __repr__(self) -> str:
+        return f"Array(shape={self.shape}, dtype={self.dtype}, place={self.place})"
+
+
+class NumPy(Framework):
+    form = _native.Form.NUMPY
+
+    def describe(self, tensor: Tensor) -> Hashable:
+        return tensor.dtype, tensor.ndim, tensor.shape[1:]
+
+    def get_gpu(self, tensor: Tensor) -> int:
+        return HOST
+
+    def export(self, operand: Any) -> Any:
+        if type(operand) is not np.ndarray:
+            if isinstance(operand, Array):
+                return operand._native
+            if not isinstance(operand, np.ndarray):
+                return operand
+            if isinstance(operand, np.ma.MaskedArray):
+                raise TypeError("a masked array would lose its mask; pass array.filled(…)")
+            operand = np.asarray(operand)
+        flags, dtype = operand.flags, operand.dtype
+        if not (flags.c_contiguous and flags.aligned and dtype.isnative):
+            operand = np.array(operand, dtype.newbyteorder("="), order="C")
+        # The one supported type that NumPy does not define itself is bf16.
+        return operand.view(_BITS_OF_BF16) if dtype.isbuiltin == 2 else operand
+
+    def adopt(self, result: Any) -> Tensor:
+        if type(result) is _native.Array:
+            return Array(result)
+        if result.dtype is not _BITS_OF_BF16:
+            return result
+        try:
+            from ml_dtypes import bfloat16
+        except ImportError:
+            raise TypeError("NumPy needs the package ml_dtypes for a result in bfloat16") from None
+        return result.view(bfloat16)
+
+    def draw_seed(self) -> int:
+        return int(np.random.randint(2**63 - 1))
+
+
+class Arrays(NumPy):
+    def describe(self, tensor: Tensor) -> Hashable:
+        return tensor.dtype, tensor.ndim, tensor.shape[1:], tensor.place
+
+    def get_gpu(self, tensor: Tensor) -> int:
+        return int(tensor._native.gpu)
+
+
+NUMPY = NumPy()
+ARRAYS = Arrays()

@@ -1,0 +1,1 @@
+"""Turns the run of a Python function into a program."""

@@ -1,0 +1,206 @@
+"""The program that a running function has built so far."""
+
+from __future__ import annotations
+
+import os
+import struct
+import sys
+import threading
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from edgewise import _native
+from edgewise._elements import FLOATS
+from edgewise._frameworks import Framework, find_framework
+from edgewise._places import HOST, name_place
+from edgewise._tracing.numbers import Extent, Facts, Getter, Leaves, Number, settle
+
+_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+
+
+class _Active(threading.local):
+    trace: Trace | None = None
+
+
+active = _Active()
+
+
+def get_trace() -> Trace:
+    if active.trace is None:
+        raise TypeError("a traced value cannot be used after its @ew.jit function has returned")
+    return active.trace
+
+
+def _quote(text: str) -> str:
+    characters = (
+        chr(byte) if 32 <= byte < 127 and byte not in b'"\\' else f"\\{byte:02X}"
+        for byte in text.encode(errors="replace")
+    )
+    return f'"{"".join(characters)}"'
+
+
+def format_type(shape: Sequence[Extent], element: str, gpu: int, layout: str | None = None) -> str:
+    extents = "".join(f"{extent}x" if isinstance(extent, int) else "?x" for extent in shape)
+    fields = [f"layout = {layout}"] if layout else []
+    fields += [] if gpu == HOST else [f'place = "{name_place(gpu)}"']
+    encoding = f", #ew.data<{', '.join(fields)}>" if fields else ""
+    return f"tensor<{extents}{element}{encoding}>"
+
+
+class Value:
+    """A tensor of the program."""
+
+    def __init__(self, trace: Trace, name: str, shape: Sequence[Extent], element: str) -> None:
+        self.trace = trace
+        self.name = name
+        self.element = element
+        self._shape = tuple(shape)
+        self.type = trace.format_type(shape, element)
+
+    @property
+    def shape(self) -> tuple[Extent, ...]:
+        return tuple(map(settle, self._shape))
+
+    @property
+    def ndim(self) -> int:
+        return len(self._shape)
+
+
+def check_tensor(name: str, value: object) -> Value:
+    if isinstance(value, Value):
+        if value.trace is not get_trace():
+            raise TypeError(f"{name} is a traced value from another call of an @ew.jit function")
+        return value
+    if find_framework(type(value)):
+        raise TypeError(f"{name} is a tensor that @ew.jit was not given; pass it as an argument")
+    kind = "number" if isinstance(value, Number) else type(value).__name__
+    raise TypeError(f"{name} must be a tensor of NumPy, PyTorch or Paddle, but is a {kind}")
+
+
+class _Argument(NamedTuple):
+    name: str
+    value: Value
+    gpu: int
+
+
+class Trace:
+    """Its function takes the tensors in their order, then numbers, then static edges."""
+
+    def __init__(
+        self, leaves: Leaves, framework: Framework, gpu: int, value_type: type[Value],
+        location: str | None,
+    ) -> None:
+        """Every op is located at `location` or, without one, at the user's line that made it."""
+        self.facts = Facts(leaves)
+        self.framework = framework
+        self.gpu = gpu
+        self.operands: list[Getter] = []
+        self.graphs: list[Getter] = []
+        self._value_type = value_type
+        self._location = location
+        self._tensors: list[_Argument] = []
+        self._numbers: list[str] = []
+        self._statics: list[str] = []
+        self._lines: list[str] = []
+        self._scalars: dict[tuple[str, str], str] = {}
+
+    def format_type(self, shape: Sequence[Extent], element: str) -> str:
+        return format_type([settle(extent) for extent in shape], element, self.gpu)
+
+    def _locate(self) -> str:
+        if self._location:
+            return _quote(self._location)
+        frame = sys._getframe()
+        while frame.f_code.co_filename.startswith(_PACKAGE) and frame.f_back:
+            frame = frame.f_back
+        return f"{_quote(frame.f_code.co_filename)}:{frame.f_lineno}:1"
+
+    def emit(self, op: str) -> str:
+        name = f"%{len(self._lines)}"
+        self._lines.append(f"{name} = {op} loc({self._locate()})")
+        return name
+
+    def emit_tensor(self, op: str, shape: Sequence[Extent], element: str) -> Value:
+        """`$type` in `op` stands for the result's type."""
+        if len(shape) > _native.MAX_RANK:
+            raise ValueError(f"a tensor has {len(shape)} axes, but the limit is {_native.MAX_RANK}")
+        name = self.emit(op.replace("$type", self.format_type(shape, element)))
+        return self._value_type(self, name, shape, element)
+
+    def emit_filled(self, number: Any, shape: Sequence[Extent], element: str) -> Value:
+        dynamic = [self.emit_scalar(each) for each in map(settle, shape) if isinstance(each, Number)]
+        extents = f"[{', '.join(dynamic)}]" if dynamic else ""
+        scalar = self.emit_scalar(number, element)
+        return self.emit_tensor(f"tensor.splat {scalar}{extents} : $type", shape, element)
+
+    def emit_scalar(self, number: Any, element: str = "index") -> str:
+        """Returns a constant or a Number as a value of the type `element`."""
+        number = settle(number)
+        key = (number.text if isinstance(number, Number) else repr(number), element)
+        if key not in self._scalars:
+            emit = self._emit_number if isinstance(number, Number) else self._emit_constant
+            self._scalars[key] = emit(number, element)
+        return self._scalars[key]
+
+    def _emit_constant(self, number: Any, element: str) -> str:
+        if element == "f64":
+            return self.emit(f"arith.constant 0x{struct.pack('>d', number).hex()} : f64")
+        if element in FLOATS:
+            return self.emit(f"arith.truncf {self.emit_scalar(number, 'f64')} : f64 to {element}")
+        if not np.iinfo(np.int64).min <= number <= np.iinfo(np.int64).max:
+            raise ValueError(f"{number} does not fit in 64 bits")
+        if element in ("i64", "index"):
+            return self.emit(f"arith.constant {int(number)} : {element}")
+        return self.emit(f"arith.trunci {self.emit_scalar(number, 'i64')} : i64 to {element}")
+
+    def _emit_number(self, number: Number, element: str) -> str:
+        if element in ("f64", "i64", "index"):
+            return self.add_number(number.get, element)
+        op, wide = ("truncf", "f64") if element in FLOATS else ("trunci", "i64")
+        return self.emit(f"arith.{op} {self.emit_scalar(number, wide)} : {wide} to {element}")
+
+    def add_number(self, get: Getter, element: str) -> str:
+        name = f"%number{len(self._numbers)}"
+        self._numbers.append(f"{name}: {element}")
+        self.operands.append(get)
+        return name
+
+    def add_tensor(self, get: Getter, shape: Sequence[int], element: str, gpu: int) -> Value:
+        """Every tensor must be added before any number."""
+        name = f"%tensor{len(self._tensors)}"
+        extents: list[Extent] = list(shape)
+        if extents:
+            extents[0] = Number(self.facts, name, lambda leaves: get(leaves).shape[0], True)
+        value = self._value_type(self, name, extents, element)
+        if extents:
+            rows = self.emit(f"tensor.dim {name}, {self.emit_scalar(0)} : {value.type}")
+            self._scalars[name, "index"] = rows
+        self._tensors.append(_Argument(f"%arg{len(self._tensors)}", value, gpu))
+        self.operands.append(get)
+        return value
+
+    def add_edges(self, get_graph: Getter, count: Number, element: str) -> tuple[Value, Value]:
+        src, dst = (Value(self, f"%{end}{len(self.graphs)}", [count], element) for end in ("src", "dst"))
+        self._statics += [f"{end.name}: {end.type} {{ew.static}}" for end in (src, dst)]
+        self.graphs.append(get_graph)
+        rows = self.emit(f"tensor.dim {src.name}, {self.emit_scalar(0)} : {src.type}")
+        self._scalars.setdefault((count.text, "index"), rows)
+        return src, dst
+
+    def finish(self, results: Sequence[Value]) -> str:
+        parameters, lines = [], []
+        for name, value, gpu in self._tensors:
+            # By now the trace may have fixed the first extent, as it does a weight's.
+            given = format_type(value.shape, value.element, gpu)
+            placed = self.format_type(value.shape, value.element)
+            parameters.append(f"{name}: {given}")
+            if given != placed:
+                lines.append(f"{name}_placed = ew.transfer {name} : {given} to {placed}")
+                name += "_placed"
+            lines.append(f"{value.name} = tensor.cast {name} : {placed} to {value.type}")
+        types = ", ".join(result.type for result in results)
+        lines += [*self._lines, f"return {', '.join(result.name for result in results)} : {types}"]
+        signature = ", ".join([*parameters, *self._numbers, *self._statics])
+        return "\n  ".join([f"func.func @main({signature}) -> ({types}) {{", *lines]) + "\n}\n"
