@@ -6,8 +6,16 @@ from collections.abc import Iterable
 import numpy as np
 
 DTYPE_NAMES = {
-    "i1": "bool", "ui8": "uint8", "i8": "int8", "i16": "int16", "i32": "int32", "i64": "int64",
-    "f16": "float16", "bf16": "bfloat16", "f32": "float32", "f64": "float64",
+    "i1": "bool",
+    "ui8": "uint8",
+    "i8": "int8",
+    "i16": "int16",
+    "i32": "int32",
+    "i64": "int64",
+    "f16": "float16",
+    "bf16": "bfloat16",
+    "f32": "float32",
+    "f64": "float64",
 }
 FLOATS = ("f16", "bf16", "f32", "f64")
 

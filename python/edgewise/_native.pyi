@@ -29,7 +29,12 @@ class Array:
 
 class Program:
     def __init__(
-        self, source: bytes, name: str, entry: str, gradient: list[int], device: str,
+        self,
+        source: bytes,
+        name: str,
+        entry: str,
+        gradient: list[int],
+        device: str,
         shapes: list[list[int]] | None,
     ) -> None: ...
     def get_signature(self) -> tuple[list[_Parameter], list[_Parameter]]: ...

@@ -10,7 +10,11 @@ Wanted = tuple[int, ...]
 
 class Routine:
     def __init__(
-        self, source: bytes, name: str, entry: str, device: str,
+        self,
+        source: bytes,
+        name: str,
+        entry: str,
+        device: str,
         shapes: Sequence[Sequence[int]] | None = None,
     ) -> None:
         """The code is specialised on the feature extents of `shapes`, one for each argument."""

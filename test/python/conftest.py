@@ -122,6 +122,12 @@ def tool(request, tmp_path):
     return Tool(tmp_path, device)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def kernel_cache(tmp_path_factory):
+    """Keeps the Python package out of the user's own cache."""
+    os.environ["EDGEWISE_CACHE_DIR"] = str(tmp_path_factory.mktemp("kernels"))
+
+
 @pytest.fixture(scope="session")
 def paddle():
     import paddle
@@ -129,6 +135,17 @@ def paddle():
     # With more, its maximum sometimes loses an edge.
     paddle.base.core.set_num_threads(1)
     return paddle
+
+
+@pytest.fixture(scope="session")
+def pyg():
+    import torch
+
+    # PyG's import needs this decorator, which PyTorch has dropped.
+    torch.jit.script = lambda function: function
+    import torch_geometric
+
+    return torch_geometric
 
 
 @pytest.fixture(scope="session")

@@ -10,12 +10,25 @@ from edgewise._frameworks.base import Framework, Tensor
 from edgewise._frameworks.numpy import ARRAYS, NUMPY, Array
 
 __all__ = [
-    "NUMPY", "Framework", "Tensor", "choose_framework", "export", "find_framework",
-    "get_framework", "is_compiling", "opaque",
+    "NUMPY",
+    "Framework",
+    "Tensor",
+    "choose_framework",
+    "call_eagerly",
+    "is_dtype",
+    "load_framework",
+    "find_framework",
+    "get_framework",
+    "is_compiling",
+    "opaque",
 ]
 
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
+
+
+def load_framework(name: str) -> Framework:
+    return cast(Framework, getattr(importlib.import_module(f"{__name__}.{name}"), name.upper()))
 
 
 @functools.cache
@@ -25,9 +38,19 @@ def find_framework(kind: type) -> Framework | None:
         return ARRAYS
     for name, tensor_type in (("numpy", "ndarray"), ("torch", "Tensor"), ("paddle", "Tensor")):
         if issubclass(kind, getattr(sys.modules.get(name), tensor_type, ())):
-            module = importlib.import_module(f"{__name__}.{name}")
-            return cast(Framework, getattr(module, name.upper()))
+            return load_framework(name)
     return None
+
+
+def is_dtype(kind: type) -> bool:
+    return issubclass(
+        kind,
+        tuple(
+            module.dtype
+            for name in ("numpy", "torch", "paddle")
+            if (module := sys.modules.get(name))
+        ),
+    )
 
 
 def get_framework(name: str, tensor: object) -> Framework:
@@ -53,14 +76,18 @@ def is_compiling() -> bool:
     return torch is not None and torch.compiler.is_compiling()
 
 
+def call_eagerly(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    from edgewise._frameworks import dynamo
+
+    return dynamo.call_eagerly(function, *args, **kwargs)
+
+
 def opaque(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
     """Makes torch.compile call `function` as it is, between two of its graphs."""
 
     @functools.wraps(function)
     def wrapper(*args: _Parameters.args, **kwargs: _Parameters.kwargs) -> Any:
         if is_compiling():
-            from edgewise._frameworks.dynamo import call_eagerly
-
             return call_eagerly(function, *args, **kwargs)
         return function(*args, **kwargs)
 

@@ -20,6 +20,7 @@ SECOND_DERIVATIVE = "Edgewise has no second derivatives: a gradient was differen
 
 
 class Framework(abc.ABC):
+    name: str
     form = _native.Form.CAPSULE
 
     @abc.abstractmethod
@@ -54,7 +55,9 @@ class Framework(abc.ABC):
     def needs_gradient(self, operand: Any) -> bool:
         return False
 
-    def execute(self, function: _native.Function, operands: Sequence[Any], gpu: int) -> list[Tensor]:
+    def execute(
+        self, function: _native.Function, operands: Sequence[Any], gpu: int
+    ) -> list[Tensor]:
         stream = None if gpu == HOST else self.get_stream(gpu)
         results = function.call(list(map(self.export, operands)), self.form, stream)
         return list(map(self.adopt, results))
@@ -63,9 +66,13 @@ class Framework(abc.ABC):
         """Like `execute`, but as part of the framework's autograd."""
         return self.execute(resolve(()), operands, gpu)
 
+    def copy(self, tensor: Tensor, gpu: int, form: _native.Form) -> Any:
+        own = self.get_gpu(tensor)
+        return _native.copy(
+            self.export(tensor), gpu, form, None if own == HOST else self.get_stream(own)
+        )
+
     def to_numpy(self, tensor: Tensor) -> NDArray[Any]:
         """Returns a copy on the host, in which bf16 is uint16."""
-        gpu = self.get_gpu(tensor)
-        stream = None if gpu == HOST else self.get_stream(gpu)
-        array: NDArray[Any] = _native.copy(self.export(tensor), HOST, _native.Form.NUMPY, stream)
+        array: NDArray[Any] = self.copy(tensor, HOST, _native.Form.NUMPY)
         return array

@@ -34,6 +34,7 @@ class Array:
 
 
 class NumPy(Framework):
+    name = "numpy"
     form = _native.Form.NUMPY
 
     def describe(self, tensor: Tensor) -> Hashable:
@@ -67,6 +68,10 @@ class NumPy(Framework):
         except ImportError:
             raise TypeError("NumPy needs the package ml_dtypes for a result in bfloat16") from None
         return result.view(bfloat16)
+
+    def keep(self, operand: Any) -> Any:
+        """Returns an operand as it is now, for a backward pass: arrays do not report writes."""
+        return operand.copy() if isinstance(operand, np.ndarray) else operand
 
     def draw_seed(self) -> int:
         return int(np.random.randint(2**63 - 1))

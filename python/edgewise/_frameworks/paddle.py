@@ -49,7 +49,9 @@ class _Call(paddle.autograd.PyLayer):
             raise RuntimeError("a tensor that the gradient needs was modified in place")
         saved = iter(tensors)
         operands = [next(saved) if other is None else other for other in context.others]
-        operands += [each for each, kept in zip(cotangents, context.are_floats, strict=True) if kept]
+        operands += [
+            each for each, kept in zip(cotangents, context.are_floats, strict=True) if kept
+        ]
         wanted = tuple(index for index, need in enumerate(context.needed) if need)
         results = _Gradient.apply(context.resolve(wanted), context.gpu, *operands)
         gradients = dict(zip(wanted, _as_tuple(results), strict=True))
@@ -57,6 +59,8 @@ class _Call(paddle.autograd.PyLayer):
 
 
 class Paddle(Framework):
+    name = "paddle"
+
     def describe(self, tensor: Tensor) -> Hashable:
         return tensor.dtype, tensor.ndim, tuple(tensor.shape)[1:], self.get_gpu(tensor)
 
@@ -69,7 +73,9 @@ class Paddle(Framework):
             return NUMPY.export(operand)
         if not operand.is_dense():
             raise TypeError("a tensor is sparse, but must be dense")
-        return dlpack.to_dlpack(operand if operand.is_contiguous() else operand.detach().contiguous())
+        return dlpack.to_dlpack(
+            operand if operand.is_contiguous() else operand.detach().contiguous()
+        )
 
     def adopt(self, result: Any) -> Tensor:
         return dlpack.from_dlpack(result)

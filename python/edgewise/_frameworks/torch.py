@@ -40,7 +40,9 @@ class _Call(torch.autograd.Function):
         needed = context.needs_input_grad[2:]
         saved = zip(context.saved_tensors, context.others, strict=True)
         operands = [other if tensor is None else tensor for tensor, other in saved]
-        operands += [each for each, kept in zip(cotangents, context.are_floats, strict=True) if kept]
+        operands += [
+            each for each, kept in zip(cotangents, context.are_floats, strict=True) if kept
+        ]
         function = context.resolve(tuple(index for index, need in enumerate(needed) if need))
         if torch.is_grad_enabled():
             gradients = iter(_Gradient.apply(function, context.gpu, *operands))
@@ -50,6 +52,8 @@ class _Call(torch.autograd.Function):
 
 
 class Torch(Framework):
+    name = "torch"
+
     def describe(self, tensor: Tensor) -> Hashable:
         return tensor.dtype, tensor.ndim, tensor.shape[1:], tensor.device
 

@@ -12,7 +12,9 @@ from typing import Any
 
 import numpy as np
 
+from edgewise._edges import HasEdges
 from edgewise._frameworks import find_framework
+from edgewise._tracing.arguments import rebuild
 
 _Reader = Callable[[], Any]
 _MAX_DEPTH = 4
@@ -42,7 +44,7 @@ def _read(function: FunctionType, chain: tuple[str, ...]) -> Any:
         else:
             value = function.__globals__.get(name)
         for attribute in attributes:
-            if find_framework(type(value)):
+            if find_framework(type(value)) or isinstance(value, HasEdges):
                 break
             value = getattr(value, attribute)
     except (AttributeError, ValueError):
@@ -56,6 +58,8 @@ def _freeze(value: Any, name: str, depth: int = 0) -> Any:
         return repr(value)
     if find_framework(type(value)):
         raise TypeError(f"@ew.jit cannot capture the tensor in {name}; pass it as an argument")
+    if isinstance(value, HasEdges):
+        raise TypeError(f"@ew.jit cannot capture the graph in {name}; pass it as an argument")
     if isinstance(value, dict):
         value = list(value.items())
     if isinstance(value, (list, tuple)) and depth < _MAX_DEPTH:
@@ -79,7 +83,11 @@ def _find_readers(function: Any, seen: set[FunctionType]) -> Iterator[tuple[str,
             yield from _find_readers(value, seen)
 
 
-def watch(function: Callable[..., Any]) -> Callable[[], bool]:
-    """Returns a test of whether what `function` captures is still as it is now."""
-    watched = [(name, read, _freeze(read(), name)) for name, read in _find_readers(function, set())]
+def watch(*roots: Any) -> Callable[[], bool]:
+    """Returns a test of whether what the functions in `roots` capture is still as it is now."""
+    functions: list[Any] = []
+    rebuild(roots, lambda each: functions.append(each) if callable(each) else None)
+    seen: set[FunctionType] = set()
+    readers = [reader for function in functions for reader in _find_readers(function, seen)]
+    watched = [(name, read, _freeze(read(), name)) for name, read in readers]
     return lambda: all(_freeze(read(), name) == frozen for name, read, frozen in watched)

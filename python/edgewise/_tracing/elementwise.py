@@ -11,13 +11,22 @@ from edgewise._tracing.trace import Value, check_tensor, get_trace
 
 # Each op for floats, and for integers.
 _ARITHMETIC = {
-    "add": ("addf", "addi"), "sub": ("subf", "subi"), "mul": ("mulf", "muli"),
-    "maximum": ("maximumf", "maxsi"), "minimum": ("minimumf", "minsi"),
-    "and": (None, "andi"), "or": (None, "ori"), "xor": (None, "xori"),
+    "add": ("addf", "addi"),
+    "sub": ("subf", "subi"),
+    "mul": ("mulf", "muli"),
+    "maximum": ("maximumf", "maxsi"),
+    "minimum": ("minimumf", "minsi"),
+    "and": (None, "andi"),
+    "or": (None, "ori"),
+    "xor": (None, "xori"),
 }
 _COMPARISONS = {
-    "eq": ("oeq", "eq"), "ne": ("une", "ne"), "lt": ("olt", "slt"), "le": ("ole", "sle"),
-    "gt": ("ogt", "sgt"), "ge": ("oge", "sge"),
+    "eq": ("oeq", "eq"),
+    "ne": ("une", "ne"),
+    "lt": ("olt", "slt"),
+    "le": ("ole", "sle"),
+    "gt": ("ogt", "sgt"),
+    "ge": ("oge", "sge"),
 }
 
 
@@ -60,7 +69,11 @@ def broadcast(shapes: Sequence[Sequence[Extent]]) -> list[Extent]:
 def _check_operand(operand: Any) -> Any:
     if isinstance(operand, np.generic):
         operand = operand.item()
-    return operand if isinstance(operand, (int, float, Number)) else check_tensor("an operand", operand)
+    return (
+        operand
+        if isinstance(operand, (int, float, Number))
+        else check_tensor("an operand", operand)
+    )
 
 
 def get_common_element(operands: Sequence[Any]) -> str:
@@ -111,7 +124,8 @@ def _map(op: str, operands: Sequence[Any], elements: Sequence[str], result: str)
         f"    %out = {op.format(*names)} loc({trace.locate()})\n"
         f"    linalg.yield %out : {result}\n"
         "  } -> $type",
-        shape, result,
+        shape,
+        result,
     )
 
 
@@ -131,8 +145,7 @@ def arithmetic(name: str, left: Any, right: Any) -> Value:
 def compare(name: str, left: Any, right: Any) -> Value:
     element = get_common_element([left, right])
     # A number is compared as a float of the tensor's own precision.
-    wide = element if element in FLOATS else widen(element) if all(
-        isinstance(each, Value) for each in (left, right)) else "i64"
+    wide = element if element in FLOATS else "i64"
     op = f"cmpf {_COMPARISONS[name][0]}" if element in FLOATS else f"cmpi {_COMPARISONS[name][1]}"
     return _map(f"arith.{op}, {{}}, {{}} : {wide}", [left, right], [wide] * 2, "i1")
 

@@ -14,7 +14,9 @@ def check_rows(name: str, tensor: object, rows: Extent = None, unit: str = "") -
     """Checks a tensor of features, and that it has a row for each of `rows` units."""
     value = check_tensor(name, tensor)
     if value.element not in (*FLOATS, "i32", "i64"):
-        raise TypeError(f"{name} is {DTYPE_NAMES[value.element]}, but must be a float, int32 or int64")
+        raise TypeError(
+            f"{name} is {DTYPE_NAMES[value.element]}, but must be a float, int32 or int64"
+        )
     if value.ndim == 0:
         raise ValueError(f"{name} has no axes, but needs one for its rows")
     if rows is not None and unify(value.shape[0], rows) is None:
@@ -29,9 +31,13 @@ def _broadcast_features(x: Value, y: Value) -> list[Extent]:
         raise ValueError(f"the features of x {x.shape} and y {y.shape} do not broadcast") from None
 
 
-def _emit(op: str, operands: Sequence[Value], clauses: str, shape: Sequence[Extent], element: str) -> Value:
+def _emit(
+    op: str, operands: Sequence[Value], clauses: str, shape: Sequence[Extent], element: str
+) -> Value:
     names, types = list_operands(operands).split(" : ")
-    return operands[0].trace.emit_tensor(f"ew.{op} {names}{clauses} : ({types}) -> $type", shape, element)
+    return operands[0].trace.emit_tensor(
+        f"ew.{op} {names}{clauses} : ({types}) -> $type", shape, element
+    )
 
 
 def _format_clauses(x: Value, reduce_op: str, rows: Extent | None, ties: str) -> str:
@@ -46,18 +52,28 @@ def _check_message(message_op: str) -> None:
 
 
 def send_ue_recv(
-    x: Value, y: Value, src: Value, dst: Value, message_op: str, reduce_op: str,
-    rows: Extent | None, ties: str,
+    x: Value,
+    y: Value,
+    src: Value,
+    dst: Value,
+    message_op: str,
+    reduce_op: str,
+    rows: Extent | None,
+    ties: str,
 ) -> Value:
     """`rows` must be positive, or None for as many as `x` has."""
     _check_message(message_op)
     clauses = _format_clauses(x, reduce_op, rows, ties)
     shape = [x.shape[0] if rows is None else rows, *_broadcast_features(x, y)]
     element = promote([x.element, y.element])
-    return _emit(f"send_ue_recv {message_op} {reduce_op}", [x, y, src, dst], clauses, shape, element)
+    return _emit(
+        f"send_ue_recv {message_op} {reduce_op}", [x, y, src, dst], clauses, shape, element
+    )
 
 
-def send_u_recv(x: Value, src: Value, dst: Value, reduce_op: str, rows: Extent | None, ties: str) -> Value:
+def send_u_recv(
+    x: Value, src: Value, dst: Value, reduce_op: str, rows: Extent | None, ties: str
+) -> Value:
     clauses = _format_clauses(x, reduce_op, rows, ties)
     shape = [x.shape[0] if rows is None else rows, *x.shape[1:]]
     return _emit(f"send_u_recv {reduce_op}", [x, src, dst], clauses, shape, x.element)
@@ -66,7 +82,9 @@ def send_u_recv(x: Value, src: Value, dst: Value, reduce_op: str, rows: Extent |
 def send_uv(x: Value, y: Value, src: Value, dst: Value, message_op: str) -> Value:
     _check_message(message_op)
     shape = [src.shape[0], *_broadcast_features(x, y)]
-    return _emit(f"send_uv {message_op}", [x, y, src, dst], "", shape, promote([x.element, y.element]))
+    return _emit(
+        f"send_uv {message_op}", [x, y, src, dst], "", shape, promote([x.element, y.element])
+    )
 
 
 def gather(x: Value, index: Value) -> Value:

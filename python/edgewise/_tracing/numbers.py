@@ -53,7 +53,9 @@ class Number:
 
     def combine(self, function: Callable[[Any, Any], Any], left: Any, right: Any) -> Number:
         operands = (left, right)
-        first, second = (each.get if isinstance(each, Number) else _constant(each) for each in operands)
+        first, second = (
+            each.get if isinstance(each, Number) else _constant(each) for each in operands
+        )
         texts = [each.text if isinstance(each, Number) else repr(each) for each in operands]
         return Number(
             self.facts,

@@ -45,7 +45,8 @@ def reduce(kind: str, x: Value, axis: Any, keep: bool) -> Value:
     result = x.trace.emit_tensor(
         f"linalg.reduce {{ arith.{_COMBINERS[kind][wide not in FLOATS]} }} "
         f"ins({list_operands([cast(x, wide)])}) outs({list_operands([start])}) dimensions = {axes}",
-        shape, wide,
+        shape,
+        wide,
     )
     if keep:
         result = shapes.view(result, [1 if at in axes else own for at, own in enumerate(x.shape)])

@@ -22,7 +22,9 @@ def view(x: Value, shape: Sequence[Extent]) -> Value:
     """Reshapes `x` to a shape that is known to fit."""
     trace = x.trace
     shape_type = f"tensor<{len(shape)}xindex>"
-    extents = trace.emit(f"tensor.from_elements {', '.join(map(trace.emit_scalar, shape))} : {shape_type}")
+    extents = trace.emit(
+        f"tensor.from_elements {', '.join(map(trace.emit_scalar, shape))} : {shape_type}"
+    )
     op = f"tensor.reshape {x.name}({extents}) : ({x.type}, {shape_type}) -> $type"
     return trace.emit_tensor(op, shape, x.element)
 
@@ -135,7 +137,9 @@ def index(x: Value, key: Any) -> Value:
 
     sizes = [size for _, size, _ in ranges]
     if not all(map(_is_same, sizes, x.shape)):
-        lists = (", ".join(_format_mixed(x, each) for each in own) for own in zip(*ranges, strict=True))
+        lists = (
+            ", ".join(_format_mixed(x, each) for each in own) for own in zip(*ranges, strict=True)
+        )
         op = f"tensor.extract_slice {x.name}[{'] ['.join(lists)}] : {x.type} to $type"
         x = x.trace.emit_tensor(op, sizes, x.element)
     return x if len(shape) == len(sizes) and all(map(_is_same, shape, sizes)) else view(x, shape)
@@ -159,7 +163,9 @@ def concat(tensors: Sequence[Any], axis: Any) -> Value:
     shape = list(values[0].shape)
     for value in values[1:]:
         pairs = enumerate(zip(shape, value.shape, strict=False))
-        shape = [left + right if at == joined else unify(left, right) for at, (left, right) in pairs]
+        shape = [
+            left + right if at == joined else unify(left, right) for at, (left, right) in pairs
+        ]
         if value.ndim != values[0].ndim or any(extent is None for extent in shape):
             raise ValueError(f"cannot join {values[0].shape} and {value.shape} on axis {joined}")
     values = [cast(value, element) for value in values]

@@ -26,7 +26,11 @@ def _operator(function: Callable[..., Value], *first: str) -> tuple[Any, Any]:
 
 def _reduction(kind: str) -> Any:
     def method(
-        self: Traced, axis: Any = None, keepdims: bool = False, *, dim: Any = None,
+        self: Traced,
+        axis: Any = None,
+        keepdims: bool = False,
+        *,
+        dim: Any = None,
         keepdim: bool = False,
     ) -> Value:
         return reductions.reduce(kind, self, dim if axis is None else axis, keepdims or keepdim)

@@ -89,7 +89,11 @@ class Trace:
     """Its function takes the tensors in their order, then numbers, then static edges."""
 
     def __init__(
-        self, leaves: Leaves, framework: Framework, gpu: int, value_type: type[Value],
+        self,
+        leaves: Leaves,
+        framework: Framework,
+        gpu: int,
+        value_type: type[Value],
         location: str | None,
     ) -> None:
         """Every op is located at `location` or, without one, at the user's line that made it."""
@@ -109,7 +113,7 @@ class Trace:
     def format_type(self, shape: Sequence[Extent], element: str) -> str:
         return format_type([settle(extent) for extent in shape], element, self.gpu)
 
-    def _locate(self) -> str:
+    def locate(self) -> str:
         if self._location:
             return _quote(self._location)
         frame = sys._getframe()
@@ -117,9 +121,15 @@ class Trace:
             frame = frame.f_back
         return f"{_quote(frame.f_code.co_filename)}:{frame.f_lineno}:1"
 
+    def get_autocast(self) -> str | None:
+        framework, gpu = self.framework, self.gpu
+        element = framework.get_autocast(gpu)
+        self.facts.guards["autocast"] = lambda leaves: framework.get_autocast(gpu) == element
+        return element
+
     def emit(self, op: str) -> str:
         name = f"%{len(self._lines)}"
-        self._lines.append(f"{name} = {op} loc({self._locate()})")
+        self._lines.append(f"{name} = {op} loc({self.locate()})")
         return name
 
     def emit_tensor(self, op: str, shape: Sequence[Extent], element: str) -> Value:
@@ -130,7 +140,9 @@ class Trace:
         return self._value_type(self, name, shape, element)
 
     def emit_filled(self, number: Any, shape: Sequence[Extent], element: str) -> Value:
-        dynamic = [self.emit_scalar(each) for each in map(settle, shape) if isinstance(each, Number)]
+        dynamic = [
+            self.emit_scalar(each) for each in map(settle, shape) if isinstance(each, Number)
+        ]
         extents = f"[{', '.join(dynamic)}]" if dynamic else ""
         scalar = self.emit_scalar(number, element)
         return self.emit_tensor(f"tensor.splat {scalar}{extents} : $type", shape, element)
@@ -182,7 +194,9 @@ class Trace:
         return value
 
     def add_edges(self, get_graph: Getter, count: Number, element: str) -> tuple[Value, Value]:
-        src, dst = (Value(self, f"%{end}{len(self.graphs)}", [count], element) for end in ("src", "dst"))
+        src, dst = (
+            Value(self, f"%{end}{len(self.graphs)}", [count], element) for end in ("src", "dst")
+        )
         self._statics += [f"{end.name}: {end.type} {{ew.static}}" for end in (src, dst)]
         self.graphs.append(get_graph)
         rows = self.emit(f"tensor.dim {src.name}, {self.emit_scalar(0)} : {src.type}")

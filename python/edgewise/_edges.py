@@ -1,0 +1,95 @@
+"""The storage behind a graph, and the compiled functions that are bound to it."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgewise import _native
+from edgewise._places import HOST
+
+Indices = NDArray[np.signedinteger[Any]]
+
+_MAX_BINDINGS = 256
+_serials = itertools.count()
+
+
+class Edges:
+    """Valid indices that nothing else holds, and that therefore never change."""
+
+    def __init__(self, src: Indices, dst: Indices, num_src: int, num_dst: int) -> None:
+        is_narrow = max(num_src, num_dst) <= np.iinfo(np.int32).max
+        self.element = "i32" if is_narrow else "i64"
+        self.src, self.dst = (
+            np.ascontiguousarray(end, np.int32 if is_narrow else np.int64) for end in (src, dst)
+        )
+        self.src.flags.writeable = self.dst.flags.writeable = False
+        self.num_src, self.num_dst, self.num_edges = num_src, num_dst, len(src)
+        self._serial = next(_serials)
+        self._placed: dict[int, list[Any]] = {HOST: [self.src, self.dst]}
+        self._bindings: dict[Hashable, _native.Function] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Edges, (self.src, self.dst, self.num_src, self.num_dst)
+
+    @functools.cached_property
+    def reversed(self) -> Edges:
+        return Edges(self.dst, self.src, self.num_dst, self.num_src)
+
+    @functools.cached_property
+    def unlooped(self) -> Edges:
+        kept = self.src != self.dst
+        return Edges(self.src[kept], self.dst[kept], self.num_src, self.num_dst)
+
+    @functools.cached_property
+    def looped(self) -> Edges:
+        kept = self.src != self.dst
+        loops = np.arange(min(self.num_src, self.num_dst), dtype=self.src.dtype)
+        src, dst = (np.concatenate([end[kept], loops]) for end in (self.src, self.dst))
+        return Edges(src, dst, self.num_src, self.num_dst)
+
+    @functools.cached_property
+    def loop_origins(self) -> Indices:
+        """For each edge of `looped`, its position here, or -1. A node's last loop is the one kept."""
+        is_loop = self.src == self.dst
+        loops = np.full(min(self.num_src, self.num_dst), -1)
+        np.maximum.at(loops, self.src[is_loop], np.flatnonzero(is_loop))
+        return np.concatenate([np.flatnonzero(~is_loop), loops])
+
+    def _place(self, gpu: int) -> list[Any]:
+        if gpu not in self._placed:
+            copies = [
+                _native.copy(end, gpu, _native.Form.ARRAY, None) for end in self._placed[HOST]
+            ]
+            self._placed.setdefault(gpu, copies)
+        return self._placed[gpu]
+
+
+def bind(function: _native.Function, graphs: Sequence[Edges], gpu: int) -> _native.Function:
+    """Returns `function` with the graphs' edges as its static arguments."""
+    # The youngest graph holds the binding, so that one of long life keeps no batch alive.
+    owner = graphs[0]
+    key: Hashable = function
+    if len(graphs) > 1:
+        owner = max(graphs, key=lambda graph: graph._serial)
+        key = (function, *(graph._serial for graph in graphs))
+    bound = owner._bindings.get(key)
+    if bound is None:
+        if len(owner._bindings) >= _MAX_BINDINGS:
+            owner._bindings.clear()
+        bound = function.bind([end for graph in graphs for end in graph._place(gpu)])
+        owner._bindings[key] = bound
+    return bound
+
+
+class HasEdges:
+    """What tracing needs of a graph. The framework and place are those of its indices as given."""
+
+    _edges: Edges
+    _framework: str
+    _gpu: int

@@ -1,0 +1,181 @@
+"""`Graph`: edges that are checked and grouped once."""
+
+from __future__ import annotations
+
+import copy
+import sys
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgewise._checks import check_integer
+from edgewise._edges import Edges, HasEdges, Indices
+from edgewise._frameworks import Tensor, get_framework
+from edgewise._indices import as_tensor, copy_to_host
+from edgewise._jit import builtin
+from edgewise._tracing.graph import TracedGraph
+
+
+def _check_range(name: str, indices: Indices, count: int) -> None:
+    if indices.size and (indices.min() < 0 or indices.max() >= count):
+        position = np.argmax((indices < 0) | (indices >= count))
+        raise IndexError(f"{name}[{position}] is {indices[position]}, but must be in [0, {count})")
+
+
+def _count_nodes(num_nodes: Any, src: Indices, dst: Indices) -> tuple[int, int]:
+    if num_nodes is None:
+        num_nodes = int(max(src.max(), dst.max(), -1)) + 1 if src.size else 0
+    if not isinstance(num_nodes, (list, tuple)):
+        num_nodes = (num_nodes, num_nodes)
+    if len(num_nodes) != 2:
+        raise ValueError(f"num_nodes is {num_nodes}, but must be a count or (num_src, num_dst)")
+    return check_integer("num_nodes", num_nodes[0]), check_integer("num_nodes", num_nodes[1])
+
+
+def _traced(graph: object) -> TracedGraph:
+    if not isinstance(graph, TracedGraph):
+        raise TypeError("the graph is one that @ew.jit was not given; pass it as an argument")
+    return graph
+
+
+class Graph(HasEdges):
+    """Edge `e` goes from node `src[e]` to node `dst[e]`. The indices are copied.
+
+    In place of both, it takes PyG's `edge_index`, or a SciPy sparse matrix whose entry (i, j) is
+    the edge j → i with its `weight`. `num_nodes` is a count, or `(num_src, num_dst)` for a
+    bipartite graph; by default it is the largest index plus one.
+    """
+
+    weight: NDArray[Any] | None = None
+
+    def __init__(
+        self, src: Any, dst: Any = None, num_nodes: int | tuple[int, int] | None = None
+    ) -> None:
+        sparse = sys.modules.get("scipy.sparse")
+        if dst is None and sparse and sparse.issparse(src):
+            matrix = src.tocoo()
+            src, dst, self.weight = matrix.col, matrix.row, matrix.data.copy()
+            num_nodes = matrix.shape[::-1] if num_nodes is None else num_nodes
+        elif dst is None:
+            edge_index = as_tensor(src)
+            get_framework("edge_index", edge_index)
+            if edge_index.ndim != 2 or edge_index.shape[0] != 2:
+                shape = tuple(edge_index.shape)
+                raise ValueError(f"edge_index has the shape {shape}, but must be [2, E]")
+            src, dst = edge_index[0], edge_index[1]
+
+        src, dst = as_tensor(src), as_tensor(dst)
+        framework = get_framework("src", src)
+        self._framework, self._gpu = framework.name, framework.get_gpu(src)
+        src, dst = copy_to_host("src", src), copy_to_host("dst", dst)
+        if len(src) != len(dst):
+            raise ValueError(f"src has {len(src)} indices, but dst has {len(dst)}")
+        num_src, num_dst = _count_nodes(num_nodes, src, dst)
+        _check_range("src", src, num_src)
+        _check_range("dst", dst, num_dst)
+        self._edges = Edges(src, dst, num_src, num_dst)
+
+    def __repr__(self) -> str:
+        return f"Graph(num_src={self.num_src}, num_dst={self.num_dst}, num_edges={self.num_edges})"
+
+    @property
+    def src(self) -> Indices:
+        """Each edge's source, as a read-only NumPy array."""
+        return self._edges.src
+
+    @property
+    def dst(self) -> Indices:
+        return self._edges.dst
+
+    @property
+    def num_src(self) -> int:
+        return self._edges.num_src
+
+    @property
+    def num_dst(self) -> int:
+        return self._edges.num_dst
+
+    @property
+    def num_edges(self) -> int:
+        return self._edges.num_edges
+
+    @property
+    def num_nodes(self) -> int:
+        if self.num_src != self.num_dst:
+            raise ValueError("the graph is bipartite, so it has num_src and num_dst instead")
+        return self.num_dst
+
+    def reverse(self) -> Graph:
+        """Returns the graph with each edge turned round, in the same order."""
+        graph = copy.copy(self)
+        graph._edges = self._edges.reversed
+        return graph
+
+    def without_self_loops(self) -> Graph:
+        graph = copy.copy(self)
+        graph._edges = self._edges.unlooped
+        if self.weight is not None:
+            graph.weight = self.weight[self.src != self.dst]
+        return graph
+
+    def with_self_loops(self) -> Graph:
+        """Returns the edges that are no loops, and then one loop for each node.
+
+        A new loop's `weight` is 1. In a bipartite graph, the nodes are those of the smaller side.
+        """
+        graph = copy.copy(self)
+        graph._edges = self._edges.looped
+        if self.weight is not None:
+            graph.weight = np.append(self.weight, self.weight.dtype.type(1))[
+                self._edges.loop_origins
+            ]
+        return graph
+
+    @builtin
+    def in_degree(self, dtype: object = "int64") -> Tensor:
+        """Counts the edges into each destination."""
+        return _traced(self).in_degree(dtype)
+
+    @builtin
+    def at_src(self, x: Tensor) -> Tensor:
+        """Returns, for each edge, the row of `x` at its source."""
+        return _traced(self).at_src(x)
+
+    @builtin
+    def at_dst(self, x: Tensor) -> Tensor:
+        """Returns, for each edge, the row of `x` at its destination."""
+        return _traced(self).at_dst(x)
+
+    @builtin
+    def reduce(self, data: Tensor, reduce_op: str = "sum", *, ties: str = "split") -> Tensor:
+        """Reduces a row for each edge to a row for each destination, which is 0 without edges."""
+        return _traced(self).reduce(data, reduce_op, ties=ties)
+
+    @builtin
+    def edge_softmax(self, logits: Tensor) -> Tensor:
+        """Normalises each feature over the edges that share a destination."""
+        return _traced(self).edge_softmax(logits)
+
+    @builtin
+    def send_u_recv(self, x: Tensor, reduce_op: str = "sum", *, ties: str = "split") -> Tensor:
+        """Reduces `x[src]` to a row for each destination."""
+        return _traced(self).send_u_recv(x, reduce_op, ties=ties)
+
+    @builtin
+    def send_ue_recv(
+        self,
+        x: Tensor,
+        y: Tensor,
+        message_op: str = "add",
+        reduce_op: str = "sum",
+        *,
+        ties: str = "split",
+    ) -> Tensor:
+        """Combines `x[src]` with `y`, a row for each edge, and reduces that by destination."""
+        return _traced(self).send_ue_recv(x, y, message_op, reduce_op, ties=ties)
+
+    @builtin
+    def send_uv(self, x: Tensor, y: Tensor, message_op: str = "add") -> Tensor:
+        """Combines `x[src]` with `y[dst]`."""
+        return _traced(self).send_uv(x, y, message_op)

@@ -1,0 +1,9 @@
+"""Layers for PyTorch that take the arguments and the `state_dict` of PyTorch Geometric's.
+
+Wherever PyG takes `edge_index`, they also take a `Graph`.
+"""
+
+from edgewise.nn._attention import GATConv, GATv2Conv
+from edgewise.nn._convolutions import GCNConv, GINEConv, SAGEConv
+
+__all__ = ["GATConv", "GATv2Conv", "GCNConv", "GINEConv", "SAGEConv"]

@@ -1,0 +1,119 @@
+"""Edgewise as a part of PyTorch's and Paddle's autograd."""
+
+import edgewise as ew
+import numpy as np
+import pytest
+import torch
+
+SRC, DST = torch.tensor([0, 1, 2, 0, 3]), torch.tensor([1, 2, 1, 0, 1])
+
+
+def leaf(*shape):
+    return torch.randn(*shape, dtype=torch.float64, requires_grad=True)
+
+
+def weighted_sum(x, y):
+    return ew.send_ue_recv(x, y, SRC, DST, "mul")
+
+
+def test_only_the_gradients_asked_for_are_computed():
+    @ew.jit
+    def scale(x, by):
+        return x * by
+
+    x, by = leaf(4, 3), leaf(3)
+    calls = []
+    with pytest.MonkeyPatch.context() as patch:
+        framework = ew._frameworks.load_framework("torch")
+        execute = framework.execute
+        patch.setattr(framework, "execute", lambda *args: calls.append(execute(*args)) or calls[-1])
+        scale(x, by.detach()).sum().backward()
+        scale(x.detach(), by).sum().backward()
+    assert [[tuple(each.shape) for each in call] for call in calls[1::2]] == [[(4, 3)], [(3,)]]
+
+
+def test_several_results():
+    @ew.jit
+    def three(x):
+        return x * 2, x > 0, x * x
+
+    assert torch.autograd.gradcheck(lambda x: three(x)[::2], leaf(3))
+    assert torch.autograd.gradcheck(lambda x: three(x)[2], leaf(3))
+
+
+def test_second_derivatives_raise(paddle):
+    x = leaf(4, 2)
+    (first,) = torch.autograd.grad(weighted_sum(x, leaf(5)).sum(), x, create_graph=True)
+    with pytest.raises(NotImplementedError, match="second derivatives"):
+        (first.sum() + x.sum()).backward()
+    with (
+        pytest.raises(NotImplementedError, match="forward-mode"),
+        torch.autograd.forward_ad.dual_level(),
+    ):
+        weighted_sum(torch.autograd.forward_ad.make_dual(x.detach(), x.detach()), torch.ones(5))
+
+    x = paddle.to_tensor([1.0, 2.0], stop_gradient=False)
+    with pytest.raises(Exception, match="second derivatives"):
+        (first,) = paddle.grad(ew.exp(x).sum(), x, create_graph=True)
+        (first.sum() + x.sum()).backward()
+
+
+def test_a_write_before_the_backward_pass(paddle):
+    x, y = leaf(4, 2), torch.ones(5, dtype=torch.float64)
+    out = weighted_sum(x, y)
+    y += 1
+    with pytest.raises(RuntimeError, match="modified by an inplace"):
+        out.sum().backward()
+
+    y = np.ones(5)
+    out = weighted_sum(x, y)
+    y += 1
+    out.add_(1).sum().backward()
+    assert x.grad[:, 0].tolist() == [2, 1, 1, 1]
+
+    x, y = paddle.to_tensor([1.0], stop_gradient=False), paddle.ones([1])
+    out = ew.send_uv(x, y, [0], [0], "mul")
+    y.add_(y)
+    with pytest.raises(Exception, match="in.?place"):
+        out.sum().backward()
+
+
+def model(x, y, ids, size):
+    h = ew.send_ue_recv(x.sin(), y, SRC, DST, "mul", "max", out_size=size)
+    alpha = ew.edge_softmax(ew.send_uv(h, x, SRC, DST, "sub"), DST)
+    h = ew.send_u_recv(alpha.cos(), SRC.tolist(), DST, "mean")
+    return ew.segment_sum(h, ids, num_segments=3).tanh()
+
+
+@pytest.mark.parametrize("dynamic", [False, True])
+def test_torch_compile_has_no_graph_break(dynamic):
+    torch.compiler.reset()
+    compiled = torch.compile(model, fullgraph=True, dynamic=dynamic, backend="aot_eager")
+    arguments = (leaf(4, 3), leaf(5), torch.tensor([0, 0, 1, 2, 2]), 6)
+    mine, expected = compiled(*arguments), model(*arguments)
+    torch.testing.assert_close(mine, expected)
+    torch.testing.assert_close(
+        *(torch.autograd.grad(out.sum(), arguments[:2]) for out in (mine, expected))
+    )
+
+
+def test_torch_compile_with_sizes_from_data():
+    def pool(x, ids, size):
+        return ew.segment_mean(ew.send_u_recv(x, SRC, DST, out_size=size), ids) * 2
+
+    arguments = (leaf(4, 3), torch.tensor([0, 0, 2]), torch.tensor(3))
+    mine, expected = torch.compile(pool, fullgraph=True)(*arguments), pool(*arguments)
+    torch.testing.assert_close(mine, expected)
+    torch.testing.assert_close(
+        *(torch.autograd.grad(out.sum(), arguments[0]) for out in (mine, expected))
+    )
+
+
+def test_torch_compile_steps_round_the_rest():
+    graph, layer = ew.Graph(SRC, DST), ew.nn.GATConv(3, 2).double()
+
+    def network(x):
+        return layer(ew.relu(graph.send_u_recv(x * 2)), graph).sin()
+
+    x = leaf(4, 3)
+    torch.testing.assert_close(torch.compile(network, backend="aot_eager")(x), network(x))

@@ -1,0 +1,180 @@
+"""edgewise.nn, against PyTorch Geometric's layers."""
+
+import copy
+import gc
+import weakref
+
+import edgewise as ew
+import pytest
+import torch
+
+LAYERS = [
+    ("GCNConv", {}, ""),
+    ("GCNConv", {"improved": True, "cached": True}, "weight"),
+    ("GCNConv", {"add_self_loops": False, "bias": False}, "weight"),
+    ("GCNConv", {"normalize": False, "aggr": "mean"}, ""),
+    ("SAGEConv", {}, ""),
+    ("SAGEConv", {"aggr": "max", "normalize": True}, "pair"),
+    ("SAGEConv", {"aggr": "add", "project": True, "root_weight": False}, "size"),
+    ("GINEConv", {"eps": 0.3, "train_eps": True}, "attr"),
+    ("GINEConv", {"edge_dim": 5, "aggr": "mean"}, "attr pair"),
+    ("GATConv", {"heads": 3}, ""),
+    ("GATConv", {"heads": 2, "concat": False, "residual": True}, "pair alpha"),
+    ("GATConv", {"heads": 2, "edge_dim": 5}, "attr"),
+    ("GATConv", {"add_self_loops": False, "bias": False, "negative_slope": 0.5}, "size"),
+    ("GATv2Conv", {"heads": 3}, "pair"),
+    ("GATv2Conv", {"share_weights": True, "edge_dim": 5, "fill_value": 0.5}, "attr alpha"),
+]
+
+
+def make(library, name, channels=5, **options):
+    first = (
+        [torch.nn.Sequential(torch.nn.Linear(5, 4), torch.nn.Tanh())]
+        if name == "GINEConv"
+        else [channels, 4]
+    )
+    return getattr(library.nn, name)(*first, **options)
+
+
+def make_call(traits, dtype=torch.float64):
+    """The edges have duplicates and loops, and miss some nodes."""
+    rand = lambda *shape: torch.rand(shape, dtype=dtype).add(0.1).requires_grad_()  # noqa: E731
+    num_dst = 7 if {"pair", "size"} & {*traits.split()} else 12
+    edge_index = torch.stack([torch.randint(11, (40,)), torch.randint(num_dst - 1, (40,))])
+    edge_index = torch.cat(
+        [edge_index[:, edge_index[0] != edge_index[1]], torch.tensor([[2, 3], [2, 3]])], 1
+    )
+    call = {"x": rand(12, 5), "edge_index": edge_index}
+    leaves = [call["x"]]
+    if "pair" in traits:
+        leaves.append(rand(7, 5))
+        call["x"] = tuple(leaves)
+    if "size" in traits:
+        call |= {"x": (call["x"], None), "size": (12, 7)}
+    for trait, name, shape in [("weight", "edge_weight", ()), ("attr", "edge_attr", (5,))]:
+        if trait in traits:
+            leaves.append(call.setdefault(name, rand(edge_index.shape[1], *shape)))
+    if "alpha" in traits:
+        call["return_attention_weights"] = True
+    return call, leaves
+
+
+def make_both(pyg, name, options, traits):
+    torch.manual_seed(0)
+    channels = (5, 5) if "pair" in traits else 5
+    mine, theirs = (make(library, name, channels, **options) for library in (ew, pyg))
+    for parameter in theirs.parameters():
+        torch.nn.init.normal_(parameter)
+    mine.load_state_dict(theirs.state_dict())
+    return mine, theirs
+
+
+@pytest.mark.parametrize(("name", "options", "traits"), LAYERS)
+def test_agrees_with_pyg(pyg, name, options, traits):
+    layers = [layer.double() for layer in make_both(pyg, name, options, traits)]
+    call, leaves = make_call(traits)
+    results = []
+    for layer in layers:
+        out = layer(**call)
+        loss = (
+            out[0].sin().sum() + out[1][1].square().sum() if "alpha" in traits else out.sin().sum()
+        )
+        named = dict(enumerate(leaves)) | dict(layer.named_parameters())
+        gradients = torch.autograd.grad(loss, [*named.values()], materialize_grads=True)
+        results.append((out, dict(zip(named, gradients, strict=True))))
+    torch.testing.assert_close(*results)
+
+
+@pytest.mark.parametrize(("name", "options", "traits"), [LAYERS[at] for at in (0, 4, 8, 9, 13)])
+def test_autocast(pyg, name, options, traits):
+    mine, theirs = make_both(pyg, name, options, traits)
+    call, leaves = make_call(traits, torch.float32)
+    with torch.autocast("cpu", torch.bfloat16):
+        outs = [layer(**call) for layer in (mine, theirs)]
+    torch.testing.assert_close(*outs, atol=0.1, rtol=0.05)
+    gradients = [torch.autograd.grad(out.sum(), leaves) for out in outs]
+    torch.testing.assert_close(*gradients, atol=0.5, rtol=0.1)
+
+
+@pytest.mark.parametrize("name", ["GCNConv", "SAGEConv", "GATConv", "GATv2Conv"])
+def test_lazy_copied_and_given_a_graph(pyg, name):
+    call, _ = make_call("", torch.float32)
+    lazy = make(ew, name, -1)
+    out = lazy(**call)
+    theirs = make(pyg, name)
+    theirs.load_state_dict(lazy.state_dict())
+    torch.testing.assert_close(out, theirs(**call))
+    assert torch.equal(
+        out, copy.deepcopy(lazy)(call["x"], ew.Graph(call["edge_index"], num_nodes=12))
+    )
+    with torch.inference_mode():
+        assert torch.equal(out, lazy(call["x"], call["edge_index"].clone()))
+
+
+@pytest.mark.parametrize("name", ["GATConv", "GATv2Conv"])
+def test_attention_dropout(name):
+    layer = make(ew, name, heads=8, dropout=0.6).double()
+    call, leaves = make_call("alpha")
+
+    def seeded(x):
+        torch.manual_seed(1)
+        return layer(x, call["edge_index"])
+
+    assert torch.autograd.gradcheck(seeded, leaves, fast_mode=True)
+    assert not torch.equal(seeded(call["x"]), layer(call["x"], call["edge_index"]))
+    dropped, whole = layer(**call)[1][1], layer.eval()(**call)[1][1]
+    torch.testing.assert_close(dropped, torch.where(dropped == 0, 0, whole / 0.4))
+    assert 0.5 < (dropped == 0).double().mean() < 0.7
+
+
+def test_an_edge_index_is_grouped_while_it_lives_unchanged():
+    from edgewise.nn._graphs import get_graph
+
+    x, edge_index = torch.eye(3), torch.tensor([[0], [1]])
+    first = get_graph(edge_index, x, x)
+    assert get_graph(edge_index, x, x) is first
+    edge_index[1, 0] = 2
+    second = weakref.ref(get_graph(edge_index, x, x))
+    assert second().dst.tolist() == [2]
+    del edge_index
+    gc.collect()
+    assert second() is None
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (
+            lambda: make(ew, "SAGEConv", aggr="lstm"),
+            ValueError,
+            "SAGEConv does not support aggr='lstm'",
+        ),
+        (
+            lambda: make(ew, "GCNConv", flow="target_to_source"),
+            ValueError,
+            "flow='target_to_source'",
+        ),
+        (lambda: make(ew, "GATConv", decomposed_layers=2), TypeError, "decomposed_layers"),
+        (lambda: make(ew, "GATConv", fill_value="mul"), ValueError, "fill_value is 'mul'"),
+        (
+            lambda: make(ew, "GCNConv")(torch.ones(2, 5), torch.eye(2).to_sparse()),
+            TypeError,
+            "adj_t",
+        ),
+        (
+            lambda: make(ew, "GCNConv")(torch.ones(2, 5), torch.tensor([[0], [2]])),
+            IndexError,
+            "is 2",
+        ),
+        (
+            lambda: make(ew, "GINEConv")(
+                torch.ones(2, 5), torch.tensor([[0], [1]]), torch.ones(1, 3)
+            ),
+            ValueError,
+            "set edge_dim",
+        ),
+    ],
+)
+def test_refusals(call, error, message):
+    with pytest.raises(error, match=message):
+        call()
