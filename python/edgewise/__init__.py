@@ -1,5 +1,7 @@
 """Graph message passing, compiled, for NumPy, PyTorch and Paddle."""
 
+from typing import TYPE_CHECKING
+
 from edgewise import _native
 from edgewise._cache import cache_info
 from edgewise._collectives import allgather, get_rank, get_world_size, set_timeout
@@ -50,6 +52,9 @@ from edgewise._places import (
     set_num_threads,
 )
 from edgewise._transform import transform
+
+if TYPE_CHECKING:
+    from edgewise import nn as nn
 
 __version__ = _native.VERSION
 

@@ -25,9 +25,9 @@ class Edges:
     def __init__(self, src: Indices, dst: Indices, num_src: int, num_dst: int) -> None:
         is_narrow = max(num_src, num_dst) <= np.iinfo(np.int32).max
         self.element = "i32" if is_narrow else "i64"
-        self.src, self.dst = (
-            np.ascontiguousarray(end, np.int32 if is_narrow else np.int64) for end in (src, dst)
-        )
+        dtype = np.int32 if is_narrow else np.int64
+        self.src: Indices = np.ascontiguousarray(src, dtype)
+        self.dst: Indices = np.ascontiguousarray(dst, dtype)
         self.src.flags.writeable = self.dst.flags.writeable = False
         self.num_src, self.num_dst, self.num_edges = num_src, num_dst, len(src)
         self._serial = next(_serials)
@@ -55,7 +55,7 @@ class Edges:
 
     @functools.cached_property
     def loop_origins(self) -> Indices:
-        """For each edge of `looped`, its position here, or -1. A node's last loop is the one kept."""
+        """For each edge of `looped`, its position here, or -1. A node keeps its last loop."""
         is_loop = self.src == self.dst
         loops = np.full(min(self.num_src, self.num_dst), -1)
         np.maximum.at(loops, self.src[is_loop], np.flatnonzero(is_loop))

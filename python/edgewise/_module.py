@@ -62,9 +62,8 @@ class Entry:
                 value = _convert_literal(name, value, parameter.element)
             framework = get_framework(name, value)
             if (element := framework.get_element(value)) != parameter.element:
-                raise TypeError(
-                    f"{name} is {DTYPE_NAMES[element]}, but must be {DTYPE_NAMES[parameter.element]}"
-                )
+                expected = DTYPE_NAMES[parameter.element]
+                raise TypeError(f"{name} is {DTYPE_NAMES[element]}, but must be {expected}")
             if framework is NUMPY and parameter.gpu != HOST:
                 value = NUMPY.adopt(NUMPY.copy(value, parameter.gpu, NUMPY.form))
             tensors[position] = value

@@ -11,7 +11,7 @@ def _become(tool: str) -> NoReturn:
     # Python ignores SIGPIPE, and the tool would inherit that.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     path = Path(__file__).parent / "bin" / tool
-    os.execv(path, [path, *sys.argv[1:]])
+    os.execv(path, [str(path), *sys.argv[1:]])
 
 
 def compile_ahead() -> NoReturn:

@@ -74,14 +74,14 @@ def test_a_write_before_the_backward_pass(paddle):
     x, y = paddle.to_tensor([1.0], stop_gradient=False), paddle.ones([1])
     out = ew.send_uv(x, y, [0], [0], "mul")
     y.add_(y)
-    with pytest.raises(Exception, match="in.?place"):
+    with pytest.raises(Exception, match=r"in.?place"):
         out.sum().backward()
 
 
 def model(x, y, ids, size):
     h = ew.send_ue_recv(x.sin(), y, SRC, DST, "mul", "max", out_size=size)
     alpha = ew.edge_softmax(ew.send_uv(h, x, SRC, DST, "sub"), DST)
-    h = ew.send_u_recv(alpha.cos(), SRC.tolist(), DST, "mean")
+    h = ew.send_u_recv(alpha.cos(), [0, 1, 2, 0, 3], DST, "mean")
     return ew.segment_sum(h, ids, num_segments=3).tanh()
 
 

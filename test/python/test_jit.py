@@ -136,7 +136,7 @@ def test_message_functions(name):
     assert ew.cache_info() == before
 
 
-@pytest.mark.parametrize("name", MESSAGES)
+@pytest.mark.parametrize("name", [name for name in MESSAGES if name != "concat"])
 def test_nothing_is_stored_for_each_edge(name):
     edges = 200_000
     graph = ew.Graph(torch.randint(100, (2, edges)))

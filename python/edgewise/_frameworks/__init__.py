@@ -13,13 +13,13 @@ __all__ = [
     "NUMPY",
     "Framework",
     "Tensor",
-    "choose_framework",
     "call_eagerly",
-    "is_dtype",
-    "load_framework",
+    "choose_framework",
     "find_framework",
     "get_framework",
     "is_compiling",
+    "is_dtype",
+    "load_framework",
     "opaque",
 ]
 
@@ -31,7 +31,6 @@ def load_framework(name: str) -> Framework:
     return cast(Framework, getattr(importlib.import_module(f"{__name__}.{name}"), name.upper()))
 
 
-@functools.cache
 def find_framework(kind: type) -> Framework | None:
     """Returns the framework whose tensors have the type `kind`."""
     if issubclass(kind, Array):

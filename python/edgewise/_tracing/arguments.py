@@ -29,7 +29,7 @@ def _split_constant(value: Any, leaves: Leaves) -> Hashable:
 
 def _split_number(value: Any, leaves: Leaves) -> Hashable:
     leaves.append(value)
-    return "number", type(value)
+    return "number", isinstance(value, int)
 
 
 def _split_numpy_scalar(value: Any, leaves: Leaves) -> Hashable:

@@ -116,5 +116,6 @@ def dropout(x: Value, p: Any, seed: Any) -> Value:
         seed = trace.add_number(lambda leaves: framework.draw_seed(), "i64")
     else:
         seed = trace.emit_scalar(seed, "i64")
-    op = f"ew.dropout {x.name}, {trace.emit_scalar(p, 'f64')}, {seed} : ({x.type}, f64, i64) -> $type"
+    p = trace.emit_scalar(p, "f64")
+    op = f"ew.dropout {x.name}, {p}, {seed} : ({x.type}, f64, i64) -> $type"
     return trace.emit_tensor(op, x.shape, x.element)

@@ -54,10 +54,22 @@ class Value:
 
     def __init__(self, trace: Trace, name: str, shape: Sequence[Extent], element: str) -> None:
         self.trace = trace
-        self.name = name
         self.element = element
+        self._name = name
         self._shape = tuple(shape)
-        self.type = trace.format_type(shape, element)
+        self._type = self.type
+
+    @property
+    def type(self) -> str:
+        return self.trace.format_type(self._shape, self.element)
+
+    @property
+    def name(self) -> str:
+        """The SSA value, whose type shows every extent that has been fixed by now."""
+        if self._type != self.type:
+            self._name = self.trace.emit(f"tensor.cast {self._name} : {self._type} to {self.type}")
+            self._type = self.type
+        return self._name
 
     @property
     def shape(self) -> tuple[Extent, ...]:
@@ -81,6 +93,7 @@ def check_tensor(name: str, value: object) -> Value:
 
 class _Argument(NamedTuple):
     name: str
+    type: str
     value: Value
     gpu: int
 
@@ -189,7 +202,7 @@ class Trace:
         if extents:
             rows = self.emit(f"tensor.dim {name}, {self.emit_scalar(0)} : {value.type}")
             self._scalars[name, "index"] = rows
-        self._tensors.append(_Argument(f"%arg{len(self._tensors)}", value, gpu))
+        self._tensors.append(_Argument(name, value.type, value, gpu))
         self.operands.append(get)
         return value
 
@@ -204,17 +217,17 @@ class Trace:
         return src, dst
 
     def finish(self, results: Sequence[Value]) -> str:
-        parameters, lines = [], []
-        for name, value, gpu in self._tensors:
-            # By now the trace may have fixed the first extent, as it does a weight's.
-            given = format_type(value.shape, value.element, gpu)
-            placed = self.format_type(value.shape, value.element)
-            parameters.append(f"{name}: {given}")
-            if given != placed:
-                lines.append(f"{name}_placed = ew.transfer {name} : {given} to {placed}")
-                name += "_placed"
-            lines.append(f"{value.name} = tensor.cast {name} : {placed} to {value.type}")
+        names = ", ".join(result.name for result in results)
         types = ", ".join(result.type for result in results)
-        lines += [*self._lines, f"return {', '.join(result.name for result in results)} : {types}"]
+        parameters, lines = [], []
+        for name, traced_type, value, gpu in self._tensors:
+            # By now the trace may have fixed the first extent, as it does a weight's.
+            source, given = f"{name}_given", format_type(value.shape, value.element, gpu)
+            parameters.append(f"{source}: {given}")
+            if given != value.type:
+                lines.append(f"{name}_placed = ew.transfer {source} : {given} to {value.type}")
+                source = f"{name}_placed"
+            lines.append(f"{name} = tensor.cast {source} : {value.type} to {traced_type}")
+        lines += [*self._lines, f"return {names} : {types}"]
         signature = ", ".join([*parameters, *self._numbers, *self._statics])
         return "\n  ".join([f"func.func @main({signature}) -> ({types}) {{", *lines]) + "\n}\n"

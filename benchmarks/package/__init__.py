@@ -1,0 +1,1 @@
+"""The Python package: its overheads, and training steps beside PyG's."""

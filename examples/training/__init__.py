@@ -1,0 +1,1 @@
+"""Models trained with `edgewise.nn`. The benchmark builds the same ones from PyG's layers."""
