@@ -6,10 +6,11 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS
   bindings/Compiler.cpp
   bindings/Functions.cpp
+  bindings/GraphFiles.cpp
   bindings/Module.cpp
   bindings/Tensors.cpp
 )
-target_link_libraries(_native PRIVATE EdgewiseCompiler)
+target_link_libraries(_native PRIVATE EdgewiseCompiler EdgewiseGraphFiles)
 target_compile_definitions(_native PRIVATE EDGEWISE_VERSION="${PROJECT_VERSION}")
 set_property(TARGET _native PROPERTY INSTALL_RPATH $ORIGIN/lib)
 

@@ -82,7 +82,8 @@ Expected<SmallString<0>> Compilation::lowerToCode(llvm::CodeGenFileType type) {
 }
 
 Expected<CompiledFunction> Compilation::compile() {
-  Expected<SmallString<0>> object = lowerToCode(llvm::CodeGenFileType::ObjectFile);
+  Expected<SmallString<0>> object =
+      lowerToCode(llvm::CodeGenFileType::ObjectFile);
   if (!object)
     return object.takeError();
   return CompiledFunction{std::move(signature), std::move(*object)};

@@ -33,8 +33,6 @@ public:
   llvm::Expected<SmallString<0>> explain(bool asGraph);
   llvm::Expected<CompiledFunction> compile();
 
-  
-
 private:
   llvm::Expected<OwningOpRef<ModuleOp>> lowerTo(Stage stage);
   llvm::Expected<std::unique_ptr<llvm::Module>> lowerToLLVMIR();

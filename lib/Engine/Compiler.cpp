@@ -42,7 +42,8 @@ static EwStatus write(Expected<SmallString<0>> text, EwWriter writer,
   return EW_OK;
 }
 
-EwStatus ewListEntries(const char *source, size_t size, const char *name, EwWriter writer, void *context) {
+EwStatus ewListEntries(const char *source, size_t size, const char *name,
+                       EwWriter writer, void *context) {
   Program program;
   if (llvm::Error error = program.parse({source, size}, name))
     return report(EW_INVALID_PROGRAM, std::move(error));
@@ -116,16 +117,18 @@ static EwStatus compile(EwProgram *program, const EwCompileOptions *options,
   if (llvm::Error error =
           settings ? settings->target.checkHostSupport() : settings.takeError())
     return report(EW_INVALID_ARGUMENT, std::move(error));
-  Expected<CompiledFunction> function = Compilation(program->program, *settings).compile();
-  return function ? use(std::move(*function)) : report(EW_INVALID_PROGRAM, function.takeError());
+  Expected<CompiledFunction> function =
+      Compilation(program->program, *settings).compile();
+  return function ? use(std::move(*function))
+                  : report(EW_INVALID_PROGRAM, function.takeError());
 }
 
 static EwStatus load(CompiledFunction function, EwExecutable **executable) {
   auto created = std::make_unique<EwExecutable>();
   created->signature = std::move(function.signature);
   const EwSignature &signature = created->signature->get();
-  Expected<void *> entry =
-      created->object.load(function.object, ewrt::getEntrySymbol(signature.name));
+  Expected<void *> entry = created->object.load(
+      function.object, ewrt::getEntrySymbol(signature.name));
   if (!entry)
     return report(EW_SYSTEM_ERROR, entry.takeError());
   created->function = {signature,
@@ -136,12 +139,16 @@ static EwStatus load(CompiledFunction function, EwExecutable **executable) {
 
 EwStatus ewProgramCompile(EwProgram *program, const EwCompileOptions *options,
                           EwExecutable **executable) {
-  return compile(program, options, [&](CompiledFunction function) { return load(std::move(function), executable); });
+  return compile(program, options, [&](CompiledFunction function) {
+    return load(std::move(function), executable);
+  });
 }
 
 const char *ewGetImageKey() { return getImageKey().c_str(); }
 
-EwStatus ewProgramWriteImage(EwProgram *program, const EwCompileOptions *options, EwWriter writer, void *context) {
+EwStatus ewProgramWriteImage(EwProgram *program,
+                             const EwCompileOptions *options, EwWriter writer,
+                             void *context) {
   return compile(program, options, [&](CompiledFunction function) {
     std::string image = writeImage(function);
     writer(image.data(), image.size(), context);
@@ -149,9 +156,11 @@ EwStatus ewProgramWriteImage(EwProgram *program, const EwCompileOptions *options
   });
 }
 
-EwStatus ewImageLoad(const char *image, size_t size, EwExecutable **executable) {
+EwStatus ewImageLoad(const char *image, size_t size,
+                     EwExecutable **executable) {
   Expected<CompiledFunction> function = readImage({image, size});
-  return function ? load(std::move(*function), executable) : report(EW_INVALID_ARGUMENT, function.takeError());
+  return function ? load(std::move(*function), executable)
+                  : report(EW_INVALID_ARGUMENT, function.takeError());
 }
 
 const EwFunction *ewExecutableGetFunction(const EwExecutable *executable) {
@@ -178,11 +187,12 @@ EwStatus ewProgramsWriteModule(EwProgram *const *programs, size_t numPrograms,
       return report(
           EW_INVALID_ARGUMENT,
           llvm::createStringError("the entry @" + name + " is given twice"));
-    Expected<CompiledFunction> function = Compilation(program->program, *settings).compile();
+    Expected<CompiledFunction> function =
+        Compilation(program->program, *settings).compile();
     if (!function)
       return report(EW_INVALID_PROGRAM, function.takeError());
     functions.push_back(std::move(*function));
   }
-return report(EW_SYSTEM_ERROR,
+  return report(EW_SYSTEM_ERROR,
                 writeModule(functions, settings->target, path));
 }

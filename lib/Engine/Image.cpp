@@ -1,4 +1,4 @@
-//===- Image.cpp - A compiled function as bytes ---===//
+//===- Image.cpp - A compiled function as bytes ---------------------------===//
 
 #include "Image.h"
 

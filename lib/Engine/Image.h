@@ -1,6 +1,7 @@
-//===- Image.h - A compiled function as bytes ---===//
+//===- Image.h - A compiled function as bytes -------------------*- C++ -*-===//
 
-#pragma once
+#ifndef EDGEWISE_LIB_ENGINE_IMAGE_H
+#define EDGEWISE_LIB_ENGINE_IMAGE_H
 
 #include "Signature.h"
 
@@ -16,3 +17,5 @@ std::string writeImage(const CompiledFunction &function);
 llvm::Expected<CompiledFunction> readImage(StringRef image);
 
 } // namespace mlir::ew
+
+#endif // EDGEWISE_LIB_ENGINE_IMAGE_H

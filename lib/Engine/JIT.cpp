@@ -23,7 +23,7 @@ LoadedObject::~LoadedObject() = default;
 
 Expected<void *> LoadedObject::load(StringRef object, StringRef symbol) {
   initializeNativeTarget();
-// The objects have no initialisers or thread-locals that need a platform.
+  // The objects have no initialisers or thread-locals that need a platform.
   if (Error error = orc::LLJITBuilder()
                         .setPlatformSetUp(orc::setUpInactivePlatform)
                         .setLinkProcessSymbolsByDefault(false)

@@ -71,7 +71,8 @@ llvm::Error Program::parse(StringRef source, StringRef name) {
              << "brackets are nested more than " << kMaxNesting << " deep";
     }
     module = parseSourceFile<ModuleOp>(sources, &context);
-    return success(static_cast<bool>(module)); });
+    return success(static_cast<bool>(module));
+  });
 }
 
 SmallVector<StringRef> Program::getPublicFunctions() {

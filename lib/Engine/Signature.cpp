@@ -27,18 +27,27 @@ static EwParameter getParameter(Type type, DictionaryAttr attributes) {
   return parameter;
 }
 
-static std::vector<EwParameter> getParameters(TypeRange types, ArrayAttr attributes) {
+static std::vector<EwParameter> getParameters(TypeRange types,
+                                              ArrayAttr attributes) {
   std::vector<EwParameter> parameters;
   // A gradient has more parameters than attributes.
   for (auto [number, type] : llvm::enumerate(types))
-    parameters.push_back(getParameter(type, attributes && number < attributes.size() ? cast<DictionaryAttr>(attributes[number]) : nullptr));
+    parameters.push_back(
+        getParameter(type, attributes && number < attributes.size()
+                               ? cast<DictionaryAttr>(attributes[number])
+                               : nullptr));
   return parameters;
 }
 
 Signature::Signature(func::FuncOp function, FunctionType type)
-    : Signature(function.getName(), getParameters(type.getInputs(), function.getAllArgAttrs()),
-                getParameters(type.getResults(), function.getAllResultAttrs())) {}
+    : Signature(
+          function.getName(),
+          getParameters(type.getInputs(), function.getAllArgAttrs()),
+          getParameters(type.getResults(), function.getAllResultAttrs())) {}
 
-Signature::Signature(StringRef name, std::vector<EwParameter> arguments, std::vector<EwParameter> results)
+Signature::Signature(StringRef name, std::vector<EwParameter> arguments,
+                     std::vector<EwParameter> results)
     : name(name), arguments(std::move(arguments)), results(std::move(results)),
-      signature{this->name.c_str(), this->arguments.size(), this->arguments.data(), this->results.size(), this->results.data()} {}
+      signature{this->name.c_str(), this->arguments.size(),
+                this->arguments.data(), this->results.size(),
+                this->results.data()} {}

@@ -14,8 +14,9 @@ public:
   /// `function` must have passed `--ew-verify-input`. `type` is its own, or
   /// that of its gradient.
   Signature(func::FuncOp function, FunctionType type);
-  Signature(StringRef name, std::vector<EwParameter> arguments, std::vector<EwParameter> results);
-Signature(const Signature &) = delete;
+  Signature(StringRef name, std::vector<EwParameter> arguments,
+            std::vector<EwParameter> results);
+  Signature(const Signature &) = delete;
   Signature &operator=(const Signature &) = delete;
 
   const EwSignature &get() const { return signature; }

@@ -1,3 +1,13 @@
+add_library(EdgewiseGraphFiles STATIC
+  Cells.cpp
+  EdgeList.cpp
+  GraphFile.cpp
+  Lines.cpp
+  MatrixMarket.cpp
+  Progress.cpp
+)
+target_link_libraries(EdgewiseGraphFiles PRIVATE ZLIB::ZLIB)
+
 add_library(EdgewiseIO STATIC
   Array.cpp
   Format.cpp
@@ -7,4 +17,4 @@ add_library(EdgewiseIO STATIC
   Npz.cpp
   Output.cpp
 )
-target_link_libraries(EdgewiseIO PRIVATE PkgConfig::libzip)
+target_link_libraries(EdgewiseIO PRIVATE EdgewiseGraphFiles PkgConfig::libzip)

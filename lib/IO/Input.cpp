@@ -6,6 +6,7 @@
 #include "Npy.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
@@ -20,19 +21,79 @@ splitKey(const std::string &text) {
   std::error_code ignored;
   if (!fs::exists(text, ignored))
     for (size_t at = 0; (at = text.find(':', at + 1)) != std::string::npos;)
-      if (fs::is_regular_file(text.substr(0, at), ignored))
+      if (fs::file_status status = fs::status(text.substr(0, at), ignored);
+          fs::exists(status) && !fs::is_directory(status))
         return {text.substr(0, at), text.substr(at + 1)};
   return {text, std::nullopt};
 }
 
-/// Calls `reader` on the `.npy` that a file or a literal is, or is turned into.
-static void open(const std::string &text, const EwParameter &parameter,
-                 const NpyReader &reader) {
-  auto readFrom = [](std::istream &stream) {
-    return [&](std::span<char> buffer) -> size_t {
-      return stream.read(buffer.data(), std::ssize(buffer)).gcount();
-    };
+static auto readFrom(std::istream &stream) {
+  return [&](std::span<char> buffer) -> size_t {
+    return stream.read(buffer.data(), std::ssize(buffer)).gcount();
   };
+}
+
+static bool isZipArchive(const std::string &path) {
+  // Looking into a pipe would use up its bytes.
+  if (std::error_code ignored; !fs::is_regular_file(path, ignored))
+    return false;
+  std::ifstream stream(path, std::ios::binary);
+  std::string magic(4, ' ');
+  magic.resize(readFrom(stream)(magic));
+  // It starts with a member or, if it has none, with its end.
+  return !magic.empty() &&
+         (std::string_view("PK\3\4").starts_with(magic) || magic == "PK\5\6");
+}
+
+/// Calls `reader` on `elements` as if they were an `.npy`.
+template <typename T>
+static void openMemory(std::span<const T> elements,
+                       std::span<const int64_t> shape,
+                       const NpyReader &reader) {
+  std::stringstream header;
+  writeNpyHeader(header, std::is_integral_v<T> ? EW_I64 : EW_F64, shape);
+  std::span<const std::byte> rest = std::as_bytes(elements);
+  reader({[&](std::span<char> buffer) {
+            size_t got = readFrom(header)(buffer);
+            size_t count = std::min(buffer.size() - got, rest.size());
+            std::ranges::copy(
+                rest.first(count),
+                std::as_writable_bytes(buffer).subspan(got).begin());
+            rest = rest.subspan(count);
+            return got + count;
+          },
+          std::nullopt});
+}
+
+void InputReader::openColumn(const std::string &path, const std::string &key,
+                             EwDType dtype, const NpyReader &reader) {
+  if (!std::ranges::count(
+          std::array{"src", "dst", "weight", "num_src", "num_dst"}, key))
+    throw Error(EW_INVALID_ARGUMENT, "'", path,
+                "' is not an .npz archive, and a graph file has no column '",
+                key, "', only src, dst, weight, num_src and num_dst");
+  if (!graphs.contains(path))
+    graphs.emplace(path, readGraphFile(path));
+  const GraphFile &graph = graphs.at(path);
+
+  auto openList = [&](const auto &list) {
+    openMemory(std::span(list), std::array{std::ssize(list)}, reader);
+  };
+  if (key.starts_with("num_"))
+    return openMemory(
+        std::span(key == "num_src" ? &graph.numSrc : &graph.numDst, 1), {},
+        reader);
+  if (key != "weight")
+    return openList(key == "src" ? graph.src : graph.dst);
+  // Text has no type, so even an integer may be rounded to a float.
+  const auto *integers = std::get_if<std::vector<int64_t>>(&graph.weight);
+  if (integers && (dtype == EW_F16 || dtype == EW_BF16 || dtype == EW_F32))
+    return openList(std::vector<double>(integers->begin(), integers->end()));
+  std::visit(openList, graph.weight);
+}
+
+void InputReader::open(const std::string &text, const EwParameter &parameter,
+                       const NpyReader &reader) {
   if (isLiteral(text)) {
     std::stringstream stream;
     writeNpy(stream, parseLiteral(text, parameter));
@@ -40,20 +101,16 @@ static void open(const std::string &text, const EwParameter &parameter,
   }
 
   auto [path, key] = splitKey(text);
+  if (isZipArchive(path))
+    return openNpz(path, key, reader);
+  if (key)
+    return openColumn(path, *key, parameter.dtype, reader);
+
   std::ifstream stream(path, std::ios::binary);
-  int first = stream.peek();
-  if (stream.fail())
+  if (stream.peek(); stream.fail())
     throw Error(EW_INVALID_ARGUMENT,
                 "it is not a literal, and cannot be read as a file: ",
                 std::strerror(errno));
-  // A zip archive starts with "PK".
-  if (first == 'P' || key) {
-    if (first != 'P')
-      throw Error(EW_INVALID_ARGUMENT, "'", path,
-                  "' is not an .npz archive, so it has no array '", *key, "'");
-    return openNpz(path, key, reader);
-  }
-
   std::error_code isUnknown;
   uint64_t size = fs::file_size(path, isUnknown);
   if (isUnknown)
@@ -74,8 +131,8 @@ static void checkShape(const EwParameter &parameter,
                 ", but the argument has ", formatShape(getShape(parameter)));
 }
 
-Input io::readInput(const std::string &text, const EwParameter &parameter,
-                    const Rows &rows) {
+Input InputReader::read(const std::string &text, const EwParameter &parameter,
+                        const Rows &rows) {
   std::optional<Input> input;
   open(text, parameter, [&](const ByteSource &source) {
     input = readNpy(source, parameter.dtype, rows);
@@ -84,8 +141,8 @@ Input io::readInput(const std::string &text, const EwParameter &parameter,
   return std::move(*input);
 }
 
-std::vector<int64_t> io::readShape(const std::string &text,
-                                   const EwParameter &parameter) {
+std::vector<int64_t> InputReader::readShape(const std::string &text,
+                                            const EwParameter &parameter) {
   std::vector<int64_t> shape;
   open(text, parameter,
        [&](const ByteSource &source) { shape = readNpyShape(source); });
@@ -93,8 +150,9 @@ std::vector<int64_t> io::readShape(const std::string &text,
   return shape;
 }
 
-void io::scanIndices(const std::string &text, const EwParameter &parameter,
-                     const std::function<void(int64_t)> &body) {
+void InputReader::scanIndices(const std::string &text,
+                              const EwParameter &parameter,
+                              const std::function<void(int64_t)> &body) {
   open(text, parameter,
        [&](const ByteSource &source) { scanNpy(source, body); });
 }

@@ -90,7 +90,8 @@ static Header readHeader(const ByteSource &source) {
   if (magic.empty())
     fail("the file is empty");
   if (!kMagic.starts_with(magic))
-    fail("it is not an array as numpy.save or numpy.savez writes them");
+    fail("it is not an array as numpy.save or numpy.savez writes them; for a "
+         "graph file, name its column, as file:src");
   int version = static_cast<unsigned char>(readHeaderBytes(source, 2).front());
   if (version < 1 || version > 3)
     fail("it has .npy version ", version, "; versions 1 to 3 are supported");

@@ -157,13 +157,14 @@ static std::shared_ptr<Graph> getKeptGraph(Call &call, StaticCache &cache,
   graph = cache.graphs.findIf(
       [&](const Graph &other) { return other.hasEnds(sources, destinations); });
   if (!graph && cache.sharesGraphs)
- graph = findOfferedGraph(sources, destinations);
-if (!graph) {
+    graph = findOfferedGraph(sources, destinations);
+  if (!graph) {
     graph =
         std::make_shared<Graph>(where, sources, destinations, /*isKept=*/true);
     graph->hold(call.findArray(sources.data),
                 call.findArray(destinations.data));
- if (cache.sharesGraphs) offerGraph(graph);
+    if (cache.sharesGraphs)
+      offerGraph(graph);
   }
   cache.graphs.put(slot, bounds, graph);
   return graph;
@@ -175,11 +176,10 @@ EwrtGraph *ewrtGraphCreate(EwrtCall *call, const char *where, int64_t slot,
   Graph *graph = nullptr;
   runStep(call, [&](Call &call) {
     StaticCache *cache = call.getCacheFor(slot);
-    graph = call.hold(cache ? getKeptGraph(call, *cache, slot, where,
-                                           *sources, *destinations)
-                            : std::make_shared<Graph>(where, *sources,
-                                                      *destinations,
-                                                      /*isKept=*/false));
+    graph = call.hold(
+        cache ? getKeptGraph(call, *cache, slot, where, *sources, *destinations)
+              : std::make_shared<Graph>(where, *sources, *destinations,
+                                        /*isKept=*/false));
     if (copy)
       graph->copyIndices(call);
   });

@@ -204,7 +204,9 @@ EwStatus ewBindingCreate(const EwFunction *function,
   });
 }
 
-void ewBindingShareGraphs(EwBinding *binding) { binding->cache.sharesGraphs = true; }
+void ewBindingShareGraphs(EwBinding *binding) {
+  binding->cache.sharesGraphs = true;
+}
 
 EwStatus ewBindingCall(EwBinding *binding, const EwTensor *arguments,
                        size_t numArguments, EwTensor *results,

@@ -1,4 +1,4 @@
-//===- SharedGraphs.cpp - Graphs that several bindings use ---===//
+//===- SharedGraphs.cpp - Graphs that several bindings use ----------------===//
 
 #include "SharedGraphs.h"
 

@@ -1,6 +1,7 @@
-//===- SharedGraphs.h - Graphs that several bindings use ---===//
+//===- SharedGraphs.h - Graphs that several bindings use --------*- C++ -*-===//
 
-#pragma once
+#ifndef EDGEWISE_LIB_RUNTIME_SHAREDGRAPHS_H
+#define EDGEWISE_LIB_RUNTIME_SHAREDGRAPHS_H
 
 #include "Graph.h"
 
@@ -15,3 +16,5 @@ std::shared_ptr<Graph> findOfferedGraph(const EwrtIndices &sources,
                                         const EwrtIndices &destinations);
 
 } // namespace edgewise::runtime
+
+#endif // EDGEWISE_LIB_RUNTIME_SHAREDGRAPHS_H

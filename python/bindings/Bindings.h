@@ -1,10 +1,11 @@
-//===- Bindings.h - The parts of edgewise._native ---===//
+//===- Bindings.h - The parts of edgewise._native ---------------*- C++ -*-===//
 //
 // The module is a thin layer over the C API. `_native.pyi` documents it.
 //
-//===//
+//===----------------------------------------------------------------------===//
 
-#pragma once
+#ifndef EDGEWISE_PYTHON_BINDINGS_BINDINGS_H
+#define EDGEWISE_PYTHON_BINDINGS_BINDINGS_H
 
 #include "edgewise/Runtime/Runtime.h"
 
@@ -38,10 +39,11 @@ inline int32_t fromPlace(EwPlace place) {
   return place.kind == EW_CPU ? -1 : place.index;
 }
 
-
-
 void bindCompiler(nb::module_ &module);
 void bindFunctions(nb::module_ &module);
+void bindGraphFiles(nb::module_ &module);
 void bindTensors(nb::module_ &module);
 
 } // namespace edgewise::python
+
+#endif // EDGEWISE_PYTHON_BINDINGS_BINDINGS_H

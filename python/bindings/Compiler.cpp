@@ -1,4 +1,4 @@
-//===- Compiler.cpp - edgewise._native: programs ---===//
+//===- Compiler.cpp - edgewise._native: programs --------------------------===//
 
 #include "edgewise/Engine/Compiler.h"
 #include "Bindings.h"
@@ -17,10 +17,10 @@ using Shapes = std::optional<std::vector<std::vector<int64_t>>>;
 static nb::list describeParameters(const EwParameter *first, size_t count) {
   nb::list described;
   for (const EwParameter *own = first; own != first + count; ++own)
-    described.append(nb::make_tuple(
-        ewDTypeGetName(own->dtype),
-        std::vector(own->shape, own->shape + own->rank), fromPlace(own->place),
-        own->isStatic));
+    described.append(
+        nb::make_tuple(ewDTypeGetName(own->dtype),
+                       std::vector(own->shape, own->shape + own->rank),
+                       fromPlace(own->place), own->isStatic));
   return described;
 }
 
@@ -58,7 +58,9 @@ public:
 
   nb::tuple getSignature() const {
     const EwSignature &signature = *ewProgramGetSignature(program.get());
-return nb::make_tuple(describeParameters(signature.arguments, signature.numArguments), describeParameters(signature.results, signature.numResults));
+    return nb::make_tuple(
+        describeParameters(signature.arguments, signature.numArguments),
+        describeParameters(signature.results, signature.numResults));
   }
 
   nb::bytes compile() const {
@@ -115,7 +117,8 @@ void python::bindCompiler(nb::module_ &module) {
       static_cast<std::vector<std::string> *>(context)->emplace_back(entry,
                                                                      length);
     };
-    checkWithoutGIL([&] { return ewListEntries(text, size, name, add, &names); });
+    checkWithoutGIL(
+        [&] { return ewListEntries(text, size, name, add, &names); });
     return names;
   });
   nb::class_<Program>(module, "Program")

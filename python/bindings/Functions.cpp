@@ -1,4 +1,4 @@
-//===- Functions.cpp - edgewise._native: calling compiled code ---===//
+//===- Functions.cpp - edgewise._native: calling compiled code ------------===//
 
 #include "Tensors.h"
 
@@ -50,8 +50,9 @@ public:
     std::vector<EwTensor> tensors(signature.numResults);
     EwCallStats measured;
     runOn(stream, [&] {
-      return binding ? ewBindingCall(binding.get(), operands.data(), operands.size(),
-                                     tensors.data(), tensors.size(), &measured)
+      return binding ? ewBindingCall(binding.get(), operands.data(),
+                                     operands.size(), tensors.data(),
+                                     tensors.size(), &measured)
                      : ewCall(&get(), operands.data(), operands.size(),
                               tensors.data(), tensors.size(), &measured);
     });

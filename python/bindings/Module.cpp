@@ -1,4 +1,4 @@
-//===- Module.cpp - edgewise._native: errors, places and threads ---===//
+//===- Module.cpp - edgewise._native: errors, places and threads ----------===//
 
 #include "Bindings.h"
 
@@ -41,6 +41,7 @@ NB_MODULE(_native, module) {
   // Compiled functions rightly live until the interpreter ends.
   nb::set_leak_warnings(false);
   bindCompiler(module);
+  bindGraphFiles(module);
   bindTensors(module);
   bindFunctions(module);
 

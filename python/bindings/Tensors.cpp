@@ -1,4 +1,4 @@
-//===- Tensors.cpp - Tensors on their way from and to Python ---===//
+//===- Tensors.cpp - Tensors on their way from and to Python --------------===//
 
 #include "Tensors.h"
 
@@ -11,28 +11,41 @@
 using namespace edgewise;
 using namespace edgewise::python;
 
-//=== Element types
+//===----------------------------------------------------------------------===//
+// Element types
+//===----------------------------------------------------------------------===//
 
-constexpr nb::dlpack::dtype kF16 = {uint8_t(nb::dlpack::dtype_code::Float), 16, 1};
-constexpr nb::dlpack::dtype kBF16 = {uint8_t(nb::dlpack::dtype_code::Bfloat), 16, 1};
+constexpr nb::dlpack::dtype kF16 = {uint8_t(nb::dlpack::dtype_code::Float), 16,
+                                    1};
+constexpr nb::dlpack::dtype kBF16 = {uint8_t(nb::dlpack::dtype_code::Bfloat),
+                                     16, 1};
 /// NumPy has no bf16 of its own, so it passes the bits.
 constexpr nb::dlpack::dtype kBitsOfBF16 = nb::dtype<uint16_t>();
 
 /// In the order of `EwDType`.
-constexpr nb::dlpack::dtype kDTypes[] = {
-    kF16, kBF16, nb::dtype<float>(), nb::dtype<double>(), nb::dtype<int32_t>(),
-    nb::dtype<int64_t>(), nb::dtype<bool>(), nb::dtype<int8_t>(),
-    nb::dtype<uint8_t>(), nb::dtype<int16_t>()};
+constexpr nb::dlpack::dtype kDTypes[] = {kF16,
+                                         kBF16,
+                                         nb::dtype<float>(),
+                                         nb::dtype<double>(),
+                                         nb::dtype<int32_t>(),
+                                         nb::dtype<int64_t>(),
+                                         nb::dtype<bool>(),
+                                         nb::dtype<int8_t>(),
+                                         nb::dtype<uint8_t>(),
+                                         nb::dtype<int16_t>()};
 
 static EwDType toDType(nb::dlpack::dtype dtype) {
-  const auto *found = std::ranges::find(kDTypes, dtype == kBitsOfBF16 ? kBF16 : dtype);
+  const auto *found =
+      std::ranges::find(kDTypes, dtype == kBitsOfBF16 ? kBF16 : dtype);
   if (found == std::end(kDTypes))
     nb::raise_type_error("DLPack's element type %d of %d bits is not supported",
                          dtype.code, dtype.bits);
   return static_cast<EwDType>(found - kDTypes);
 }
 
-//=== From Python
+//===----------------------------------------------------------------------===//
+// From Python
+//===----------------------------------------------------------------------===//
 
 static EwPlace getPlace(const nb::ndarray<nb::ro> &view) {
   int type = view.device_type();
@@ -67,11 +80,11 @@ void Operands::addTensor(nb::handle object) {
                          nb::inst_name(object).c_str());
   if (view.ndim() > EW_MAX_RANK || !isRowMajor(view))
     throw nb::value_error("expected a contiguous tensor of rank 16 or less");
-  EwTensor &tensor = tensors.emplace_back(
-      EwTensor{.data = const_cast<void *>(view.data()),
-               .dtype = toDType(view.dtype()),
-               .rank = static_cast<int32_t>(view.ndim()),
-               .place = getPlace(view)});
+  EwTensor &tensor =
+      tensors.emplace_back(EwTensor{.data = const_cast<void *>(view.data()),
+                                    .dtype = toDType(view.dtype()),
+                                    .rank = static_cast<int32_t>(view.ndim()),
+                                    .place = getPlace(view)});
   std::copy_n(view.shape_ptr(), view.ndim(), tensor.shape);
 }
 
@@ -88,7 +101,9 @@ void Operands::add(nb::handle object, EwDType dtype) {
   tensors.push_back({.data = &bits, .dtype = dtype});
 }
 
-//=== To Python
+//===----------------------------------------------------------------------===//
+// To Python
+//===----------------------------------------------------------------------===//
 
 /// Returns a view of `array`, an `Array`, that keeps it alive.
 template <typename... Framework>
@@ -134,10 +149,11 @@ void python::bindTensors(nb::module_ &module) {
       .value("CAPSULE", Form::Capsule)
       .value("ARRAY", Form::Array);
   nb::class_<Array>(module, "Array")
-      .def_prop_ro("element",
-                   [](const Array &self) { return ewDTypeGetName(self.get().dtype); })
-      .def_prop_ro("gpu",
-                   [](const Array &self) { return fromPlace(self.get().place); })
+      .def_prop_ro(
+          "element",
+          [](const Array &self) { return ewDTypeGetName(self.get().dtype); })
+      .def_prop_ro(
+          "gpu", [](const Array &self) { return fromPlace(self.get().place); })
       .def_prop_ro("shape",
                    [](const Array &self) {
                      nb::list shape;
@@ -145,7 +161,8 @@ void python::bindTensors(nb::module_ &module) {
                        shape.append(self.get().shape[axis]);
                      return nb::tuple(shape);
                    })
-      .def("to_dlpack", [](nb::handle self) { return view<nb::array_api>(self); });
+      .def("to_dlpack",
+           [](nb::handle self) { return view<nb::array_api>(self); });
   module.def("copy", copy, nb::arg("tensor"), nb::arg("gpu"), nb::arg("form"),
              nb::arg("stream").none());
 }

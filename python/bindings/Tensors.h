@@ -1,6 +1,7 @@
-//===- Tensors.h - Tensors on their way from and to Python ---===//
+//===- Tensors.h - Tensors on their way from and to Python ------*- C++ -*-===//
 
-#pragma once
+#ifndef EDGEWISE_PYTHON_BINDINGS_TENSORS_H
+#define EDGEWISE_PYTHON_BINDINGS_TENSORS_H
 
 #include "Bindings.h"
 
@@ -69,3 +70,5 @@ void runOn(const Stream &stream, Body body) {
 }
 
 } // namespace edgewise::python
+
+#endif // EDGEWISE_PYTHON_BINDINGS_TENSORS_H

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import copy
+import os
 import sys
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from edgewise import _native
 from edgewise._checks import check_integer
 from edgewise._edges import Edges, HasEdges, Indices
 from edgewise._frameworks import Tensor, get_framework
@@ -75,6 +77,18 @@ class Graph(HasEdges):
         _check_range("src", src, num_src)
         _check_range("dst", dst, num_dst)
         self._edges = Edges(src, dst, num_src, num_dst)
+
+    @staticmethod
+    def read(path: str | os.PathLike[str], num_nodes: int | tuple[int, int] | None = None) -> Graph:
+        """Reads a Matrix Market file or an edge list, with its `weight`: ones, if it has none."""
+        os.stat(path)
+        try:
+            src, dst, weight, *counts = _native.read_graph_file(os.fsencode(path))
+        except ValueError as error:
+            raise ValueError(f"{os.fspath(path)}: {error}") from None
+        graph = Graph(src, dst, (counts[0], counts[1]) if num_nodes is None else num_nodes)
+        graph.weight = weight
+        return graph
 
     def __repr__(self) -> str:
         return f"Graph(num_src={self.num_src}, num_dst={self.num_dst}, num_edges={self.num_edges})"

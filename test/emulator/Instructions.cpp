@@ -494,7 +494,7 @@ void edgewise::emulator::decode(const std::string &text,
   Opcode opcode(text);
   if (opcode.take("ftz"))
     instruction.floatMode = _MM_FLUSH_ZERO_ON | kDenormalsAreZero;
-  for (auto [name, mode] :
+  for (const auto &[name, mode] :
        {std::pair<std::string, unsigned>{"rn", _MM_ROUND_NEAREST},
         {"rm", _MM_ROUND_DOWN},
         {"rp", _MM_ROUND_UP},

@@ -54,8 +54,9 @@ constexpr Flag kFlags[] = {
   {kCompile, "entry=NAME", "A function to compile; may be repeated. Default: main.",
    [](Options &o, const char *value) { o.entries.emplace_back(value); }},
   {kCalling, "input=VALUE",
-   "One for each argument, in order: a.npy, a.npz:key, or a\n"
-   "literal such as 3 or [[1,2],[3,4]].",
+   "One for each argument, in order: a.npy, a.npz:key, a\n"
+   "literal such as 3 or [[1,2],[3,4]], or a graph file's column:\n"
+   "g.mtx:src, :dst, :weight, :num_src or :num_dst.",
    [](Options &o, const char *value) { o.inputs.emplace_back(value); }},
   {kCompile, "input=VALUE",
    "Optional: an example for each argument, whose feature\n"

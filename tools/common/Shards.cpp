@@ -71,7 +71,7 @@ Shards::Shards(const EwSignature &signature, const Options &options)
     int64_t rows = 0;
     if (signature.arguments[index].split != EW_WHOLE)
       withInput(options, index, [&](const std::string &text) {
-        rows = io::readShape(text, signature.arguments[index])[0];
+        rows = reader.readShape(text, signature.arguments[index])[0];
       });
     fileRows.push_back(rows);
     wholeRows.push_back(namesRank(options.inputs[index]) ? getSum(rows) : rows);
@@ -88,7 +88,7 @@ Shards::Shards(const EwSignature &signature, const Options &options)
 }
 
 /// Returns each rank's first node.
-std::vector<int64_t> Shards::cutNodes() const {
+std::vector<int64_t> Shards::cutNodes() {
   std::vector<int64_t> cuts;
   int64_t numNodes = 0;
   for (size_t index = 0; index < fileRows.size(); ++index) {
@@ -112,7 +112,7 @@ std::vector<int64_t> Shards::cutNodes() const {
     bool isOwn = namesRank(options.inputs[index]);
     ownEnd = isOwn ? ownEnd.value_or(0) : ownEnd;
     withInput(options, index, [&](const std::string &text) {
-      io::scanIndices(text, signature.arguments[index], [&](int64_t node) {
+      reader.scanIndices(text, signature.arguments[index], [&](int64_t node) {
         if (isOwn)
           ownEnd = std::max(*ownEnd - 1, std::min(node, INT64_MAX - 1)) + 1;
         else
@@ -134,7 +134,7 @@ std::vector<int64_t> Shards::cutNodes() const {
   return cuts;
 }
 
-std::vector<int64_t> Shards::findEdges(int32_t split) const {
+std::vector<int64_t> Shards::findEdges(int32_t split) {
   std::optional<size_t> decider;
   for (size_t index = 0; index < fileRows.size(); ++index)
     if (const EwParameter &own = signature.arguments[index];
@@ -163,12 +163,13 @@ std::vector<int64_t> Shards::findEdges(int32_t split) const {
     // An invalid destination must reach some rank, which then reports it.
     int64_t edge = 0;
     withInput(options, *decider, [&](const std::string &text) {
-      io::scanIndices(text, signature.arguments[*decider], [&](int64_t node) {
-        node = std::clamp<int64_t>(node, 0, INT64_MAX - 1);
-        if (node >= firstNode && node < endNode)
-          numbers.push_back(edge);
-        ++edge;
-      });
+      reader.scanIndices(text, signature.arguments[*decider],
+                         [&](int64_t node) {
+                           node = std::clamp<int64_t>(node, 0, INT64_MAX - 1);
+                           if (node >= firstNode && node < endNode)
+                             numbers.push_back(edge);
+                           ++edge;
+                         });
     });
     return numbers;
   }
@@ -204,16 +205,17 @@ std::vector<io::Array> Shards::readArguments() {
                        .begin());
     } else if (parameter.split == EW_WHOLE ||
                namesRank(options.inputs[index])) {
-      arrays.push_back(readInput(options, index, parameter));
+      arrays.push_back(readInput(reader, options, index, parameter));
     } else if (parameter.split == EW_BY_NODE) {
-      arrays.push_back(readInput(options, index, parameter,
+      arrays.push_back(readInput(reader, options, index, parameter,
                                  io::Rows::between(firstNode, endNode)));
     } else {
       arrays.push_back(
-          readInput(options, index, parameter,
+          readInput(reader, options, index, parameter,
                     io::Rows::listed(edgeNumbers.at(parameter.split))));
     }
   }
+  reader = {};
   // Only a result with a row per edge needs these any more.
   std::erase_if(edgeNumbers, [&](const auto &set) {
     return !std::ranges::count(

@@ -5,6 +5,7 @@
 
 #include "Options.h"
 
+#include "edgewise/IO/Input.h"
 #include "edgewise/IO/Output.h"
 
 #include <map>
@@ -30,13 +31,14 @@ public:
   io::Output join(const io::Array &result, int32_t split) const;
 
 private:
-  std::vector<int64_t> cutNodes() const;
-  std::vector<int64_t> findEdges(int32_t split) const;
+  std::vector<int64_t> cutNodes();
+  std::vector<int64_t> findEdges(int32_t split);
   void joinRows(const io::Array &result, int32_t split, int64_t begin,
                 int64_t end, const io::Output::Sink &sink) const;
 
   const EwSignature &signature;
   const Options &options;
+  io::InputReader reader;
   /// For each of the program's arguments: the rows of its file, and of all
   /// ranks' files if it has one for each.
   std::vector<int64_t> fileRows, wholeRows;

@@ -58,20 +58,21 @@ Source::Source(const Options &options, bool needsInputs) {
 /// Which rows a rank reads is known only once the program is compiled. All
 /// ranks get the same examples, so that they compile the same code.
 void Source::readShapes(const EwSignature &signature, const Options &options) {
+  io::InputReader reader;
   checkCounts(signature, options);
   for (const EwParameter &parameter :
        std::span(signature.arguments, signature.numArguments)) {
     size_t index = examples.size();
     if (parameter.rank == 0) {
       examples.push_back(
-          inputs.emplace_back(readInput(options, index, parameter))
+          inputs.emplace_back(readInput(reader, options, index, parameter))
               .getTensor());
       continue;
     }
     EwTensor &example = examples.emplace_back(
         EwTensor{nullptr, parameter.dtype, parameter.rank});
     withInput(options, index, [&](const std::string &text) {
-      std::ranges::copy(io::readShape(text, parameter), example.shape);
+      std::ranges::copy(reader.readShape(text, parameter), example.shape);
     });
     if (namesRank(options.inputs[index]))
       example.shape[0] = parameter.shape[0] == EW_DYNAMIC

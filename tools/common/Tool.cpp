@@ -98,12 +98,12 @@ void edgewise::withInput(
   throw Error(error.getStatus(), nameInput(options, index), ": ", error.what());
 }
 
-io::Array edgewise::readInput(const Options &options, size_t index,
-                              const EwParameter &parameter,
+io::Array edgewise::readInput(io::InputReader &reader, const Options &options,
+                              size_t index, const EwParameter &parameter,
                               const io::Rows &rows) {
   std::optional<io::Input> input;
   withInput(options, index, [&](const std::string &text) {
-    input = io::readInput(text, parameter, rows);
+    input = reader.read(text, parameter, rows);
   });
   if (!input->note.empty() && getWorld().rank == 0)
     std::cerr << "note: " << nameInput(options, index) << ": " << input->note
@@ -114,10 +114,11 @@ io::Array edgewise::readInput(const Options &options, size_t index,
 std::vector<io::Array> edgewise::readInputs(const EwSignature &signature,
                                             const Options &options) {
   checkCounts(signature, options);
+  io::InputReader reader;
   std::vector<io::Array> arrays;
   for (const EwParameter &parameter :
        std::span(signature.arguments, signature.numArguments))
-    arrays.push_back(readInput(options, arrays.size(), parameter));
+    arrays.push_back(readInput(reader, options, arrays.size(), parameter));
   return arrays;
 }
 

@@ -20,8 +20,9 @@ void checkCounts(const EwSignature &signature, const Options &options);
 void withInput(const Options &options, size_t index,
                const std::function<void(const std::string &)> &body);
 
-io::Array readInput(const Options &options, size_t index,
-                    const EwParameter &parameter, const io::Rows &rows = {});
+io::Array readInput(io::InputReader &reader, const Options &options,
+                    size_t index, const EwParameter &parameter,
+                    const io::Rows &rows = {});
 
 /// Reads one input for each argument, on the host.
 std::vector<io::Array> readInputs(const EwSignature &signature,

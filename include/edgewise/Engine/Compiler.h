@@ -17,8 +17,10 @@ extern "C" {
 
 typedef void (*EwWriter)(const char *text, size_t size, void *context);
 
-/// Parses MLIR text or bytecode, and passes `writer` the name of each public function in turn.
-EW_API EwStatus ewListEntries(const char *source, size_t size, const char *name, EwWriter writer, void *context);
+/// Parses MLIR text or bytecode, and passes `writer` the name of each public
+/// function in turn.
+EW_API EwStatus ewListEntries(const char *source, size_t size, const char *name,
+                              EwWriter writer, void *context);
 
 /// A function of public IR, with those that it calls.
 typedef struct EwProgram EwProgram;
@@ -66,8 +68,6 @@ typedef struct EwCompileOptions {
   uint32_t numRanks;
 } EwCompileOptions;
 
-
-
 /// Compiles as far as `stage`, and passes that to `writer` as text. The stages
 /// are `input`, `sweeps`, `fused`, `placed`, `scheduled`, `buffers`, `loops`,
 /// `nvvm`, `llvm-dialect`, `llvm`, `asm` and `ptx`. For `nvvm` and `ptx`, the
@@ -98,14 +98,20 @@ ewExecutableGetFunction(const EwExecutable *executable);
 
 EW_API void ewExecutableDestroy(EwExecutable *executable);
 
-/// An image is an executable as bytes, for a cache. Only a process with the same key can load it: the key names this build of the library, and the CPU. To keep or ship code, write a module.
+/// An image is an executable as bytes, for a cache. Only a process with the
+/// same key can load it: the key names this build of the library, and the CPU.
+/// To keep or ship code, write a module.
 EW_API const char *ewGetImageKey(void);
 
 /// Like `ewProgramCompile`, but passes `writer` an image.
-EW_API EwStatus ewProgramWriteImage(EwProgram *program, const EwCompileOptions *options, EwWriter writer, void *context);
+EW_API EwStatus ewProgramWriteImage(EwProgram *program,
+                                    const EwCompileOptions *options,
+                                    EwWriter writer, void *context);
 
-/// An image is machine code, so load only those that you trust. Fails if it is damaged or has another key.
-EW_API EwStatus ewImageLoad(const char *image, size_t size, EwExecutable **executable);
+/// An image is machine code, so load only those that you trust. Fails if it is
+/// damaged or has another key.
+EW_API EwStatus ewImageLoad(const char *image, size_t size,
+                            EwExecutable **executable);
 
 /// Compiles each program's entry, and writes them to `path` as one module for
 /// `ewModuleLoad`. That takes the system's `ld`. The default machine is `any`.

@@ -4,8 +4,10 @@
 #define EDGEWISE_IO_INPUT_H
 
 #include "edgewise/IO/Array.h"
+#include "edgewise/IO/GraphFile.h"
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -31,20 +33,39 @@ struct Rows {
   std::optional<std::span<const int64_t>> numbers = {};
 };
 
-/// Reads `a.npy`, `a.npz:key` or a literal such as `[[1, 2], [3, 4]]` as a
-/// value for `parameter`. A file of another type is converted if no value
-/// changes or if it holds wider floats. Throws `Error` on anything else.
-Input readInput(const std::string &text, const EwParameter &parameter,
-                const Rows &rows = {});
+struct ByteSource;
 
-/// Returns the shape that `readInput` would find, without reading the elements.
-/// It may have any number of rows.
-std::vector<int64_t> readShape(const std::string &text,
-                               const EwParameter &parameter);
+/// Reads `a.npy`, `a.npz:key`, a graph file's column such as `a.mtx:src`, or a
+/// literal such as `[[1, 2], [3, 4]]`. It keeps each graph file that it has
+/// read.
+class InputReader {
+public:
+  /// Returns a value for `parameter`. A file of another type is converted if no
+  /// value changes or if it holds wider floats. Throws `Error` on anything
+  /// else.
+  Input read(const std::string &text, const EwParameter &parameter,
+             const Rows &rows = {});
 
-/// Calls `body` on each element of a list of indices, without keeping them.
-void scanIndices(const std::string &text, const EwParameter &parameter,
-                 const std::function<void(int64_t)> &body);
+  /// Returns the shape that `read` would find, without reading an array's
+  /// elements. It may have any number of rows.
+  std::vector<int64_t> readShape(const std::string &text,
+                                 const EwParameter &parameter);
+
+  /// Calls `body` on each element of a list of indices, without keeping them.
+  void scanIndices(const std::string &text, const EwParameter &parameter,
+                   const std::function<void(int64_t)> &body);
+
+private:
+  using Consumer = std::function<void(const ByteSource &)>;
+
+  /// Calls `reader` on the `.npy` that an input is, or is turned into.
+  void open(const std::string &text, const EwParameter &parameter,
+            const Consumer &reader);
+  void openColumn(const std::string &path, const std::string &key,
+                  EwDType dtype, const Consumer &reader);
+
+  std::map<std::string, GraphFile> graphs;
+};
 
 } // namespace edgewise::io
 

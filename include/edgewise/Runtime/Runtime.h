@@ -240,7 +240,9 @@ EW_API EwStatus ewBindingCreate(const EwFunction *function,
                                 const EwTensor *staticArguments,
                                 size_t numStaticArguments, EwBinding **binding);
 
-/// Makes `binding` share its checked and grouped graphs with the other bindings that ask for this, wherever they are bound to the same arrays. It must come before the binding's first call.
+/// Makes `binding` share its checked and grouped graphs with the other bindings
+/// that ask for this, wherever they are bound to the same arrays. It must come
+/// before the binding's first call.
 EW_API void ewBindingShareGraphs(EwBinding *binding);
 
 /// Like `ewCall`, given only the arguments that are not static.

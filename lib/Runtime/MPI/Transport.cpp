@@ -210,7 +210,10 @@ std::unique_ptr<Communicator> World::join(std::span<const int32_t> ranks,
 /// theirs at the same time, the lowest speaks.
 bool World::announceFailure() {
   // A probe may only start the receipt of what is waiting.
-  auto hears = [](int other) { return hasFailed(other) || hasFailed(other); };
+  auto hears = [](int other) {
+    hasFailed(other);
+    return hasFailed(other);
+  };
   if (hears(MPI_ANY_SOURCE))
     return false;
   for (int other = 0; other < size; ++other) {

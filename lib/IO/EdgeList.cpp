@@ -1,0 +1,160 @@
+//===- EdgeList.cpp - A table with a row for each edge --------------------===//
+//
+// The table starts at the first line whose first cell is a number. The line
+// above it is its header, and any before that are titles.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Cells.h"
+#include "GraphFormats.h"
+
+using namespace edgewise;
+using namespace edgewise::io;
+
+constexpr int kMaxTitles = 20;
+
+constexpr std::string_view kSourceNames[] = {"src", "source", "from", "start",
+                                             "origin"};
+constexpr std::string_view kDestinationNames[] = {
+    "dst", "dest", "destination", "target", "to", "end"};
+constexpr std::string_view kWeightNames[] = {"w", "weight", "weights",
+                                             "edgeweight", "value"};
+
+namespace {
+struct Columns {
+  size_t src, dst;
+  std::optional<size_t> weight;
+};
+
+/// A line above the table.
+struct Heading {
+  std::string text;
+  int64_t number = 0;
+
+  Cells split(char separator) const {
+    // Between tabs, a name may hold spaces or be empty.
+    bool hasTabs = separator == kBlanks && text.find('\t') != text.npos;
+    Cells cells;
+    splitCells(text, hasTabs ? '\t' : separator, cells);
+    return cells;
+  }
+
+  template <typename... Parts>
+  [[noreturn]] void fail(const Parts &...message) const {
+    throw Error(EW_INVALID_ARGUMENT, "line ", number, ": ", quote(text),
+                message...);
+  }
+};
+} // namespace
+
+static bool isNumber(std::string_view cell) {
+  return parseFloat(cell).has_value();
+}
+
+static size_t findFilled(const Cells &cells) {
+  return std::ranges::find_if_not(cells, &std::string_view::empty) -
+         cells.begin();
+}
+
+/// Finds a column such as `Source`, `source_id` or `FromNodeId`.
+static std::optional<size_t>
+findColumn(const Cells &header, std::span<const std::string_view> names) {
+  for (size_t column = 0; column < header.size(); ++column) {
+    std::string name = toLower(header[column]);
+    std::erase_if(name,
+                  [](char c) { return c == ' ' || c == '_' || c == '-'; });
+    for (std::string_view suffix : {"id", "index", "node"})
+      if (name.ends_with(suffix))
+        name.resize(name.size() - suffix.size());
+    if (std::ranges::count(names, name))
+      return column;
+  }
+  return std::nullopt;
+}
+
+static Columns chooseColumns(const Heading &heading, char separator,
+                             const Cells &row) {
+  Cells header = heading.split(separator);
+  std::optional<size_t> src = findColumn(header, kSourceNames);
+  std::optional<size_t> dst = findColumn(header, kDestinationNames);
+  std::optional<size_t> weight = findColumn(header, kWeightNames);
+  bool isNamed = src && dst;
+  // A damaged first edge must not pass for a header.
+  if (!isNamed && header.size() == row.size() &&
+      std::ranges::any_of(header, isNumber))
+    heading.fail(
+        " is neither a header nor an edge, whose ids must be integers");
+  // R leaves out the name of its column of row numbers.
+  if (isNamed && header.size() < row.size())
+    heading.fail(" names ", header.size(), " columns, but the first edge has ",
+                 row.size());
+
+  // A column of row numbers, as pandas writes, has an empty name.
+  size_t first =
+      header.size() == row.size() ? findFilled(header) : findFilled(row);
+  Columns columns = isNamed ? Columns{*src, *dst} : Columns{first, first + 1};
+  size_t next = std::max(columns.src, columns.dst) + 1;
+  if (weight >= next || (isNamed && weight))
+    columns.weight = weight;
+  else if (next < row.size() &&
+           (header.size() != row.size() || isNumber(row[next])))
+    columns.weight = next;
+  return columns;
+}
+
+GraphFile io::readEdgeList(Lines &lines) {
+  Cells cells;
+  auto splitLine = [&] {
+    splitCells(lines.get(), findSeparator(lines.get()), cells);
+    return !cells.empty();
+  };
+  auto advance = [&] {
+    while (lines.advance())
+      if (splitLine())
+        return true;
+    return false;
+  };
+
+  Heading heading;
+  splitLine();
+  for (int numTitles = 0; !isNumber(cells[findFilled(cells)]); ++numTitles) {
+    heading = {std::string(lines.get()), lines.getNumber()};
+    if (numTitles < kMaxTitles && advance())
+      continue;
+    Cells header = heading.split(findSeparator(heading.text));
+    if (numTitles < kMaxTitles && findColumn(header, kSourceNames) &&
+        findColumn(header, kDestinationNames))
+      return {};
+    heading.fail(
+        " is not an edge, nor is any line above it; node ids must be integers");
+  }
+
+  Columns columns = chooseColumns(heading, findSeparator(lines.get()), cells);
+  size_t numColumns = cells.size();
+  if (std::max({columns.src, columns.dst, columns.weight.value_or(0)}) >=
+      numColumns)
+    lines.fail(quote(lines.get()),
+               " has too few columns; an edge has a source, a destination and "
+               "perhaps a weight");
+  // The columns that a header names past those that are read may be empty.
+  size_t numNeeded =
+      std::max({columns.src, columns.dst, columns.weight.value_or(0)}) + 1;
+  size_t numNamed = heading.split(findSeparator(lines.get())).size();
+
+  GraphFile graph;
+  do {
+    if (cells.size() != numColumns &&
+        (cells.size() < numNeeded || cells.size() > numNamed))
+      lines.fail(quote(lines.get()), " has ", cells.size(),
+                 " columns, but the first edge has ", numColumns);
+    int64_t src =
+        readInteger(lines, cells[columns.src], "the source", 0, INT64_MAX - 1);
+    int64_t dst = readInteger(lines, cells[columns.dst], "the destination", 0,
+                              INT64_MAX - 1);
+    graph.src.push_back(src);
+    graph.dst.push_back(dst);
+    appendWeight(lines, columns.weight ? cells[*columns.weight] : "1", graph);
+    graph.numSrc = graph.numDst = std::max({graph.numSrc, src + 1, dst + 1});
+  } while (advance());
+  return graph;
+}

@@ -1,0 +1,24 @@
+//===- GraphFile.cpp - Graphs in text files -------------------------------===//
+
+#include "Cells.h"
+#include "GraphFormats.h"
+
+using namespace edgewise;
+using namespace edgewise::io;
+
+GraphFile io::readGraphFile(const std::string &path,
+                            const std::function<void()> &poll) {
+  Lines lines(path, poll);
+  Cells cells;
+  while (cells.empty() && lines.advance()) {
+    if (isMatrixMarketBanner(lines.get()))
+      return readMatrixMarket(lines);
+    splitCells(lines.get(), findSeparator(lines.get()), cells);
+  }
+  // Its sizes would pass for an edge, and its edges would be reversed.
+  if (std::string name = toLower(path);
+      name.ends_with(".mtx") || name.ends_with(".mtx.gz"))
+    lines.fail("a Matrix Market file must begin with '%%MatrixMarket matrix "
+               "coordinate'");
+  return cells.empty() ? GraphFile() : readEdgeList(lines);
+}
