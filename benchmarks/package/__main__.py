@@ -72,8 +72,14 @@ def make_rows() -> Iterator[list[str]]:
     yield below("first call with a warm disk cache, ms", ours["first_ms"], 20)
     yield below("warm call on a tiny `Graph`, µs", ours["warm_us"], 10)
 
+    yield compare_steps("GraphSAGE step on blocks", 1, *measure("sage", ["edgewise", "pyg"]))
+    yield compare_steps("GINE step on batches", 1, *measure("gine", ["edgewise", "pyg"]))
+    if not find_data("tolokers"):
+        print("The rest is left out: EDGEWISE_DATA has no tolokers.npz.", file=sys.stderr)
+        return
+
     speedups = {}
-    for graph in (name for name in NAMES if name == "rmat" or find_data(name)):
+    for graph in filter(find_data, NAMES):
         ours, theirs = measure("one_shot", ["edgewise", "paddle"], graph)
         speedups[graph] = statistics.geometric_mean(
             theirs[f"{n}_ms"] / ours[f"{n}_ms"] for n in WIDTHS
@@ -86,18 +92,12 @@ def make_rows() -> Iterator[list[str]]:
         detail,
     )
 
-    if find_data("tolokers"):
-        ours, theirs = measure("gat", ["edgewise", "pyg"], "tolokers")
-        yield compare_steps("GAT step on `tolokers`", 8, ours, theirs)
-        detail = f"{ours['peak_mib']:.0f} MiB against {theirs['peak_mib']:.0f}"
-        yield below(
-            "its peak memory, as a share of PyG's",
-            ours["peak_mib"] / theirs["peak_mib"],
-            0.2,
-            detail,
-        )
-    yield compare_steps("GraphSAGE step on blocks", 1, *measure("sage", ["edgewise", "pyg"]))
-    yield compare_steps("GINE step on batches", 1, *measure("gine", ["edgewise", "pyg"]))
+    ours, theirs = measure("gat", ["edgewise", "pyg"], "tolokers")
+    yield compare_steps("GAT step on `tolokers`", 8, ours, theirs)
+    detail = f"{ours['peak_mib']:.0f} MiB against {theirs['peak_mib']:.0f}"
+    yield below(
+        "its peak memory, as a share of PyG's", ours["peak_mib"] / theirs["peak_mib"], 0.2, detail
+    )
 
 
 if __name__ == "__main__":

@@ -226,6 +226,8 @@ void ewBindingDestroy(EwBinding *binding) { delete binding; }
 // Threads
 //===----------------------------------------------------------------------===//
 
+void ewBorrowThreads(EwTeam team) { borrowThreads(team); }
+
 EwStatus ewSetNumThreads(int32_t count) {
   return catchErrors([&] {
     if (count < 0 || count > EW_MAX_THREADS)

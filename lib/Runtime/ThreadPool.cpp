@@ -14,7 +14,6 @@
 #include "ThreadPool.h"
 
 #include "Memory.h"
-#include "edgewise/Runtime/Runtime.h"
 
 #include <atomic>
 #include <chrono>
@@ -57,14 +56,17 @@ static bool spinUntil(Predicate isDone, std::chrono::nanoseconds timeout) {
 }
 
 namespace {
-class ThreadPool {
+/// The tasks of one parallel loop.
+class Loop {
 public:
-  explicit ThreadPool(unsigned numThreads);
-  ~ThreadPool() { stop(); }
+  explicit Loop(unsigned numThreads) : shares(numThreads) {}
 
-  unsigned size() const { return shares.size(); }
-  void run(size_t numTasks, void (*invoke)(const void *, size_t),
-           const void *body);
+  unsigned getNumThreads() const { return shares.size(); }
+  void start(size_t numTasks, void (*invoke)(const void *, size_t),
+             const void *body);
+  void takeTasks(unsigned self);
+  /// Rethrows a task's exception. No thread may still be taking tasks.
+  void finish();
 
 private:
   struct alignas(kCacheLineBytes) Share {
@@ -72,31 +74,79 @@ private:
     size_t end;
   };
 
+  std::vector<Share> shares;
+  void (*loopInvoke)(const void *, size_t) = nullptr;
+  const void *loopBody = nullptr;
+  std::atomic<bool> hasFailed = false;
+  std::exception_ptr failure;
+};
+
+class ThreadPool {
+public:
+  explicit ThreadPool(unsigned numThreads);
+  ~ThreadPool() { stop(); }
+
+  unsigned size() const { return loop.getNumThreads(); }
+  void run(size_t numTasks, void (*invoke)(const void *, size_t),
+           const void *body);
+
+private:
   void work(unsigned self);
-  void takeTasks(unsigned self);
   void announce();
   void stop();
 
-  std::vector<Share> shares;
   std::vector<std::thread> workers;
 
-  // The current loop. A worker reads it only while counted in `numJoined`,
-  // and only after seeing `isOpen`.
   alignas(kCacheLineBytes) std::atomic<uint64_t> generation = 0;
   std::atomic<bool> isOpen = false;
   std::atomic<bool> isStopping = false;
   std::atomic<unsigned> numJoined = 0;
   std::atomic<unsigned> numSleeping = 0;
-  void (*loopInvoke)(const void *, size_t) = nullptr;
-  const void *loopBody = nullptr;
+  /// A worker reads it only while counted in `numJoined`, and only after seeing
+  /// `isOpen`.
+  Loop loop;
 
   alignas(kCacheLineBytes) std::mutex mutex;
   std::condition_variable wake;
-  std::exception_ptr failure;
 };
 } // namespace
 
-ThreadPool::ThreadPool(unsigned numThreads) : shares(numThreads) {
+void Loop::start(size_t numTasks, void (*invoke)(const void *, size_t),
+                 const void *body) {
+  auto total = static_cast<int64_t>(numTasks);
+  for (unsigned self = 0; self < shares.size(); ++self) {
+    shares[self].next.store(getPartBegin(total, self, shares.size()),
+                            std::memory_order_relaxed);
+    shares[self].end = getPartBegin(total, self + 1, shares.size());
+  }
+  loopInvoke = invoke;
+  loopBody = body;
+}
+
+void Loop::takeTasks(unsigned self) {
+  try {
+    for (unsigned step = 0; step < shares.size(); ++step) {
+      Share &share = shares[(self + step) % shares.size()];
+      while (share.next.load(std::memory_order_relaxed) < share.end) {
+        size_t task = share.next.fetch_add(1, std::memory_order_relaxed);
+        if (task < share.end)
+          loopInvoke(loopBody, task);
+      }
+    }
+  } catch (...) {
+    if (!hasFailed.exchange(true))
+      failure = std::current_exception();
+  }
+}
+
+void Loop::finish() {
+  if (!failure)
+    return;
+  hasFailed = false;
+  std::rethrow_exception(std::exchange(failure, nullptr));
+}
+
+ThreadPool::ThreadPool(unsigned numThreads) : loop(numThreads) {
   try {
     for (unsigned self = 1; self < numThreads; ++self)
       workers.emplace_back([this, self] { work(self); });
@@ -134,45 +184,36 @@ void ThreadPool::work(unsigned self) {
     seen = generation;
     ++numJoined;
     if (isOpen)
-      takeTasks(self);
+      loop.takeTasks(self);
     --numJoined;
-  }
-}
-
-void ThreadPool::takeTasks(unsigned self) {
-  try {
-    for (unsigned step = 0; step < size(); ++step) {
-      Share &share = shares[(self + step) % size()];
-      while (share.next.load(std::memory_order_relaxed) < share.end) {
-        size_t task = share.next.fetch_add(1, std::memory_order_relaxed);
-        if (task < share.end)
-          loopInvoke(loopBody, task);
-      }
-    }
-  } catch (...) {
-    std::scoped_lock lock(mutex);
-    failure = std::current_exception();
   }
 }
 
 void ThreadPool::run(size_t numTasks, void (*invoke)(const void *, size_t),
                      const void *body) {
-  auto total = static_cast<int64_t>(numTasks);
-  for (unsigned self = 0; self < size(); ++self) {
-    shares[self].next.store(getPartBegin(total, self, size()),
-                            std::memory_order_relaxed);
-    shares[self].end = getPartBegin(total, self + 1, size());
-  }
-  loopInvoke = invoke;
-  loopBody = body;
+  loop.start(numTasks, invoke, body);
   isOpen = true;
   announce();
 
-  takeTasks(0);
+  loop.takeTasks(0);
   isOpen = false;
   spinUntil([&] { return numJoined == 0; }, std::chrono::nanoseconds::max());
-  if (failure)
-    std::rethrow_exception(std::exchange(failure, nullptr));
+  loop.finish();
+}
+
+/// Runs `loop` on the threads that `team` lends.
+static void runOnTeam(EwTeam team, Loop &loop) {
+  struct Context {
+    Loop &loop;
+    std::thread::id caller = std::this_thread::get_id();
+    std::atomic<unsigned> numHelpers = 0;
+  } context{loop};
+  auto work = [](void *opaque) {
+    auto &[loop, caller, numHelpers] = *static_cast<Context *>(opaque);
+    loop.takeTasks(std::this_thread::get_id() == caller ? 0 : ++numHelpers);
+  };
+  team(work, &context, loop.getNumThreads(), /*flags=*/0);
+  loop.finish();
 }
 
 //===----------------------------------------------------------------------===//
@@ -193,6 +234,9 @@ static std::atomic<unsigned> requestedThreads = 0;
     });
 
 static thread_local bool isThreadAlone = false;
+static thread_local EwTeam borrowedTeam = nullptr;
+
+void edgewise::runtime::borrowThreads(EwTeam team) { borrowedTeam = team; }
 
 RunAlone::RunAlone(bool isAlone)
     : wasAlone(std::exchange(isThreadAlone, isAlone)) {}
@@ -242,6 +286,11 @@ void edgewise::runtime::detail::runTasks(size_t numTasks,
   struct Release {
     ~Release() { isPoolTaken.store(false, std::memory_order_release); }
   } release;
+  if (borrowedTeam) {
+    Loop loop(numThreads);
+    loop.start(numTasks, invoke, body);
+    return runOnTeam(borrowedTeam, loop);
+  }
   if (!pool || pool->size() != numThreads) {
     delete std::exchange(pool, nullptr);
     pool = new ThreadPool(numThreads);

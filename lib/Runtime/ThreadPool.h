@@ -3,6 +3,8 @@
 #ifndef EDGEWISE_LIB_RUNTIME_THREADPOOL_H
 #define EDGEWISE_LIB_RUNTIME_THREADPOOL_H
 
+#include "edgewise/Runtime/Runtime.h"
+
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -17,6 +19,9 @@ unsigned getNumThreads();
 
 /// Sets that number; 0 means the cores that this process may use.
 void setNumThreads(unsigned count);
+
+/// Runs this thread's loops on `team` or, if that is null, on the workers.
+void borrowThreads(EwTeam team);
 
 /// While it lives, and if `isAlone`, this thread shares none of its loops.
 class RunAlone {

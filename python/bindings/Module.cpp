@@ -68,5 +68,8 @@ NB_MODULE(_native, module) {
   module.def("set_num_threads", [](int32_t count) {
     checkWithoutGIL([&] { return ewSetNumThreads(count); });
   });
+  module.def("borrow_threads", [](uintptr_t team) {
+    ewBorrowThreads(reinterpret_cast<EwTeam>(team));
+  });
   module.def("get_num_threads", ewGetNumThreads);
 }

@@ -37,12 +37,7 @@ class Jitted(Traceable, Generic[_Parameters]):
         return self._function.__qualname__
 
     def __call__(self, /, *args: _Parameters.args, **kwargs: _Parameters.kwargs) -> Any:
-        if is_compiling():
-            return call_eagerly(self, *args, **kwargs)
-        if active.trace is not None:
-            return self._function(*args, **kwargs)
-        variant, leaves = self._select(args, kwargs)
-        return variant.run(leaves)
+        return self._call(args, kwargs)
 
     def ir(self, /, *args: _Parameters.args, **kwargs: _Parameters.kwargs) -> str:
         """Returns the program for these arguments as it was traced, which the tools can read."""
@@ -55,6 +50,14 @@ class Jitted(Traceable, Generic[_Parameters]):
     def explain(self, /, *args: _Parameters.args, **kwargs: _Parameters.kwargs) -> str:
         """Returns a table of the kernels and transforms for these arguments, with the reasons."""
         return self._select(args, kwargs)[0].routine.parse().explain("table")
+
+    def _call(self, args: Any, kwargs: Any) -> Any:
+        if is_compiling():
+            return call_eagerly(self._call, args, kwargs)
+        if active.trace is not None:
+            return self._function(*args, **kwargs)
+        variant, leaves = self._select(args, kwargs)
+        return variant.run(leaves)
 
     def _select(self, args: Any, kwargs: Any) -> tuple[Variant, Leaves]:
         leaves: Leaves = []
@@ -92,4 +95,12 @@ def jit(function: Callable[_Parameters, Any]) -> Jitted[_Parameters]:
 
 def builtin(function: _Function) -> _Function:
     """Like `jit`, for the package's own functions. Their errors give their name, not a line."""
-    return cast(_Function, Jitted(function, function.__name__.lstrip("_")))
+    jitted = Jitted(function, function.__name__.lstrip("_"))
+
+    # Python calls and binds a plain function faster than an object.
+    @functools.wraps(function)
+    def wrapper(*args: Any, **kwargs: Any) -> Any:
+        return jitted._call(args, kwargs)
+
+    wrapper.__dict__["_select"] = jitted._select
+    return cast(_Function, wrapper)

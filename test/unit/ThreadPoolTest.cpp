@@ -20,6 +20,24 @@ static void runTwoTasksThatMeet() {
   parallelFor(2, [&](size_t) { both.arrive_and_wait(); });
 }
 
+TEST(ThreadPool, RunsOnABorrowedTeam) {
+  static std::atomic<unsigned> numLent;
+  numLent = 0;
+  ewSetNumThreads(3);
+  ewBorrowThreads(
+      [](void (*work)(void *), void *context, unsigned count, unsigned) {
+        std::vector<std::jthread> team;
+        for (; numLent < count; ++numLent)
+          team.emplace_back(work, context);
+      });
+  std::vector<int> visits(100);
+  parallelFor(visits.size(), [&](size_t task) { ++visits[task]; });
+  ewBorrowThreads(nullptr);
+  ewSetNumThreads(0);
+  EXPECT_EQ(numLent, 3u);
+  EXPECT_EQ(visits, std::vector<int>(100, 1));
+}
+
 TEST(ThreadPool, RunsEveryTaskOnce) {
   for (unsigned threads : {1, 2, 7}) {
     setNumThreads(threads);

@@ -335,6 +335,15 @@ EW_API EwStatus ewSetNumThreads(int32_t count);
 
 EW_API int32_t ewGetNumThreads(void);
 
+/// Calls `work(context)` on up to `count` threads, and waits for them. OpenMP's
+/// `GOMP_parallel` is such a function; `flags` is 0.
+typedef void (*EwTeam)(void (*work)(void *), void *context, unsigned count,
+                       unsigned flags);
+
+/// Makes this thread's calls run on the host's threads, which would otherwise
+/// spin on the cores that the runtime's own need. Null goes back to those.
+EW_API void ewBorrowThreads(EwTeam team);
+
 #ifdef __cplusplus
 } // extern "C"
 #endif

@@ -1,5 +1,7 @@
 """PyTorch's tensors and autograd."""
 
+import ctypes
+import os
 from collections.abc import Hashable, Sequence
 from typing import Any, NoReturn
 
@@ -7,6 +9,7 @@ import torch
 from torch.autograd import forward_ad
 from torch.utils import dlpack
 
+from edgewise import _native
 from edgewise._elements import get_element
 from edgewise._frameworks.base import SECOND_DERIVATIVE, Framework, Resolver, Stream, Tensor
 from edgewise._frameworks.numpy import NUMPY
@@ -54,6 +57,13 @@ class _Call(torch.autograd.Function):
 class Torch(Framework):
     name = "torch"
 
+    def __init__(self) -> None:
+        # PyTorch's OpenMP threads spin for milliseconds after each op, so kernels run on them.
+        parallel = getattr(ctypes.CDLL(torch._C.__file__), "GOMP_parallel", None)
+        self._team = ctypes.cast(parallel or 0, ctypes.c_void_p).value or 0
+        # They do not survive a fork.
+        os.register_at_fork(after_in_child=lambda: setattr(self, "_team", 0))
+
     def describe(self, tensor: Tensor) -> Hashable:
         return tensor.dtype, tensor.ndim, tensor.shape[1:], tensor.device
 
@@ -86,6 +96,17 @@ class Torch(Framework):
 
     def needs_gradient(self, operand: Any) -> bool:
         return isinstance(operand, torch.Tensor) and operand.requires_grad
+
+    def execute(
+        self, function: _native.Function, operands: Sequence[Any], gpu: int
+    ) -> list[Tensor]:
+        # OpenMP would stop and start threads to form a team of another size.
+        if torch.get_num_threads() == _native.get_num_threads():
+            _native.borrow_threads(self._team)
+        try:
+            return super().execute(function, operands, gpu)
+        finally:
+            _native.borrow_threads(0)
 
     def apply(self, resolve: Resolver, operands: Sequence[Any], gpu: int) -> Sequence[Tensor]:
         tensors = [each for each in operands if isinstance(each, torch.Tensor)]

@@ -43,7 +43,10 @@ def _split_graph(graph: HasEdges, leaves: Leaves) -> Hashable:
 
 
 def split(values: Any, leaves: Leaves) -> Hashable:
-    return type(values), *[SPLITTERS[type(value)](value, leaves) for value in values]
+    key: list[Hashable] = [type(values)]
+    for value in values:
+        key.append(SPLITTERS[type(value)](value, leaves))
+    return tuple(key)
 
 
 def split_dict(values: Any, leaves: Leaves) -> Hashable:
