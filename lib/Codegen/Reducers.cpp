@@ -65,6 +65,16 @@ static void addTerm(Evaluator &scope, AtomicRMWKind kind, Value term,
 }
 
 void codegen::accumulate(Evaluator &edge, ReduceOp reduce, TileValue &total) {
+  // A softmax's maximum need not hold a NaN, which reaches its sum anyway.
+  if (reduce.getKind() == AtomicRMWKind::maximumf &&
+      reduce.getTies() == Ties::None) {
+    LoopBuilder &b = edge.getKernel().getBuilder();
+    SmallVector<Value> terms = edge.get(reduce.getValue(), total.axes);
+    for (auto [vector, term] : llvm::zip_equal(total.vectors, terms))
+      vector = SelectOp::create(
+          b, CmpFOp::create(b, CmpFPredicate::OGT, term, vector), term, vector);
+    return;
+  }
   addTerm(edge, reduce.getKind(), reduce.getValue(), /*mayFuse=*/true, total);
 }
 

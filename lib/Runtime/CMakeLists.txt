@@ -29,6 +29,7 @@ set(sources
   SweepLongRows.cpp
   SweepOnDevice.cpp
   ThreadPool.cpp
+  Tour.cpp
 )
 
 # A build without the compiler takes the GPU kernels from one that has it.

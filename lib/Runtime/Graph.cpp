@@ -60,3 +60,13 @@ const DeviceGrouping &Graph::getDeviceGrouping(Call &call) {
   }
   return *deviceGrouping;
 }
+
+const Tour *Graph::getTour(Call &call) {
+  const Grouping &grouped = getGrouping(call);
+  std::scoped_lock lock(groupingMutex);
+  if (kept && ++numTourRequests == 2) {
+    Call::PrepareTimer timer(call, kept);
+    tour = Tour::plan(grouped, sources.bound);
+  }
+  return tour ? &*tour : nullptr;
+}

@@ -5,6 +5,7 @@
 
 #include "DeviceGrouping.h"
 #include "Grouping.h"
+#include "Tour.h"
 
 #include "edgewise/Runtime/Place.h"
 
@@ -61,6 +62,10 @@ public:
   const Grouping &getGrouping(Call &call);
   const DeviceGrouping &getDeviceGrouping(Call &call);
 
+  /// Returns a better order for the grouping's rows, if there is one. Planning
+  /// it costs about a sweep, so the first that asks goes without.
+  const Tour *getTour(Call &call);
+
 private:
   /// A copy, since a shared graph may outlive the code that made it.
   std::string where;
@@ -75,6 +80,8 @@ private:
   std::mutex groupingMutex;
   std::optional<Grouping> grouping;
   std::optional<DeviceGrouping> deviceGrouping;
+  int64_t numTourRequests = 0;
+  std::optional<Tour> tour;
 };
 
 } // namespace edgewise::runtime

@@ -122,3 +122,26 @@ def test_calls_keep_nothing_alive():
 def test_bad_arguments(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_a_tour_of_the_destinations_keeps_the_bits():
+    """A shuffled ring with a hub, whose features overflow the caches."""
+    rng, nodes = np.random.default_rng(0), 60_000
+    ring = rng.permutation(nodes)
+    src = np.concatenate([*(np.roll(ring, step) for step in (-2, -1, 1, 2)), ring[:5000]])
+    dst = np.concatenate([*[ring] * 4, np.full(5000, 7)])
+    x, y = rng.random((nodes, 128), np.float32), rng.random(len(src), np.float32)
+
+    @ew.jit
+    def layer(graph, x, y):
+        # These depend only on the graph, so they are stored in the grouping's order.
+        scales = graph.at_src(graph.in_degree("float32"))
+        return x + graph.reduce(graph.at_src(x) * y[:, None] * scales[:, None])
+
+    for order in (slice(None), np.argsort(dst, kind="stable")):
+        graph = ew.Graph(src[order], dst[order])
+        first, second = (layer(graph, x, y[order]) for _ in range(2))
+        assert ew._native.get_last_stats()[0] > 0, "the second call plans the tour"
+        np.testing.assert_array_equal(first, second)
+        matrix = scipy.sparse.coo_array((y * np.bincount(dst)[src], (dst, src)))
+        np.testing.assert_allclose(second, x + matrix @ x, rtol=1e-4)

@@ -67,6 +67,8 @@ static std::string describeRanks(const EwCallStats &stats) {
 }
 
 std::string Runner::benchmark(int runs, Milliseconds compileTime) {
+  // The second call may still prepare.
+  timeCall();
   for (Milliseconds total{}; total < kWarmUpTime;)
     total += timeCall();
 

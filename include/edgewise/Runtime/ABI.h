@@ -84,6 +84,10 @@ struct EwrtRowsTask {
   int64_t end;
   EwrtSpan<const uint32_t> offsets;
   EwrtEdgeList edges;
+  /// Each row's destination. Empty if that is its number here.
+  EwrtSpan<const uint32_t> destinations;
+  /// Where each row's edges begin when all are sorted by destination.
+  EwrtSpan<const uint32_t> firstSlots;
 };
 
 /// A row that is reduced in parts. Each part has a state: the values of all the

@@ -31,16 +31,20 @@ static void prefetchRows(CPUKernel &kernel, const Tile &tile,
 
   GenericOp op = kernel.getOp();
   const FeatureSpace &space = kernel.getSpace();
+  // One row may be read along two sets of axes.
+  DenseSet<std::tuple<Value, Value, int64_t>> fetched;
   for (auto [input, argument] :
        llvm::zip(op.getInputsMutable(), op.getBody()->getArguments())) {
     const Array &array = kernel.getArray(input);
     Value row = ahead.getRow(op.getDomain(input));
     std::optional<int64_t> folded =
         space.getSize(array.axes & ~space.getFreeAxes());
-    if (row && array.elements && reached.contains(argument) &&
-        folded.value_or(0) > 0 && *folded <= kMaxFoldedRowSize)
-      tile.prefetch(array, row, tile.getSize(array.axes) * *folded,
-                    /*isWrite=*/false);
+    if (!row || !array.elements || !reached.contains(argument) ||
+        folded.value_or(0) <= 0 || *folded > kMaxFoldedRowSize)
+      continue;
+    int64_t size = tile.getSize(array.axes) * *folded;
+    if (fetched.insert({input.get(), row, size}).second)
+      tile.prefetch(array, row, size, /*isWrite=*/false);
   }
 }
 
@@ -181,7 +185,8 @@ struct EdgeList {
   Position operator()(Value index, bool ahead) const {
     Position position = ahead ? Position() : row;
     position.source = b.loadIndex(sources, index);
-    position.slot = ahead ? Value() : index;
+    if (!ahead)
+      position.slot = slotShift ? b.add(index, slotShift) : index;
     if (!ahead || !matchPattern(isInOrder, m_One()))
       position.edge =
           b.branch(isInOrder, [&](bool inOrder) -> LoopBuilder::Values {
@@ -196,6 +201,8 @@ struct EdgeList {
   Value ids;
   /// Whether `ids` is empty; a constant where a kernel is built for one case.
   Value isInOrder;
+  /// From an edge's position here to its slot, if those may differ.
+  Value slotShift = {};
 };
 } // namespace
 
@@ -203,21 +210,29 @@ void cpu::buildRowsKernel(CPUKernel &kernel) {
   LoopBuilder &b = kernel.getBuilder();
   GenericOp op = kernel.getOp();
   Type index = b.getIndexType(), span = getSpanType(b, 32);
-  ValueRange task = kernel.unpackTask({index, index, span, span, span});
+  ValueRange task =
+      kernel.unpackTask({index, index, span, span, span, span, span});
+  Value isAscending = b.isEqual(b.dim(task[5], 0), 0);
   Value offsets = task[2], isInOrder = b.isEqual(b.dim(task[4], 0), 0);
   unsigned numPasses = kernel.getSpace().getAnalysis().getNumPasses();
 
   auto buildRows = [&](Value inOrder) {
-    b.loop(task[0], task[1], 1, [&](Value destination) {
-      Value begin = b.loadIndex(offsets, destination);
-      Value end = b.loadIndex(offsets, b.add(destination, 1));
+    b.loop(task[0], task[1], 1, [&](Value number) {
+      Value begin = b.loadIndex(offsets, number);
+      Value end = b.loadIndex(offsets, b.add(number, 1));
+      Value destination =
+          b.branch(isAscending, [&](bool ascends) -> LoopBuilder::Values {
+             return {ascends ? number : b.loadIndex(task[5], number)};
+           }).front();
+      Value slotShift = b.sub(b.loadIndex(task[6], number), begin);
       Position position = {.destination = destination,
                            .degree = b.sub(end, begin)};
       kernel.forEachTile([&](const Tile &tile) {
         Evaluator row(kernel, tile, position);
         for (unsigned pass : llvm::seq(numPasses))
-          buildPass(kernel, row, pass, begin, end,
-                    EdgeList{b, position, task[3], task[4], inOrder});
+          buildPass(
+              kernel, row, pass, begin, end,
+              EdgeList{b, position, task[3], task[4], inOrder, slotShift});
         storeRow(row, /*mayStream=*/true);
       });
     });

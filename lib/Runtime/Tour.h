@@ -1,0 +1,30 @@
+//===- Tour.h - An order of destinations that reuses sources ----*- C++ -*-===//
+
+#ifndef EDGEWISE_LIB_RUNTIME_TOUR_H
+#define EDGEWISE_LIB_RUNTIME_TOUR_H
+
+#include "Grouping.h"
+
+#include <optional>
+
+namespace edgewise::runtime {
+
+/// The short rows of a grouping, breadth first, so that rows which share
+/// sources are close. Each row keeps the order of its edges, and so its bits.
+class Tour {
+public:
+  /// Returns nothing if that would save few of the reads that miss the cache.
+  static std::optional<Tour> plan(const Grouping &grouping, int64_t numSources);
+
+  /// Returns the task for all rows.
+  EwrtRowsTask getTask() const;
+
+private:
+  Tour(const Grouping &grouping, std::vector<uint32_t> order);
+
+  std::vector<uint32_t> rows, offsets, firstSlots, sources, ids;
+};
+
+} // namespace edgewise::runtime
+
+#endif // EDGEWISE_LIB_RUNTIME_TOUR_H
