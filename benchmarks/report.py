@@ -4,7 +4,10 @@ import statistics
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from .workloads import Workload
+from .workloads import Case, Workload
+
+# Larger cases do not fit the caches.
+LARGE_BYTES = 64 << 20
 
 
 @dataclass(frozen=True)
@@ -15,6 +18,9 @@ class Cell:
     graph: str
     edgewise_ms: float
     peers_ms: dict[str, float]
+    # Those of the inputs and results, each once; and with a source's row for each edge.
+    least_bytes: int
+    most_bytes: int
 
     @property
     def fastest_peer(self) -> str:
@@ -30,27 +36,47 @@ def format_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def format_summary(workloads: Sequence[Workload], cells: Sequence[Cell]) -> str:
-    def mean(names: Iterable[str]) -> float:
-        chosen = set(names)
-        return statistics.geometric_mean(cell.speedup for cell in cells if cell.case in chosen)
+def average(cells: Sequence[Cell], cases: Sequence[Case]) -> float | None:
+    speedups = [cell.speedup for cell in cells for case in cases if cell.case == case.name]
+    return statistics.geometric_mean(speedups) if speedups else None
 
+
+def format_summary(workloads: Sequence[Workload], cells: Sequence[Cell]) -> str:
     rows = []
     for workload in workloads:
-        names = [case.name for case in workload.cases if any(c.case == case.name for c in cells)]
-        if not names:
-            continue
-        figure = mean(names)
-        rows.append(
-            [
-                workload.name.replace("_", " "),
-                f"**{figure:.2f}**",
-                ", ".join(f"{mean([name]):.2f}" for name in names) if len(names) > 1 else "",
-                f"{workload.target:g}",
-                "met" if figure >= workload.target else "missed",
-            ]
-        )
+        if figure := average(cells, workload.cases):
+            by_case = [f"{own:.2f}" for case in workload.cases if (own := average(cells, [case]))]
+            rows.append(
+                [
+                    workload.title,
+                    f"**{figure:.2f}**",
+                    ", ".join(by_case) if len(by_case) > 1 else "",
+                    f"{workload.target:g}",
+                    "met" if figure >= workload.target else "missed",
+                ]
+            )
     return format_table(["workload", "speed-up", "by case", "target", ""], rows)
+
+
+def format_bandwidth(cells: Sequence[Cell], gb_per_s: float) -> str:
+    def share(cell: Cell, size: int) -> str:
+        return f"{size / cell.edgewise_ms / 1e6 / gb_per_s:.0%}"
+
+    header = ["case", "graph", "MiB", f"share of {gb_per_s:.1f} GB/s", "with a row per edge"]
+    return format_table(
+        header,
+        (
+            [
+                cell.case,
+                cell.graph,
+                f"{cell.least_bytes >> 20}",
+                share(cell, cell.least_bytes),
+                share(cell, cell.most_bytes),
+            ]
+            for cell in cells
+            if cell.least_bytes >= LARGE_BYTES
+        ),
+    )
 
 
 def format_details(cells: Sequence[Cell]) -> str:

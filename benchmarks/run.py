@@ -11,9 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
-from . import graphs
+from . import bandwidth, graphs
 from .contestants import Edgewise, Library, Peer, PeerError
-from .report import Cell, format_details, format_summary
+from .report import Cell, average, format_bandwidth, format_details, format_summary
 from .workloads import WORKLOADS, Case, Workload
 
 # A peer this much slower than the fastest in the first round sits out the others.
@@ -36,6 +36,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=5, help="turns for each contestant")
     parser.add_argument("--seconds", type=float, default=0.1, help="the length of a turn")
+    parser.add_argument("--chart", type=Path, help="where to draw the figures, as SVG")
     parser.add_argument("--edgewise-run", default="build/bin/edgewise-run")
     parser.add_argument("--dgl-python", default=sys.executable, help="a Python that has DGL")
     return parser.parse_args()
@@ -137,7 +138,19 @@ class Contest:
 
         log(f"  compile ms: {median('compile_ms'):.0f}, peak bytes: {median('peak_temp_bytes')}")
         medians = {peer.name: statistics.median(peer.times_ms) for peer in peers}
-        return Cell(case.name, graph.name, median("median_ms"), medians)
+        sizes = count_bytes(inputs, self.get_outputs("edgewise", case))
+        return Cell(case.name, graph.name, median("median_ms"), medians, *sizes)
+
+
+def count_bytes(inputs: dict[str, str], outputs: Sequence[Path]) -> tuple[int, int]:
+    """Returns the two sizes of a `Cell`. An edge's ends count as one 32-bit index."""
+    arrays = {name: np.load(path, mmap_mode="r") for name, path in inputs.items()}
+    edges = len(arrays.pop("src", ()))
+    arrays.pop("dst", None)
+    results = [np.load(path, mmap_mode="r") for path in outputs]
+    least = 4 * edges + sum(array.nbytes for array in [*arrays.values(), *results])
+    sources = next(iter(arrays.values()))
+    return least, least + max(edges - len(sources), 0) * sources[0].nbytes
 
 
 def agree(ours: np.ndarray, theirs: np.ndarray) -> bool:
@@ -169,10 +182,16 @@ def main() -> None:
 
     order = [case.name for workload in workloads for case in workload.cases]
     cells.sort(key=lambda cell: order.index(cell.case))
-    print(format_summary(workloads, cells), format_details(cells), sep="\n\n")
+    large = format_bandwidth(cells, bandwidth.measure_gb_per_s(arguments.threads))
+    print(format_summary(workloads, cells), large, format_details(cells), sep="\n\n")
     print(f"\n{arguments.threads} threads. Peers: {', '.join(sorted(contest.versions))}.")
     for absence in sorted(contest.absences):
         print(f"- {absence}")
+    if arguments.chart:
+        from .chart import draw
+
+        figures = {workload.title: average(cells, workload.cases) for workload in workloads}
+        draw({title: figure for title, figure in figures.items() if figure}, arguments.chart)
 
 
 if __name__ == "__main__":

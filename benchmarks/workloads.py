@@ -34,6 +34,10 @@ class Workload:
     target: float
     cases: Sequence[Case]
 
+    @property
+    def title(self) -> str:
+        return "GCN" if self.name == "gcn" else self.name.replace("_", " ")
+
 
 def tensor(features: Sequence[int]) -> str:
     return "tensor<?x" + "".join(f"{extent}x" for extent in features) + "f32>"

@@ -66,3 +66,20 @@ install_wheel() {
   build_wheel
   pip_install --force-reinstall --no-deps build/dist/*.whl
 }
+
+# Runs both fuzzers of a build at once: fuzz_readers FOLDER [FLAG...]
+fuzz_readers() {
+  local folder=$1 name job jobs=()
+  shift
+  step "Fuzzing the file readers"
+  rm -rf "$folder/corpus"
+  .venv/bin/python test/fuzz/seeds.py "$folder/corpus"
+  for name in arrays graphs; do
+    "$folder/bin/fuzz-$name" -timeout=20 -verbosity=0 -print_funcs=0 -print_final_stats=1 \
+      -artifact_prefix="$folder/" "$@" "$folder/corpus/$name" &
+    jobs+=($!)
+  done
+  for job in "${jobs[@]}"; do
+    wait "$job"
+  done
+}

@@ -1,5 +1,8 @@
 add_subdirectory(emulator)
 add_subdirectory(unit)
+if(EDGEWISE_SANITIZERS MATCHES address)
+  add_subdirectory(fuzz)
+endif()
 
 if(EDGEWISE_BUILD_COMPILER)
   add_test(NAME lit COMMAND ${LLVM_TOOLS_BINARY_DIR}/lit --succinct --verbose

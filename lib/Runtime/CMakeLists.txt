@@ -32,9 +32,9 @@ set(sources
   Tour.cpp
 )
 
-# A build without the compiler takes the GPU kernels from one that has it.
+# A build under the sanitizers takes the GPU kernels from a plain one.
 set(EDGEWISE_KERNELS_DIR ${CMAKE_CURRENT_BINARY_DIR} CACHE PATH "Holds Kernels.inc")
-if(EDGEWISE_BUILD_COMPILER)
+if(EDGEWISE_KERNELS_DIR STREQUAL CMAKE_CURRENT_BINARY_DIR)
   add_custom_command(OUTPUT ${EDGEWISE_KERNELS_DIR}/Kernels.inc
     COMMAND edgewise-kernels ${CMAKE_CURRENT_SOURCE_DIR}/Kernels.mlir
       ${EDGEWISE_KERNELS_DIR}/Kernels.inc

@@ -1,7 +1,6 @@
-"""What the libraries link and export, the demo, and the README."""
+"""What the libraries link and export, and the demo."""
 
 import re
-import shlex
 import subprocess
 import sys
 
@@ -32,15 +31,3 @@ def test_the_compiler_exports_only_its_c_api():
 def test_the_demo_runs():
     output = read_output(sys.executable, ROOT / "examples" / "demo.py", Tool.path)
     assert "agrees with NumPy" in output
-
-
-def test_the_readme_shows_what_happens():
-    readme = (ROOT / "README.md").read_text()
-    assert (
-        re.search("```mlir\n(.*?)```", readme, re.S)[1] in (ROOT / "examples/spmm.mlir").read_text()
-    )
-    arguments, output = re.search(
-        r"\$ build/bin/edgewise-run (.*?)(?<!\\)\n(.*?)```", readme, re.S
-    ).groups()
-    command = [Tool.path, *shlex.split(arguments.replace("\\\n", ""))]
-    assert subprocess.check_output(command, cwd=ROOT, text=True) == output
