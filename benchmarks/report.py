@@ -19,8 +19,8 @@ class Cell:
     edgewise_ms: float
     peers_ms: dict[str, float]
     # Those of the inputs and results, each once; and with a source's row for each edge.
-    least_bytes: int
-    most_bytes: int
+    least_bytes: int = 0
+    most_bytes: int = 0
 
     @property
     def fastest_peer(self) -> str:

@@ -2,21 +2,26 @@ add_executable(edgewise-opt edgewise-opt/edgewise-opt.cpp)
 target_link_libraries(edgewise-opt PRIVATE EdgewiseCompiler)
 
 add_library(EdgewiseTool STATIC
+  common/Execute.cpp
+  common/Inputs.cpp
   common/Job.cpp
   common/Options.cpp
   common/Runner.cpp
   common/Shards.cpp
-  common/Source.cpp
   common/Tool.cpp
 )
 target_include_directories(EdgewiseTool PUBLIC common)
 target_link_libraries(EdgewiseTool PUBLIC EdgewiseIO EdgewiseRuntime)
 
+# Apart, since edgewise-exec has no compiler.
+add_library(EdgewiseSource STATIC common/Source.cpp)
+target_link_libraries(EdgewiseSource PUBLIC EdgewiseTool EdgewiseCompiler)
+
 add_executable(edgewise-run edgewise-run/edgewise-run.cpp)
-target_link_libraries(edgewise-run PRIVATE EdgewiseTool EdgewiseCompiler)
+target_link_libraries(edgewise-run PRIVATE EdgewiseSource)
 
 add_executable(edgewise-compile edgewise-compile/edgewise-compile.cpp)
-target_link_libraries(edgewise-compile PRIVATE EdgewiseTool EdgewiseCompiler)
+target_link_libraries(edgewise-compile PRIVATE EdgewiseSource)
 
 add_executable(edgewise-exec edgewise-exec/edgewise-exec.cpp)
 target_link_libraries(edgewise-exec PRIVATE EdgewiseTool)

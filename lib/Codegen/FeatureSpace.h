@@ -4,6 +4,7 @@
 #define EDGEWISE_LIB_CODEGEN_FEATURESPACE_H
 
 #include "LoopBuilder.h"
+#include "edgewise/Dialect/EW/Labels.h"
 #include "edgewise/Dialect/Sweep/Analysis.h"
 
 namespace mlir::ew::codegen {
@@ -64,10 +65,24 @@ private:
 /// Builds the product of those `extents` that are in `axes`.
 Value buildSize(LoopBuilder &b, ValueRange extents, AxisSet axes);
 
-/// Returns the bits that a scalar of `type` takes in memory.
-inline int64_t getStorageBits(Type type) {
-  return type.isIndex() ? 64 : std::max(type.getIntOrFloatBitWidth(), 8U);
+/// A tree fold halves an axis up to this long. A longer or dynamic one is first
+/// reduced into `kTreeStep` accumulators, which take its points in turn. Both
+/// numbers show in the bits of the result, so all devices share them.
+constexpr int64_t kMaxWholeTree = 64;
+constexpr int64_t kTreeStep = 32;
+
+inline bool isWholeTree(int64_t extent) {
+  return extent > 0 && extent <= kMaxWholeTree;
 }
+
+/// Returns how many points of an axis to take at a time, if `most` would fit.
+inline int64_t capExtent(int64_t extent, int64_t most) {
+  return ShapedType::isDynamic(extent) ? most
+                                       : std::clamp<int64_t>(extent, 1, most);
+}
+
+/// Returns the bits that a scalar of `type` takes in memory.
+inline int64_t getStorageBits(Type type) { return 8 * getElementBytes(type); }
 
 } // namespace mlir::ew::codegen
 

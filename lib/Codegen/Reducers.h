@@ -11,16 +11,6 @@
 
 namespace mlir::ew::codegen {
 
-/// A tree fold halves an axis up to this long. A longer or dynamic one is first
-/// reduced into `kTreeStep` accumulators, which take its points in turn. Both
-/// numbers show in the bits of the result, so all devices share them.
-constexpr int64_t kMaxWholeTree = 64;
-constexpr int64_t kTreeStep = 32;
-
-inline bool isWholeTree(int64_t extent) {
-  return extent > 0 && extent <= kMaxWholeTree;
-}
-
 TileValue splatIdentity(LoopBuilder &b, const Tile &tile,
                         arith::AtomicRMWKind kind, Type type, AxisSet axes);
 

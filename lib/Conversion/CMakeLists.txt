@@ -2,6 +2,7 @@ add_edgewise_compiler_library(EdgewiseConversion
   EWRTToLLVM.cpp
   GraphsToRuntime.cpp
   RuntimeCallBuilder.cpp
+  RuntimePatterns.cpp
   ToSweep/Arithmetic.cpp
   ToSweep/DenseOps.cpp
   ToSweep/GraphOps.cpp

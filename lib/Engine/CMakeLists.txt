@@ -7,6 +7,7 @@ add_edgewise_compiler_library(EdgewiseEngine
   OptMain.cpp
   Program.cpp
   Signature.cpp
+  TextLimits.cpp
 
   LINK_LIBS
   EdgewisePipelines

@@ -1,39 +1,15 @@
 //===- Program.cpp - A parsed program and its way through MLIR ------------===//
 
 #include "Program.h"
+#include "TextLimits.h"
 
 #include "edgewise/Dialect/EW/EW.h"
 #include "edgewise/Transforms/Passes.h"
-#include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Transforms/Passes.h"
 
 using namespace mlir;
 using namespace mlir::ew;
-
-/// MLIR parses recursively, so deeper brackets could overflow the stack.
-constexpr int64_t kMaxNesting = 200;
-
-/// Returns the first bracket of `text` that is nested too deep, or null.
-static const char *findExcessNesting(StringRef text) {
-  int64_t depth = 0;
-  for (size_t at = 0; at < text.size(); ++at) {
-    StringRef rest = text.drop_front(at);
-    if (rest.starts_with("//")) {
-      at = std::min(text.find('\n', at), text.size());
-    } else if (rest.starts_with('"')) {
-      for (++at; at < text.size() && text[at] != '"'; ++at)
-        at += text[at] == '\\';
-    } else if (rest.starts_with("->") || rest.starts_with(">=")) {
-      ++at;
-    } else if (StringRef(")]}>").contains(text[at])) {
-      depth = std::max<int64_t>(depth - 1, 0);
-    } else if (StringRef("([{<").contains(text[at]) && ++depth > kMaxNesting) {
-      return rest.data();
-    }
-  }
-  return nullptr;
-}
 
 static DialectRegistry getRegistry() {
   DialectRegistry registry;
@@ -60,16 +36,10 @@ llvm::Error Program::parse(StringRef source, StringRef name) {
   const llvm::MemoryBuffer &buffer =
       *sources.getMemoryBuffer(sources.AddNewSourceBuffer(
           llvm::MemoryBuffer::getMemBufferCopy(source, name), SMLoc()));
+  if (llvm::Error error = checkTextLimits(buffer))
+    return error;
 
   return diagnose([&]() -> LogicalResult {
-    const char *bracket =
-        isBytecode(buffer) ? nullptr : findExcessNesting(buffer.getBuffer());
-    if (bracket) {
-      auto [line, column] =
-          sources.getLineAndColumn(SMLoc::getFromPointer(bracket));
-      return emitError(FileLineColLoc::get(&context, name, line, column))
-             << "brackets are nested more than " << kMaxNesting << " deep";
-    }
     module = parseSourceFile<ModuleOp>(sources, &context);
     return success(static_cast<bool>(module));
   });

@@ -1,4 +1,5 @@
 add_edgewise_compiler_library(EdgewisePipelines
+  NamedPipelines.cpp
   Pipelines.cpp
   Registration.cpp
 

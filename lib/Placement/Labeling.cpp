@@ -24,9 +24,9 @@ unsigned Labeling::addNode(ArrayRef<double> costs) {
   return nodes.size() - 1;
 }
 
-unsigned Labeling::addFixedNode(unsigned label, double cost) {
+unsigned Labeling::addFixedNode(unsigned label) {
   SmallVector<double> costs(numLabels, kNever);
-  costs[label] = cost;
+  costs[label] = 0;
   return addNode(costs);
 }
 

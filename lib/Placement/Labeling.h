@@ -19,7 +19,7 @@ public:
 
   /// `costs` has one for each label. Returns the node's number.
   unsigned addNode(llvm::ArrayRef<double> costs);
-  unsigned addFixedNode(unsigned label, double cost = 0);
+  unsigned addFixedNode(unsigned label);
   void addNet(llvm::ArrayRef<unsigned> members, llvm::ArrayRef<double> costs);
 
   /// Returns each node's label. The total is the least possible if there are

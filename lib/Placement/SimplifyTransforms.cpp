@@ -8,6 +8,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversions.h"
+#include "edgewise/Dialect/Sweep/Shapes.h"
 #include "edgewise/Dialect/Sweep/Sweep.h"
 #include "edgewise/Placement/KernelKeys.h"
 #include "edgewise/Placement/Passes.h"
@@ -98,8 +99,7 @@ static bool makeAnew(TransformOpInterface op) {
 /// Transfers the memory that a view is of, so that all its views share that.
 static bool transferViewedMemory(TransformOpInterface op) {
   Operation *view = op.getInput().getDefiningOp();
-  if (!isa<TransferOp>(op) ||
-      !isa_and_nonnull<sweep::ReshapeOp, tensor::CastOp>(view))
+  if (!isa<TransferOp>(op) || !sweep::isView(view))
     return false;
   ImplicitLocOpBuilder builder(op.getLoc(), op);
   Value memory = view->getOperand(0);

@@ -1,7 +1,9 @@
 add_edgewise_compiler_library(EdgewiseTransforms
   Bufferize.cpp
+  CacheStatic.cpp
   FlowNetwork.cpp
   Fusion/Fuse.cpp
+  Fusion/Fuser.cpp
   Fusion/Inline.cpp
   Fusion/Merge.cpp
   Fusion/Rewrites.cpp
@@ -10,6 +12,7 @@ add_edgewise_compiler_library(EdgewiseTransforms
   Gradients/Differentiate.cpp
   Gradients/SweepRules.cpp
   HoistGraphs.cpp
+  LooseBounds.cpp
   LowerSignatures.cpp
   Notes.cpp
   PrepareBufferization.cpp

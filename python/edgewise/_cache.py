@@ -18,6 +18,8 @@ from edgewise import _native
 _DEFAULT_BYTES = 256 << 20
 _MAX_LOADED = 256
 _SUFFIX = ".ewimage"
+# Read now, while the library on disk is still the one that was loaded.
+_IMAGE_KEY = _native.get_image_key()
 
 _loaded: dict[bytes, _native.Function] = {}
 _counts = {"compiled": 0, "loaded": 0}
@@ -85,7 +87,7 @@ def _trim(folder: Path, capacity: int) -> None:
 
 def get_function(recipe: object, build: Callable[[], bytes], persist: bool) -> _native.Function:
     """Returns the function whose image `build` makes. The repr of `recipe` identifies it."""
-    key = hashlib.sha256(repr((_native.get_image_key(), recipe)).encode()).digest()
+    key = hashlib.sha256(repr((_IMAGE_KEY, recipe)).encode()).digest()
     if function := _loaded.get(key):
         return function
 

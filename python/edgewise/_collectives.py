@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 from edgewise import _native
 from edgewise._checks import check_integer
+from edgewise._elements import format_type
 from edgewise._frameworks import Tensor, get_framework, opaque
 from edgewise._module import Entry
 from edgewise._places import name_place
-from edgewise._tracing.trace import format_type
 
 
 def get_rank() -> int:

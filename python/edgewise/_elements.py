@@ -1,9 +1,11 @@
-"""Element types, by their names in the IR."""
+"""Element and tensor types, by their names in the IR."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
+
+from edgewise._places import HOST, name_place
 
 DTYPE_NAMES = {
     "i1": "bool",
@@ -55,3 +57,12 @@ def widen(element: str) -> str:
     if element in ("i64", "f64"):
         return element
     return "f32" if element in FLOATS else "i32"
+
+
+def format_type(shape: Sequence[object], element: str, gpu: int, layout: str | None = None) -> str:
+    """Returns a tensor type of the IR. An extent that is no int is dynamic."""
+    extents = "".join(f"{extent}x" if isinstance(extent, int) else "?x" for extent in shape)
+    fields = [f"layout = {layout}"] if layout else []
+    fields += [] if gpu == HOST else [f'place = "{name_place(gpu)}"']
+    encoding = f", #ew.data<{', '.join(fields)}>" if fields else ""
+    return f"tensor<{extents}{element}{encoding}>"

@@ -74,7 +74,7 @@ class Jitted(Traceable, Generic[_Parameters]):
 
         variant = Variant(self._function, args, kwargs, leaves, self._location)
         if self._location is None:
-            is_unchanged = captures.watch(self._function, args, kwargs)
+            is_unchanged = captures.watch(self._function, (args, kwargs))
             variant.guards.append(lambda leaves: is_unchanged())
         if len(self._variants) >= _MAX_KEYS:
             self._variants.clear()

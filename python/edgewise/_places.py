@@ -83,5 +83,5 @@ def get_num_threads() -> int:
 
 
 def set_num_threads(count: int) -> None:
-    """Sets how many threads a CPU kernel uses. Results do not depend on it."""
-    _native.set_num_threads(check_integer("the number of threads", count, 1, _MAX_INT32))
+    """Sets how many threads a CPU kernel uses; 0 means every core. Results do not depend on it."""
+    _native.set_num_threads(check_integer("the number of threads", count, 0, _MAX_INT32))

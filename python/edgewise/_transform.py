@@ -4,11 +4,10 @@ import functools
 from typing import Any
 
 from edgewise._checks import check_choice
-from edgewise._elements import get_element
+from edgewise._elements import format_type, get_element
 from edgewise._frameworks import Tensor, get_framework, opaque
 from edgewise._module import Entry
 from edgewise._places import name_place, parse_place
-from edgewise._tracing.trace import format_type
 
 
 @functools.lru_cache(maxsize=256)

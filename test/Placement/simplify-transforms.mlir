@@ -1,6 +1,10 @@
 // RUN: edgewise-opt %s --ew-insert-transforms --ew-verify-placement | FileCheck %s \
 // RUN:   --implicit-check-not=ew.cast --implicit-check-not=ew.relayout \
 // RUN:   --implicit-check-not=ew.transfer
+// RUN: edgewise-opt %s --ew-insert-transforms=simplify=false --ew-simplify-transforms \
+// RUN:   | FileCheck %s \
+// RUN:   --implicit-check-not=ew.cast --implicit-check-not=ew.relayout \
+// RUN:   --implicit-check-not=ew.transfer
 
 !nchw = tensor<?x2x3x4xf32, #ew.data<layout = nchw>>
 !nhwc = tensor<?x3x4x2xf32, #ew.data<layout = nhwc>>

@@ -86,7 +86,7 @@ def test_places_and_threads():
         (lambda: ew.transform(X, "complex64"), TypeError, "complex64"),
         (lambda: ew.get_device_properties("gpu:99"), ValueError, "99"),
         (lambda: ew.get_places(99, "cuda"), ValueError, "99"),
-        (lambda: ew.set_num_threads(0), ValueError, "from 1"),
+        (lambda: ew.set_num_threads(-1), ValueError, "is -1"),
         (lambda: ew.allgather(X, [0, 1]), ValueError, "1 rank"),
     ],
 )

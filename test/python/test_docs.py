@@ -44,4 +44,4 @@ def test_links(page):
         assert target.exists(), path
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
-            assert anchor in [each.lower().replace(" ", "-") for each in headings]
+            assert anchor in [each.lower().replace(" ", "-").replace(".", "") for each in headings]

@@ -1,5 +1,7 @@
 """@ew.jit, against the same formulas in PyTorch."""
 
+import functools
+import operator
 import types
 
 import edgewise as ew
@@ -153,11 +155,10 @@ def test_nothing_is_stored_for_each_edge(name):
 
 
 def test_numbers_vary_and_flags_select():
-    traces = []
+    before = sum(ew.cache_info()[:2])
 
     @ew.jit
     def function(x, scale, *, mode="plain", twice=False):
-        traces.append(print)
         out = x * scale if scale > 0 else x
         return {
             "out": (-out if mode == "negative" else out) * (2 if twice else 1),
@@ -174,7 +175,7 @@ def test_numbers_vary_and_flags_select():
     ]
     assert [each["out"][0] for each in results] == [2, 3, 1, -3, 6]
     assert function(np.ones(7), np.float32(5))["rows"] == 7
-    assert len(traces) == 4
+    assert sum(ew.cache_info()[:2]) == before + 4
 
 
 def test_captures_are_never_frozen():
@@ -192,6 +193,51 @@ def test_captures_are_never_frozen():
     ):
         with pytest.raises(TypeError, match=r"pass it as an argument|PyTorch's"):
             ew.jit(function)(torch.ones(2))
+
+
+class Model(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.weight, self.scale = torch.nn.Parameter(torch.ones(1)), 1
+
+    def get_scale(self):
+        return self.scale
+
+    def message(self, x):
+        return x * self.get_scale()
+
+    def leaky(self, x):
+        return x * self.weight.item()
+
+
+def test_captures_by_any_route():
+    model, box, table = Model(), types.SimpleNamespace(scale=1), {"scale": 1}
+    helpers = [lambda x: x * box.scale]
+    functions = [
+        model.message,
+        lambda x: x * table.get("scale"),
+        lambda x: x * operator.attrgetter("scale")(box),
+        lambda x: helpers[0](x),
+        lambda x, own=table: x * own["scale"],
+        functools.partial(lambda own, x: x * own.scale, box),
+        lambda table: ew.concat([table * box.scale for _ in range(1)]),
+    ]
+    traced = [ew.jit(function) for function in functions]
+    for scale in (2, 3):
+        model.scale = box.scale = table["scale"] = scale
+        assert [function(np.ones(1))[0] for function in traced] == [scale] * len(traced)
+
+    convert = ew.jit(lambda x: x.to(dtype))
+    for dtype in (np.float32, np.float16):
+        assert convert(np.ones(1)).dtype == dtype
+    with pytest.raises(TypeError, match=r"cannot capture the tensor in self\.weight"):
+        ew.jit(model.leaky)(np.ones(1))
+
+
+def test_habits_of_pytorch_are_kept_or_refused():
+    assert ew.jit(lambda x: x * 2 if x.dtype == torch.float32 else x)(torch.ones(1)) == 2
+    with pytest.raises(TypeError, match="use amax"):
+        ew.jit(lambda x: x.max(dim=1)[0])(torch.ones(2, 2))
 
 
 def test_frameworks_cannot_take_a_traced_value(paddle):

@@ -1,8 +1,8 @@
 //===- Shards.cpp - A rank's share of the inputs and the results ----------===//
 
 #include "Shards.h"
+#include "Inputs.h"
 #include "Job.h"
-#include "Tool.h"
 
 #include <array>
 #include <cstring>
@@ -12,12 +12,6 @@ using namespace edgewise;
 
 /// Rank 0 holds about this much of a result at a time.
 constexpr int64_t kJoinedBytes = 2 << 20;
-
-size_t edgewise::countOwnArguments(const EwSignature &signature) {
-  return std::ranges::count_if(
-      std::span(signature.arguments, signature.numArguments),
-      [](const EwParameter &parameter) { return parameter.role <= EW_OWNER; });
-}
 
 bool edgewise::isSharded(const EwSignature &signature) {
   return countOwnArguments(signature) < signature.numArguments;

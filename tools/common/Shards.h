@@ -14,9 +14,6 @@ namespace edgewise {
 
 bool isSharded(const EwSignature &signature);
 
-/// Returns how many arguments the program itself has.
-size_t countOwnArguments(const EwSignature &signature);
-
 /// Divides the nodes so that each rank gets about as many edges. All ranks must
 /// make the same calls.
 class Shards {

@@ -3,10 +3,13 @@
 #include "Source.h"
 #include "Job.h"
 
+#include <array>
 #include <cstring>
 #include <fstream>
 
 using namespace edgewise;
+
+constexpr size_t kMaxProgramBytes = size_t{1} << 28;
 
 static std::string readText(const std::string &path) {
   std::ifstream stream(path == "-" ? "/dev/stdin" : path, std::ios::binary);
@@ -14,7 +17,15 @@ static std::string readText(const std::string &path) {
   if (stream.fail())
     throw Error(EW_INVALID_ARGUMENT, "cannot read '", path,
                 "': ", std::strerror(errno));
-  return {std::istreambuf_iterator<char>(stream), {}};
+  std::string text;
+  for (std::array<char, 1 << 16> chunk;
+       stream.read(chunk.data(), chunk.size()).gcount();) {
+    if (text.size() + stream.gcount() > kMaxProgramBytes)
+      throw Error(EW_INVALID_ARGUMENT, "'", path,
+                  "' is longer than the limit of ", kMaxProgramBytes, " bytes");
+    text.append(chunk.data(), stream.gcount());
+  }
+  return text;
 }
 
 Source::Source(const Options &options, bool needsInputs) {

@@ -3,7 +3,8 @@
 #ifndef EDGEWISE_TOOLS_COMMON_SOURCE_H
 #define EDGEWISE_TOOLS_COMMON_SOURCE_H
 
-#include "Tool.h"
+#include "Inputs.h"
+#include "Runner.h"
 #include "edgewise/Engine/Compiler.h"
 
 namespace edgewise {

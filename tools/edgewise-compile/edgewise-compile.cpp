@@ -1,6 +1,7 @@
 //===- edgewise-compile.cpp - Compiles a program ahead of time ------------===//
 
 #include "Source.h"
+#include "Tool.h"
 
 using namespace edgewise;
 

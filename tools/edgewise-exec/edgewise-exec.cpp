@@ -1,5 +1,6 @@
 //===- edgewise-exec.cpp - Runs a compiled module -------------------------===//
 
+#include "Execute.h"
 #include "Tool.h"
 
 #include "edgewise/Runtime/Error.h"

@@ -1,7 +1,9 @@
 //===- edgewise-run.cpp - Compiles a program in memory and runs it --------===//
 
+#include "Execute.h"
 #include "Job.h"
 #include "Source.h"
+#include "Tool.h"
 
 #include <iostream>
 

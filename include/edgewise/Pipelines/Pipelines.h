@@ -64,6 +64,9 @@ void registerDialects(DialectRegistry &registry);
 /// Registers `--ew-pipeline`, its parts and every pass in it.
 void registerPasses();
 
+/// Registers `--ew-pipeline` and its parts. `registerPasses` includes this.
+void registerPipelines();
+
 } // namespace mlir::ew
 
 #endif // EDGEWISE_PIPELINES_PIPELINES_H

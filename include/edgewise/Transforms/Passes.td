@@ -18,8 +18,8 @@ def SpecializePass : Pass<"ew-specialize", "::mlir::ModuleOp"> {
   let summary = "Fixes the feature extents of a function's arguments";
   let description = [{
     Gives the dynamic feature extents of each tensor argument the values in
-    `shapes`, and casts the argument back for its users. Canonicalization then
-    carries the extents through the ops. Row counts stay dynamic, since they
+    `shapes`, and casts the argument back for its users. Lowering then
+    carries the extents into the sweeps. Row counts stay dynamic, since they
     change with every batch. The function must not be called from the module.
 
     All extents, and the value of an integer given as `=3`, are also noted as

@@ -1,7 +1,6 @@
 //===- Tiling.cpp - The shape of a sweep's tiles --------------------------===//
 
 #include "Tiling.h"
-#include "../Reducers.h"
 
 #include <numeric>
 
@@ -47,33 +46,25 @@ bool cpu::isContraction(const FeatureSpace &space) {
 static void tileContraction(Tiling &tiling, ArrayRef<int64_t> shape,
                             ScheduleAttr schedule) {
   int64_t lanes = schedule.getLanes(), budget = schedule.getVectors() * 3 / 2;
-  auto cap = [](int64_t extent, int64_t most) {
-    return ShapedType::isDynamic(extent) ? most
-                                         : std::clamp<int64_t>(extent, 1, most);
-  };
   unsigned columns = shape.size() - 1, rows = columns - 1;
   int64_t mostVectors = std::max<int64_t>(budget / 6, 1);
-  int64_t vectors =
-      llvm::divideCeilSigned(cap(shape[columns], mostVectors * lanes), lanes);
+  int64_t vectors = llvm::divideCeilSigned(
+      capExtent(shape[columns], mostVectors * lanes), lanes);
   tiling.steps[columns] = vectors * lanes;
   tiling.steps[rows] =
-      cap(shape[rows],
-          std::clamp<int64_t>(budget / vectors, 1, kMaxContractionRows));
+      capExtent(shape[rows],
+                std::clamp<int64_t>(budget / vectors, 1, kMaxContractionRows));
   tiling.maskedAxis = columns;
 }
 
 /// `across` is the axis along which an input is stored.
 static void tileTransposition(Tiling &tiling, ArrayRef<int64_t> shape,
                               unsigned across, int64_t lanes) {
-  auto cap = [&](unsigned axis, int64_t most) {
-    return ShapedType::isDynamic(shape[axis])
-               ? most
-               : std::clamp<int64_t>(shape[axis], 1, most);
-  };
   unsigned last = shape.size() - 1;
-  tiling.steps[across] = cap(across, lanes);
+  tiling.steps[across] = capExtent(shape[across], lanes);
   // Narrow rows that follow each other share their vectors.
-  tiling.steps[last] = across + 1 == last ? cap(last, lanes) : lanes;
+  tiling.steps[last] =
+      across + 1 == last ? capExtent(shape[last], lanes) : lanes;
   if (tiling.steps[last] == lanes)
     tiling.maskedAxis = last;
 
@@ -81,9 +72,10 @@ static void tileTransposition(Tiling &tiling, ArrayRef<int64_t> shape,
     return static_cast<int64_t>(llvm::alignTo(size, lanes));
   };
   tiling.blocks.assign(shape.size(), 1);
-  tiling.blocks[last] =
-      roundUp(cap(last, kBlockSize / cap(across, kBlockSide)));
-  tiling.blocks[across] = roundUp(kBlockSize / cap(last, tiling.blocks[last]));
+  tiling.blocks[last] = roundUp(capExtent(
+      shape[last], kBlockSize / capExtent(shape[across], kBlockSide)));
+  tiling.blocks[across] =
+      roundUp(kBlockSize / capExtent(shape[last], tiling.blocks[last]));
 }
 
 /// Takes whole axes from the inside out, for as long as they fit.

@@ -24,9 +24,7 @@ constexpr int64_t kSide = 64, kNumPoints = kSide * kSide, kNumThreads = 256;
 /// short, it grows along the other.
 static SmallVector<int64_t> getSides(const FeatureSpace &space) {
   auto cap = [&](unsigned axis, int64_t most) {
-    int64_t extent = space.getShape()[axis];
-    return ShapedType::isDynamic(extent) ? most
-                                         : std::clamp<int64_t>(extent, 1, most);
+    return capExtent(space.getShape()[axis], most);
   };
   auto getRoom = [](int64_t side) {
     return kNumPoints /

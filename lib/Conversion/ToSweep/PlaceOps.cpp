@@ -43,13 +43,6 @@ static void lower(Lowering &l, DevicePropertiesOp op) {
   l.replaceOp(results);
 }
 
-/// Returns `type` with any number of rows.
-static Type withAnyRows(Type type) {
-  SmallVector<int64_t> shape(cast<ShapedType>(type).getShape());
-  shape.front() = ShapedType::kDynamic;
-  return cast<ShapedType>(type).clone(shape);
-}
-
 /// Makes `body`, which has just become a function's, take `outer` as its next
 /// argument, or as the one that it has for it. Returns what to pass for that.
 static Value pass(Lowering &l, Block &body, Value outer, BlockArgument part) {

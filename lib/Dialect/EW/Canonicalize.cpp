@@ -1,7 +1,7 @@
 //===- Canonicalize.cpp - Canonical forms of the ew dialect's ops ---------===//
 //
-// The canonical op has the most static types that are known, which is how
-// specialised arguments reach the kernels, and no needless operand or result.
+// The canonical op has the most static types that are known, and no needless
+// operand or result.
 //
 //===----------------------------------------------------------------------===//
 

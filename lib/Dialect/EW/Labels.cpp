@@ -154,3 +154,12 @@ void ew::assignPlace(Operation *op, std::optional<Place> place) {
         EWDialect::kPlaceAttrName,
         StringAttr::get(op->getContext(), formatPlace(*place)));
 }
+
+Type ew::withAnyRows(Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  if (!tensor || tensor.getRank() == 0)
+    return type;
+  return RankedTensorType::Builder(tensor).setShape(
+      llvm::to_vector(llvm::concat<const int64_t>(
+          ArrayRef(ShapedType::kDynamic), tensor.getShape().drop_front())));
+}

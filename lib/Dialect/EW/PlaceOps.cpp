@@ -40,16 +40,6 @@ void DevicePropertiesOp::getAsmResultNames(OpAsmSetValueNameFn setName) {
 // ParallelDoOp
 //===----------------------------------------------------------------------===//
 
-/// Returns `type` with any number of rows.
-static Type getPartType(Type type) {
-  auto tensor = dyn_cast<RankedTensorType>(type);
-  if (!tensor || tensor.getRank() == 0)
-    return type;
-  return RankedTensorType::Builder(tensor).setShape(
-      llvm::to_vector(llvm::concat<const int64_t>(
-          ArrayRef(ShapedType::kDynamic), tensor.getShape().drop_front())));
-}
-
 ParseResult ParallelDoOp::parse(OpAsmParser &parser, OperationState &state) {
   OpAsmParser::UnresolvedOperand places;
   SmallVector<OpAsmParser::Argument> parts;
@@ -60,7 +50,7 @@ ParseResult ParallelDoOp::parse(OpAsmParser &parser, OperationState &state) {
     if (parser.parseArgument(part) || parser.parseEqual() ||
         parser.parseOperand(whole) || parser.parseColonType(type))
       return failure();
-    part.type = getPartType(type);
+    part.type = withAnyRows(type);
     return parser.resolveOperand(whole, type, state.operands);
   };
   return failure(
@@ -89,15 +79,15 @@ void ParallelDoOp::print(OpAsmPrinter &printer) {
 }
 
 LogicalResult ParallelDoOp::verifyRegions() {
-  auto parts = llvm::map_to_vector(getInputs().getTypes(), getPartType);
+  auto parts = llvm::map_to_vector(getInputs().getTypes(), withAnyRows);
   if (!llvm::equal(getBody()->getArgumentTypes(), parts))
     return emitOpError() << "needs a body that takes (" << TypeRange(parts)
                          << ")";
   auto yield =
       getBody()->empty() ? nullptr : dyn_cast<YieldOp>(getBody()->back());
-  auto results = llvm::map_to_vector(getResultTypes(), getPartType);
+  auto results = llvm::map_to_vector(getResultTypes(), withAnyRows);
   if (!yield ||
-      !llvm::equal(llvm::map_range(yield.getOperandTypes(), getPartType),
+      !llvm::equal(llvm::map_range(yield.getOperandTypes(), withAnyRows),
                    results))
     return emitOpError() << "needs a body that ends in an 'ew.yield' of ("
                          << TypeRange(results) << "), with any rows";

@@ -153,7 +153,7 @@ SweepTotalOp::verifySymbolUses(SymbolTableCollection &symbolTable) {
 
 LogicalResult SweepRowsOp::verify() {
   if (getLongRows().size() % 2)
-    return emitOpError("needs two long_rows kernels for each sweep");
+    return emitOpError("needs two long_rows kernels for each pass");
   if (getDirect() ? getDirectAttr().size() != 3 || !getAccumulators()
                   : static_cast<bool>(getAccumulators()))
     return emitOpError("needs three direct kernels with their accumulators");

@@ -12,6 +12,10 @@
 using namespace mlir;
 using namespace mlir::sweep;
 
+bool sweep::isView(Operation *op) {
+  return isa_and_nonnull<ReshapeOp, tensor::CastOp>(op);
+}
+
 Value sweep::skipCasts(Value tensor) {
   while (auto cast = tensor.getDefiningOp<tensor::CastOp>())
     tensor = cast.getSource();

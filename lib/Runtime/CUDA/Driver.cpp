@@ -72,4 +72,3 @@ void BlasLibrary::check(Result result, const char *name) const {
     throw Error(result == kBlasOutOfMemory ? EW_OUT_OF_MEMORY : EW_SYSTEM_ERROR,
                 name, " failed with cuBLAS status ", result);
 }
-#include "Platform.h"

@@ -1,6 +1,6 @@
 //===- Fuser.h - The rules of fusion ----------------------------*- C++ -*-===//
 //
-// Each function tries one rule on `op`. If the rule applies it erases `op` and
+// Each rule is tried on `op`. If it applies, it erases `op` and
 // returns what replaces it; otherwise it returns null.
 //
 //===----------------------------------------------------------------------===//
@@ -9,7 +9,6 @@
 #define EDGEWISE_LIB_TRANSFORMS_FUSION_FUSER_H
 
 #include "edgewise/Dialect/Sweep/Draft.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace mlir::ew {
 
@@ -35,9 +34,9 @@ sweep::GenericOp transposeStridedInput(sweep::GenericOp op);
 /// Takes a softmax's scale out of a sum, which saves a pass over the edges.
 sweep::GenericOp factorOutScale(sweep::GenericOp op);
 
-/// Gives each loose bound the value that another graph has for the same
-/// indices, so that the sweeps of both have the same rows.
-void shareLooseBounds(func::FuncOp function);
+//===----------------------------------------------------------------------===//
+// What the rules share
+//===----------------------------------------------------------------------===//
 
 /// Builds `draft` in place of `op`, and erases `op`. The sweeps that
 /// this leaves unread stay until the rule has been tried everywhere.

@@ -31,7 +31,7 @@ static double getRowBytes(Value tensor) {
 static bool isRowByRow(Operation *op) {
   auto sweep = dyn_cast_if_present<GenericOp>(op);
   if (!sweep)
-    return isa_and_nonnull<ReshapeOp, tensor::CastOp>(op);
+    return isView(op);
   return !sweep.getGraph() && llvm::none_of(sweep.getInputs(), [](Value input) {
     return input.getDefiningOp<IotaOp>();
   });

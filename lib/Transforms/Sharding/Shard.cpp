@@ -9,8 +9,9 @@
 #include "Narrowest.h"
 #include "Share.h"
 
-#include "../Fusion/Fuser.h"
+#include "../LooseBounds.h"
 #include "edgewise/Dialect/EWRT/EWRT.h"
+#include "edgewise/Dialect/Sweep/Draft.h"
 #include "edgewise/Runtime/Runtime.h"
 #include "edgewise/Transforms/Notes.h"
 #include "edgewise/Transforms/Passes.h"

@@ -13,10 +13,7 @@ using namespace mlir::arith;
 using namespace mlir::ew;
 
 RankedTensorType ew::withDynamicRows(Type type) {
-  return RankedTensorType::Builder(cast<RankedTensorType>(type))
-      .setShape(llvm::to_vector(llvm::concat<const int64_t>(
-          ArrayRef(ShapedType::kDynamic),
-          cast<ShapedType>(type).getShape().drop_front())));
+  return cast<RankedTensorType>(withAnyRows(type));
 }
 
 Share::Share(func::FuncOp function, const Splits &splits)

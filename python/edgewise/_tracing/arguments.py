@@ -19,7 +19,9 @@ _Splitter = Callable[[Any, Leaves], Hashable]
 
 
 class Traceable:
-    """A function that a trace may be given, since it watches its own captures."""
+    """A function that a trace may be given as an argument."""
+
+    __wrapped__: Callable[..., Any]
 
 
 def _split_constant(value: Any, leaves: Leaves) -> Hashable:

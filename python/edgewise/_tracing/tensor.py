@@ -24,7 +24,7 @@ def _operator(function: Callable[..., Value], *first: str) -> tuple[Any, Any]:
     return (lambda self, other: bound(self, other)), (lambda self, other: bound(other, self))
 
 
-def _reduction(kind: str) -> Any:
+def _reduction(kind: str, is_ambiguous: bool = False) -> Any:
     def method(
         self: Traced,
         axis: Any = None,
@@ -33,6 +33,9 @@ def _reduction(kind: str) -> Any:
         dim: Any = None,
         keepdim: bool = False,
     ) -> Value:
+        # There x.max(dim=1)[0] means the values, and here it would be the first row.
+        if dim is not None and is_ambiguous:
+            raise TypeError(f"PyTorch's {kind}(dim=…) has indices too; use a{kind}(dim=…)")
         return reductions.reduce(kind, self, dim if axis is None else axis, keepdims or keepdim)
 
     return method
@@ -43,12 +46,24 @@ def _unpack(values: tuple[Any, ...]) -> Any:
     return values[0] if len(values) == 1 and isinstance(values[0], (list, tuple)) else values
 
 
+class _DType(str):
+    """A dtype's name, which also equals that dtype of any framework."""
+
+    __hash__ = str.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        return get_element(self) == get_element(other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+
 class Traced(Value):
     """Takes the spellings of NumPy and of PyTorch, with NumPy's meaning where they differ."""
 
     @property
     def dtype(self) -> str:
-        return DTYPE_NAMES[self.element]
+        return _DType(DTYPE_NAMES[self.element])
 
     @property
     def T(self) -> Value:
@@ -83,8 +98,8 @@ class Traced(Value):
         return elementwise.arithmetic("xor", self, True if self.element == "i1" else -1)
 
     to, view = astype, reshape
-    sum, mean, max, min = map(_reduction, ("sum", "mean", "max", "min"))
-    amax, amin = max, min
+    sum, mean, amax, amin = map(_reduction, ("sum", "mean", "max", "min"))
+    max, min = _reduction("max", is_ambiguous=True), _reduction("min", is_ambiguous=True)
     __abs__ = elementwise.absolute
     __getitem__ = shapes.index
     __add__, __radd__ = _operator(elementwise.arithmetic, "add")

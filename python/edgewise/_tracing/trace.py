@@ -12,9 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from edgewise import _native
-from edgewise._elements import FLOATS
+from edgewise._elements import FLOATS, format_type
 from edgewise._frameworks import Framework, find_framework
-from edgewise._places import HOST, name_place
 from edgewise._tracing.numbers import Extent, Facts, Getter, Leaves, Number, settle
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
@@ -39,14 +38,6 @@ def _quote(text: str) -> str:
         for byte in text.encode(errors="replace")
     )
     return f'"{"".join(characters)}"'
-
-
-def format_type(shape: Sequence[Extent], element: str, gpu: int, layout: str | None = None) -> str:
-    extents = "".join(f"{extent}x" if isinstance(extent, int) else "?x" for extent in shape)
-    fields = [f"layout = {layout}"] if layout else []
-    fields += [] if gpu == HOST else [f'place = "{name_place(gpu)}"']
-    encoding = f", #ew.data<{', '.join(fields)}>" if fields else ""
-    return f"tensor<{extents}{element}{encoding}>"
 
 
 class Value:

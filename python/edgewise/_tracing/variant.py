@@ -87,15 +87,12 @@ class Variant:
             active.trace = None
             # The trace lives on in guards, and must not keep the first call's tensors.
             trace.facts.leaves.clear()
+        name = getattr(function, "__name__", "the function")
         if not results:
-            raise TypeError(
-                f"{function.__name__} returns no tensor, so there is nothing to compile"
-            )
+            raise TypeError(f"{name} returns no tensor, so there is nothing to compile")
 
         self.source = trace.finish(results)
-        self.routine = Routine(
-            self.source.encode(), function.__name__, "main", name_place(self.gpu)
-        )
+        self.routine = Routine(self.source.encode(), name, "main", name_place(self.gpu))
         self.guards: list[Getter] = list(trace.facts.guards.values())
         self._operands = trace.operands
         self._graphs = trace.graphs

@@ -17,7 +17,7 @@ func.func @not_a_kernel(%graph: !ewrt.graph, %n: index) {
 // -----
 
 func.func @odd(%graph: !ewrt.graph, %n: index) {
-  // expected-error@+1 {{needs two long_rows kernels for each sweep}}
+  // expected-error@+1 {{needs two long_rows kernels for each pass}}
   ewrt.sweep_rows %graph width %n state_bytes %n rows @k long_rows [@k] captures()
   return
 }

@@ -50,6 +50,9 @@ std::optional<Layout> getLayoutOf(Operation *op);
 std::optional<Place> getAssignedPlace(Operation *op, unsigned result = 0);
 void assignPlace(Operation *op, std::optional<Place> place);
 
+/// Returns `type` with a dynamic first extent, if it has one.
+Type withAnyRows(Type type);
+
 /// Returns the bytes that an element takes in memory.
 inline int64_t getElementBytes(Type type) {
   if (auto shaped = dyn_cast<ShapedType>(type))

@@ -216,7 +216,7 @@ def EWRT_SweepTotalOp : EWRT_LaunchOp<"sweep_total"> {
 def EWRT_SweepRowsOp : EWRT_LaunchOp<"sweep_rows", [AttrSizedOperandSegments]> {
   let summary = "Runs kernels on every destination";
   let description = [{
-    `rows` computes whole rows. `long_rows` has two kernels for each sweep over
+    `rows` computes whole rows. `long_rows` has two kernels for each pass over
     a row that is cut into parts: one reduces a part into a state of
     `state_bytes`, and one combines the states. `direct` has the three kernels
     that start, update and finish the `accumulators` of ungrouped edges.

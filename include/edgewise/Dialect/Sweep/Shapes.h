@@ -13,6 +13,9 @@
 
 namespace mlir::sweep {
 
+/// Returns whether `op`, which may be null, is a reshape or a cast of a tensor.
+bool isView(Operation *op);
+
 /// Returns `tensor` from before any `tensor.cast`.
 Value skipCasts(Value tensor);
 
