@@ -28,5 +28,9 @@ target_link_libraries(EdgewiseCompiler
   PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,EdgewiseEngine>)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
 target_link_options(EdgewiseCompiler PRIVATE
-  LINKER:--version-script=${exports},--build-id,--gc-sections,--as-needed,-z,defs,-z,nodelete)
+  LINKER:--version-script=${exports},--build-id,--gc-sections,--as-needed,-z,nodelete)
+# A sanitizer's own symbols come from the executable.
+if(NOT EDGEWISE_SANITIZERS)
+  target_link_options(EdgewiseCompiler PRIVATE LINKER:-z,defs)
+endif()
 set_property(TARGET EdgewiseCompiler PROPERTY LINK_DEPENDS ${exports})

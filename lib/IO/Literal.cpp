@@ -25,9 +25,11 @@ static std::optional<Number> parseNumber(std::string_view word) {
   if (word.starts_with('+') && !word.starts_with("+-"))
     word.remove_prefix(1);
   Number value = 0;
+  // For a long double, libstdc++ may read up to a terminator.
+  std::string text(word);
   auto [rest, error] =
-      std::from_chars(word.data(), word.data() + word.size(), value);
-  if (error != std::errc() || rest != word.data() + word.size())
+      std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || rest != text.data() + text.size())
     return std::nullopt;
   return value;
 }

@@ -59,15 +59,27 @@ static std::string readHeaderBytes(const ByteSource &source, size_t size) {
   return bytes;
 }
 
-/// Returns the first group of `pattern`, matched on the value of `key`.
-static std::string findField(const std::string &dictionary, const char *key,
-                             const char *pattern, const char *expected) {
-  std::smatch match;
-  std::regex field(concat("['\"]", key, "['\"] {0,9}: {0,9}", pattern));
-  if (!std::regex_search(dictionary, match, field))
-    fail("its header has no '", key, "' that is ", expected);
-  return match[1];
-}
+namespace {
+/// An entry of the header's dictionary.
+class Field {
+public:
+  Field(const char *key, const char *pattern, const char *expected)
+      : key(key), expected(expected),
+        entry(concat("['\"]", key, "['\"] {0,9}: {0,9}", pattern)) {}
+
+  /// Returns the first group of the pattern.
+  std::string find(const std::string &dictionary) const {
+    std::smatch match;
+    if (!std::regex_search(dictionary, match, entry))
+      fail("its header has no '", key, "' that is ", expected);
+    return match[1];
+  }
+
+private:
+  const char *key, *expected;
+  std::regex entry;
+};
+} // namespace
 
 static std::vector<int64_t> parseShape(const std::string &tuple) {
   std::vector<int64_t> shape;
@@ -104,14 +116,13 @@ static Header readHeader(const ByteSource &source) {
          kMaxHeaderBytes);
   std::string dictionary = readHeaderBytes(source, length);
 
-  std::string type =
-      findField(dictionary, "descr", R"(['"]([<>|=][^'"]{1,32}))",
-                "a plain type; records are not supported");
-  return {type.substr(1), type.front() == '>',
-          findField(dictionary, "fortran_order", "(True|False)",
-                    "True or False") == "True",
-          parseShape(findField(dictionary, "shape", R"(\(([^)]{0,1000})\))",
-                               "a tuple")),
+  static const Field descr("descr", R"(['"]([<>|=][^'"]{1,32}))",
+                           "a plain type; records are not supported");
+  static const Field order("fortran_order", "(True|False)", "True or False");
+  static const Field shape("shape", R"(\(([^)]{0,1000})\))", "a tuple");
+  std::string type = descr.find(dictionary);
+  return {type.substr(1), type.front() == '>', order.find(dictionary) == "True",
+          parseShape(shape.find(dictionary)),
           kMagic.size() + 2 + lengthBytes.size() + length};
 }
 
@@ -269,7 +280,10 @@ namespace {
 class Selection {
 public:
   Selection(const Rows &rows, const Header &header) : shape(header.shape) {
-    int64_t numRows = shape.empty() ? 1 : shape[0];
+    // A scalar has no rows to choose from.
+    if (shape.empty())
+      return;
+    int64_t numRows = shape[0];
     begin = std::min(rows.begin, numRows);
     size = std::min(rows.end, numRows) - begin;
     if (rows.numbers) {
@@ -277,8 +291,7 @@ public:
       size = std::ranges::lower_bound(*rows.numbers, numRows) -
              rows.numbers->begin();
     }
-    if (!shape.empty())
-      shape[0] = size;
+    shape[0] = size;
   }
 
   int64_t getSize() const { return size; }
@@ -301,7 +314,7 @@ public:
 
 private:
   std::vector<int64_t> shape;
-  int64_t begin, size, next = 0;
+  int64_t begin = 0, size = 1, next = 0;
   const int64_t *numbers = nullptr;
 };
 } // namespace

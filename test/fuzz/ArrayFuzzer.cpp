@@ -29,8 +29,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) try {
   io::Rows rows[] = {{}, io::Rows::between(1, 3), io::Rows::listed(kListed)};
   std::string path = writeMemoryFile(data, size);
   io::InputReader reader;
-  io::Input input =
-      reader.read(path, parameter, rows[parameter.rank ? choice / 30 % 3 : 0]);
+  io::Input input = reader.read(path, parameter, rows[choice / 30 % 3]);
   if (reader.readShape(path, parameter).size() != input.array.getShape().size())
     std::abort();
   if (parameter.rank == 1)

@@ -16,6 +16,9 @@ def make_arrays():
             save(stream := io.BytesIO(), array)
             # The last byte asks for f32 of this rank.
             yield stream.getvalue() + bytes([2 + 10 * len(shape)])
+    # A scalar, of which some rows are asked for.
+    np.save(stream := io.BytesIO(), 1.0)
+    yield stream.getvalue() + bytes([2 + 10 + 30])
     yield b"[[1, -inf], [true 2e3]]\x16"
 
 
