@@ -79,8 +79,9 @@ public:
   /// Returns whether the tile fills whole cache lines of a row-major `array`.
   bool coversWholeLines(const Array &array) const;
   /// Prefetches `size` elements from the tile's first on.
-  void prefetch(const Array &array, Value row, int64_t size,
-                bool isWrite) const;
+  /// If `isFar`, only as far as the L2 cache.
+  void prefetch(const Array &array, Value row, int64_t size, bool isWrite,
+                bool isFar = false) const;
 
   int64_t getSize(AxisSet axes) const;
 

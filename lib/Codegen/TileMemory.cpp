@@ -146,7 +146,7 @@ TileValue Tile::loadTransposed(const Array &array, Value row, unsigned inner,
     for (; ahead[outer] < shape[outer]; ++ahead[outer])
       memref::PrefetchOp::create(
           b, array.elements, buildOffset(array, row, ahead), /*isWrite=*/false,
-          /*localityHint=*/3, /*isDataCache=*/true);
+          /*localityHint=*/2, /*isDataCache=*/true);
   }
   return transpose(swapped, swapped.load(stored, row), inner, outer);
 }
@@ -227,8 +227,8 @@ void Tile::store(const TileValue &value, const Array &array, Value row,
   }
 }
 
-void Tile::prefetch(const Array &array, Value row, int64_t size,
-                    bool isWrite) const {
+void Tile::prefetch(const Array &array, Value row, int64_t size, bool isWrite,
+                    bool isFar) const {
   Value first = buildOffset(array, row, Point(shape.size(), 0));
   int64_t lineSize = kCacheLineBits / getStorageBits(array.elementType);
   SmallVector<int64_t> elements;
@@ -238,7 +238,7 @@ void Tile::prefetch(const Array &array, Value row, int64_t size,
   if (size % lineSize && lineSize % size)
     elements.push_back(size - 1);
   for (int64_t element : elements)
-    memref::PrefetchOp::create(b, array.elements, b.add(first, element),
-                               isWrite,
-                               /*localityHint=*/3, /*isDataCache=*/true);
+    memref::PrefetchOp::create(
+        b, array.elements, b.add(first, element), isWrite,
+        /*localityHint=*/isFar ? 2 : 3, /*isDataCache=*/true);
 }

@@ -23,6 +23,7 @@ static Type getSpanType(LoopBuilder &b, unsigned width) {
 static void prefetchRows(CPUKernel &kernel, const Tile &tile,
                          const Position &ahead, ValueRange roots) {
   constexpr int64_t kMaxFoldedRowSize = 128;
+  constexpr int64_t kMinFarRowBytes = 256;
   SetVector<Value> reached;
   reached.insert_range(roots);
   for (size_t next = 0; next < reached.size(); ++next)
@@ -43,8 +44,12 @@ static void prefetchRows(CPUKernel &kernel, const Tile &tile,
         folded.value_or(0) <= 0 || *folded > kMaxFoldedRowSize)
       continue;
     int64_t size = tile.getSize(array.axes) * *folded;
+    // The L1 cache can await too few lines for rows that are wide, or that are
+    // read once and so come from memory.
+    bool isFar = op.getDomain(input) == Domain::Edge ||
+                 size * getElementBytes(array.elementType) >= kMinFarRowBytes;
     if (fetched.insert({input.get(), row, size}).second)
-      tile.prefetch(array, row, size, /*isWrite=*/false);
+      tile.prefetch(array, row, size, /*isWrite=*/false, isFar);
   }
 }
 
