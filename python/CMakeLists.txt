@@ -17,6 +17,9 @@ set_property(TARGET _native PROPERTY INSTALL_RPATH $ORIGIN/lib)
 # A wheel's package is an installation prefix, with the module at its top.
 install(TARGETS _native DESTINATION . COMPONENT Wheel EXCLUDE_FROM_ALL)
 
+# So that users can test their GPU code where there is none.
+install(TARGETS EdgewiseEmulator DESTINATION lib COMPONENT Wheel EXCLUDE_FROM_ALL)
+
 # It also carries the one library of the tools that a machine may well lack.
 file(REAL_PATH ${libzip_LINK_LIBRARIES} libzip_file)
 string(REGEX MATCH "libzip\\.so\\.[0-9]+" libzip_name ${libzip_file})

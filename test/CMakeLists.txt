@@ -1,4 +1,3 @@
-add_subdirectory(emulator)
 add_subdirectory(unit)
 if(EDGEWISE_SANITIZERS MATCHES address)
   add_subdirectory(fuzz)

@@ -50,6 +50,8 @@ class Parameter(c.Structure):
         ("shape", Shape),
         ("is_static", c.c_bool),
         ("place", Place),
+        ("split", c.c_int32),
+        ("role", c.c_int),
     )
 
 
