@@ -131,14 +131,13 @@ GraphFile io::readEdgeList(Lines &lines) {
 
   Columns columns = chooseColumns(heading, findSeparator(lines.get()), cells);
   size_t numColumns = cells.size();
-  if (std::max({columns.src, columns.dst, columns.weight.value_or(0)}) >=
-      numColumns)
+  size_t numNeeded =
+      std::max({columns.src, columns.dst, columns.weight.value_or(0)}) + 1;
+  if (numColumns < numNeeded)
     lines.fail(quote(lines.get()),
                " has too few columns; an edge has a source, a destination and "
                "perhaps a weight");
   // The columns that a header names past those that are read may be empty.
-  size_t numNeeded =
-      std::max({columns.src, columns.dst, columns.weight.value_or(0)}) + 1;
   size_t numNamed = heading.split(findSeparator(lines.get())).size();
 
   GraphFile graph;
