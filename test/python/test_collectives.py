@@ -176,7 +176,7 @@ def test_a_member_that_never_arrives(tool):
 
 
 def test_a_member_that_skips_its_collective(tool):
-    assert "rank 1 names another group" in tool.on(2).refuse(ONLY_FIRST, ["[1]"])
+    assert "ranks 0 and 1 name different groups" in tool.on(2).refuse(ONLY_FIRST, ["[1]"])
 
 
 def test_a_killed_rank_ends_the_job(tool):

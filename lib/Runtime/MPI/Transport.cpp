@@ -192,8 +192,10 @@ std::unique_ptr<Communicator> World::join(std::span<const int32_t> ranks,
          reinterpret_cast<char *>(hashes.data()), timeout);
   for (size_t index = 0; index < ranks.size(); ++index)
     if (hashes[index] != hash)
-      throw Error(EW_INVALID_ARGUMENT, "rank ", ranks[index],
-                  " names another group, or another order");
+      // Both sides see this, and either may be the one that reports it.
+      throw Error(EW_INVALID_ARGUMENT, "ranks ", std::min(rank, ranks[index]),
+                  " and ", std::max(rank, ranks[index]),
+                  " name different groups, or different orders");
 
   MPI_Group all, group;
   MPI_Comm communicator;
