@@ -6,7 +6,9 @@ add_edgewise_compiler_library(EdgewiseEngine
   ModuleWriter.cpp
   OptMain.cpp
   Program.cpp
+  ProgramText.cpp
   Signature.cpp
+  Subprocess.cpp
   TextLimits.cpp
 
   LINK_LIBS

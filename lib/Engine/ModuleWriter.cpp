@@ -2,16 +2,14 @@
 
 #include "ModuleWriter.h"
 #include "JIT.h"
+#include "Subprocess.h"
 
 #include "edgewise/Codegen/Backend.h"
 #include "edgewise/Dialect/EWRT/EWRT.h"
 #include "edgewise/Runtime/ModuleFormat.h"
 
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Program.h"
 #include "llvm/Target/TargetMachine.h"
 
@@ -84,44 +82,20 @@ compileDescription(ArrayRef<CompiledFunction> functions,
                                 CodeGenFileType::ObjectFile);
 }
 
-static Error writeFile(StringRef path, StringRef bytes) {
-  return writeToOutput(path, [&](raw_ostream &stream) {
-    stream << bytes;
-    return Error::success();
-  });
-}
-
-/// Returns the library of `objects`, which it makes in `folder`.
-static Expected<std::unique_ptr<MemoryBuffer>> link(ArrayRef<StringRef> objects,
-                                                    const std::string &folder) {
+static Expected<std::unique_ptr<MemoryBuffer>>
+link(ArrayRef<StringRef> objects) {
   ErrorOr<std::string> linker = sys::findProgramByName("ld");
   if (!linker)
     return createStringError(
         "a module needs a linker, but there is no 'ld' on the PATH");
-  std::string output = folder + "/module.so", log = folder + "/log";
-  SmallVector<std::string> arguments = {*linker,
-                                        "-shared",
-                                        "-z",
-                                        "lazy",
-                                        "-z",
-                                        "noexecstack",
-                                        "-Bsymbolic-functions",
-                                        "-o",
-                                        output};
-  for (auto [index, object] : enumerate(objects))
-    if (Error error = writeFile(
-            arguments.emplace_back(folder + "/" + std::to_string(index) + ".o"),
-            object))
-      return error;
-  arguments.push_back(mlir::ew::getRuntimePath());
-
-  if (sys::ExecuteAndWait(*linker, to_vector_of<StringRef>(arguments),
-                          std::nullopt, {"", log, log}) != 0) {
-    auto messages = MemoryBuffer::getFile(log);
-    return createStringError(
-        *linker + " failed: " + (messages ? (*messages)->getBuffer() : ""));
-  }
-  return errorOrToExpected(MemoryBuffer::getFile(output));
+  Expected<std::unique_ptr<MemoryBuffer>> library =
+      mlir::ew::runTool(*linker, objects,
+                        {"-shared", "-z", "lazy", "-z", "noexecstack",
+                         "-Bsymbolic-functions", mlir::ew::getRuntimePath()});
+  if (!library)
+    return createStringError(*linker +
+                             " failed: " + toString(library.takeError()));
+  return library;
 }
 
 Error mlir::ew::writeModule(ArrayRef<CompiledFunction> functions,
@@ -133,14 +107,7 @@ Error mlir::ew::writeModule(ArrayRef<CompiledFunction> functions,
   for (const CompiledFunction &function : functions)
     objects.push_back(function.object);
 
-  SmallString<0> folder;
-  if (std::error_code code = sys::fs::createUniqueDirectory("edgewise", folder))
-    return createStringError("cannot make a temporary folder: " +
-                             code.message());
-  scope_exit cleanUp(
-      [&] { std::ignore = sys::fs::remove_directories(folder); });
-  Expected<std::unique_ptr<MemoryBuffer>> library =
-      link(objects, std::string(folder));
+  Expected<std::unique_ptr<MemoryBuffer>> library = link(objects);
   if (!library)
     return library.takeError();
   if (Error error = writeFile(path, (*library)->getBuffer()))

@@ -1,10 +1,11 @@
 //===- OptMain.cpp - The main of edgewise-opt -----------------------------===//
 
-#include "TextLimits.h"
+#include "ProgramText.h"
 #include "edgewise/Engine/Compiler.h"
 #include "edgewise/Pipelines/Pipelines.h"
 #include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/ToolOutputFile.h"
@@ -16,10 +17,15 @@ static int fail(const Twine &message) {
   return EXIT_FAILURE;
 }
 
+static int report(llvm::Error error) {
+  return error ? fail(llvm::toString(std::move(error))) : EXIT_SUCCESS;
+}
+
 int ewOptMain(int argc, char **argv) {
   DialectRegistry registry;
   ew::registerDialects(registry);
   ew::registerPasses();
+  static llvm::cl::opt<bool> decodes(ew::kDecodeFlag, llvm::cl::ReallyHidden);
   auto [inputPath, outputPath] = registerAndParseCLIOptions(
       argc, argv, "The Edgewise optimizer\n", registry);
   MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
@@ -27,20 +33,27 @@ int ewOptMain(int argc, char **argv) {
     return asMainReturnCode(
         MlirOptMain(argc, argv, inputPath, outputPath, registry));
 
-  // Upstream's own main would parse the text without measuring it.
-  llvm::InitLLVM initialization(argc, argv);
+  // Upstream's own main would parse the input without measuring it.
   std::string problem;
   std::unique_ptr<llvm::MemoryBuffer> input =
       openInputFile(inputPath, &problem);
   if (!input)
     return fail(problem);
-  if (llvm::Error error = ew::checkTextLimits(*input))
-    return fail(llvm::toString(std::move(error)));
+  if (decodes)
+    return report(llvm::writeToOutput(outputPath, [&](raw_ostream &text) {
+      return ew::decodeBytecode(*input, registry, text);
+    }));
+
+  llvm::InitLLVM initialization(argc, argv);
+  llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> text =
+      ew::getProgramText(*input);
+  if (!text)
+    return report(text.takeError());
   std::unique_ptr<llvm::ToolOutputFile> output =
       openOutputFile(outputPath, &problem);
   if (!output)
     return fail(problem);
-  if (failed(MlirOptMain(output->os(), std::move(input), registry, config)))
+  if (failed(MlirOptMain(output->os(), std::move(*text), registry, config)))
     return EXIT_FAILURE;
   output->keep();
   return EXIT_SUCCESS;

@@ -1,7 +1,7 @@
 //===- Program.cpp - A parsed program and its way through MLIR ------------===//
 
 #include "Program.h"
-#include "TextLimits.h"
+#include "ProgramText.h"
 
 #include "edgewise/Dialect/EW/EW.h"
 #include "edgewise/Transforms/Passes.h"
@@ -31,13 +31,11 @@ llvm::Error Program::diagnose(function_ref<LogicalResult()> body) {
 }
 
 llvm::Error Program::parse(StringRef source, StringRef name) {
-  // Editors on Windows may start a file with a byte-order mark.
-  source.consume_front("\xEF\xBB\xBF");
-  const llvm::MemoryBuffer &buffer =
-      *sources.getMemoryBuffer(sources.AddNewSourceBuffer(
-          llvm::MemoryBuffer::getMemBufferCopy(source, name), SMLoc()));
-  if (llvm::Error error = checkTextLimits(buffer))
-    return error;
+  llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> text =
+      getProgramText({source, name});
+  if (!text)
+    return text.takeError();
+  sources.AddNewSourceBuffer(std::move(*text), SMLoc());
 
   return diagnose([&]() -> LogicalResult {
     module = parseSourceFile<ModuleOp>(sources, &context);

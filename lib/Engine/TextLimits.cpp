@@ -3,7 +3,7 @@
 #include "TextLimits.h"
 
 #include "edgewise/Runtime/Runtime.h"
-#include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Support/LLVM.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -37,6 +37,15 @@ static StringRef takeToken(StringRef text) {
   return text.take_front(length);
 }
 
+/// Outside brackets, the words and strings of one attribute or type always have
+/// punctuation between them.
+static bool startsOp(StringRef previous, StringRef token) {
+  return (isWordCharacter(token[0]) || token[0] == '"' || token[0] == '%') &&
+         !previous.empty() &&
+         (isWordCharacter(previous.back()) ||
+          StringRef("\")]}").contains(previous.back()) || previous == ">");
+}
+
 namespace {
 class Measurer {
 public:
@@ -52,6 +61,7 @@ private:
 
   void trackBrackets(StringRef token, StringRef rest);
 
+  StringRef previous;
   int64_t depth = 0;
   llvm::StringMap<Size> aliases;
   /// The alias whose definition this is, if any.
@@ -96,10 +106,10 @@ std::optional<std::string> Measurer::add(StringRef token, StringRef rest) {
       defined = &aliases[token];
     else
       size = aliases.lookup(token);
-  } else if (depth == 0 &&
-             (token == "module" || token == "func.func" || token[0] == '%')) {
+  } else if (depth == 0 && startsOp(previous, token)) {
     defined = nullptr;
   }
+  previous = token;
   if (depth + size.depth > kMaxNesting)
     return llvm::formatv("brackets are nested more than {0} deep", kMaxNesting);
   if (!defined)
@@ -115,7 +125,7 @@ std::optional<std::string> Measurer::add(StringRef token, StringRef rest) {
 llvm::Error ew::checkTextLimits(llvm::MemoryBufferRef buffer) {
   StringRef text = buffer.getBuffer();
   Measurer measurer;
-  for (size_t at = isBytecode(buffer) ? text.size() : 0; at < text.size();) {
+  for (size_t at = 0; at < text.size();) {
     StringRef before = text.take_front(at),
               token = takeToken(text.drop_front(at));
     at += token.size();

@@ -14,7 +14,7 @@
 
 namespace mlir::ew {
 
-/// The error is a whole diagnostic, with its location. Bytecode passes.
+/// The error is a whole diagnostic, with its location.
 llvm::Error checkTextLimits(llvm::MemoryBufferRef buffer);
 
 } // namespace mlir::ew

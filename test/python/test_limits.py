@@ -1,10 +1,13 @@
 """Input past a limit is refused at once."""
 
+import random
+import re
 import resource
 import struct
+import subprocess
 
 import pytest
-from conftest import BUILD
+from conftest import BUILD, ROOT
 
 IDENTITY = "func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> { return %x : tensor<?xf32> }"
 
@@ -63,6 +66,73 @@ def test_programs(tool, name):
     assert message in refuse_under_caps(tool, program)[:2000]
     tool.path = BUILD / "bin" / "edgewise-opt"
     assert message in refuse_under_caps(tool, program, (), "--ew-verify-input")[:2000]
+
+
+def test_aliases_end_before_any_op(tool):
+    op = '"builtin.module"() ({^b:}) {a.b = #map} : () -> ()\n'
+    program = f'#map = affine_map<(d) -> (d)>\n"builtin.module"() ({{ {op * 300} }}) : () -> ()'
+    tool.path = BUILD / "bin" / "edgewise-opt"
+    assert tool.print(program).count("a.b = #map") == 300
+
+
+def write_bytecode(path, program):
+    """Upstream's tool has no limits, if it has the stack."""
+    subprocess.run(
+        ["mlir-opt-22", "--mlir-disable-threading", "--emit-bytecode", "-o", path],
+        input=program,
+        text=True,
+        check=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_STACK, (1 << 28, 1 << 28)),
+    )
+    return path
+
+
+def with_attribute(attribute):
+    return main(f"%a = arith.constant {{a = {attribute}}} 1 : i32")
+
+
+BYTECODE = {
+    "regions": (main("scf.execute_region {" * 300 + "scf.yield }" * 300), "more than 200"),
+    "attributes": (with_attribute("[" * 300 + "]" * 300), "more than 200"),
+    "types": (with_attribute("tuple<" * 30_000 + ">" * 30_000), "past the limits"),
+    "affine_terms": (
+        with_attribute("affine_map<(d, e) -> (d" + " floordiv 3 + e" * 500 + ")>"),
+        "1000 tokens",
+    ),
+    "rank": (main("%a = tensor.empty() : tensor<" + "1x" * 1000 + "f32>"), "16"),
+}
+
+
+@pytest.mark.parametrize("name", BYTECODE)
+def test_bytecode(tool, name):
+    program, message = BYTECODE[name]
+    path = write_bytecode(tool.folder / "program.mlirbc", program)
+    assert message in refuse_under_caps(tool, path)
+
+
+def test_bytecode_whose_attribute_holds_itself(tool):
+    """The arrays are entries in a row, each of which names the next."""
+    path = write_bytecode(tool.folder / "program.mlirbc", with_attribute("[" * 10 + "]" * 10))
+    content = bytearray(path.read_bytes())
+    last_link = re.search(rb"\x01\x03(.)\x01\x01", content, re.DOTALL).start(1)
+    content[last_link] -= 14
+    path.write_bytes(content)
+    assert "cannot read the bytecode" in refuse_under_caps(tool, path)
+
+
+def test_damaged_bytecode(tool):
+    tool.path = BUILD / "bin" / "edgewise-opt"
+    path = tool.folder / "program.mlirbc"
+    tool.print(ROOT / "examples" / "gat.mlir", (), "--emit-bytecode", f"-o={path}")
+    content, draw = path.read_bytes(), random.Random(0).randrange
+    for _ in range(5):
+        path.write_bytes(content[: draw(5, len(content))])
+        assert "cannot read the bytecode" in refuse_under_caps(tool, path, (), "--canonicalize")
+    for _ in range(50):
+        damaged = bytearray(content)
+        damaged[draw(len(content))] ^= 1 << draw(8)
+        path.write_bytes(damaged)
+        assert tool.invoke(path).returncode in (0, 1)
 
 
 def test_endless_input(tool):
