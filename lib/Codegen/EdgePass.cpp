@@ -16,11 +16,28 @@ SmallVector<ReduceOp> codegen::getReductions(Kernel &kernel, unsigned pass) {
 }
 
 void codegen::loadPassesBefore(Evaluator &row, unsigned pass,
-                               const DenseMap<Value, Array> &states,
-                               Value number) {
+                               const States &states, Value number) {
   for (unsigned earlier : llvm::seq(pass))
     for (ReduceOp reduce : getReductions(row.getKernel(), earlier))
       row.bind(reduce, row.getTile().load(states.at(reduce), number));
+}
+
+void codegen::storePass(Evaluator &row, unsigned pass, const States &states,
+                        Value number) {
+  for (ReduceOp reduce : getReductions(row.getKernel(), pass))
+    row.getTile().store(row.get(reduce), states.at(reduce), number);
+}
+
+TileValue codegen::combineParts(Kernel &kernel, const Tile &tile,
+                                ReduceOp reduce, const States &states,
+                                Value begin, Value end) {
+  LoopBuilder &b = kernel.getBuilder();
+  const Array &array = states.at(reduce);
+  TileValue total = tile.load(array, begin);
+  buildReducingLoop(b, b.add(begin, 1), end, 1, total, [&](Value part) {
+    combine(b, reduce.getKind(), total, tile.load(array, part));
+  });
+  return total;
 }
 
 void codegen::storeRow(Evaluator &row, bool mayStream) {

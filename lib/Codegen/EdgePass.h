@@ -11,8 +11,17 @@ namespace mlir::ew::codegen {
 SmallVector<sweep::ReduceOp> getReductions(Kernel &kernel, unsigned pass);
 
 /// Binds the reductions of the passes before `pass` to state `number`.
-void loadPassesBefore(Evaluator &row, unsigned pass,
-                      const DenseMap<Value, Array> &states, Value number);
+void loadPassesBefore(Evaluator &row, unsigned pass, const States &states,
+                      Value number);
+
+/// Writes the reductions of `pass` to state `number`.
+void storePass(Evaluator &row, unsigned pass, const States &states,
+               Value number);
+
+/// Returns the states `[begin, end)` of `reduce`, combined from first to last.
+/// There must be at least one.
+TileValue combineParts(Kernel &kernel, const Tile &tile, sweep::ReduceOp reduce,
+                       const States &states, Value begin, Value end);
 
 /// Writes the outputs that are not per edge.
 void storeRow(Evaluator &row, bool mayStream = false);

@@ -32,14 +32,7 @@ struct ExpandArithmeticPass
     RewritePatternSet patterns(&getContext());
     arith::populateCeilFloorDivExpandOpsPatterns(patterns);
     arith::populateExpandBFloat16Patterns(patterns);
-    // These keep NaN and the infinities, and are good to a few units in the
-    // last place of an f32. Other functions are left to the C library.
-    populateMathPolynomialApproximationPatterns(patterns, [](StringRef name) {
-      return llvm::is_contained({math::ErfOp::getOperationName(),
-                                 math::ExpOp::getOperationName(),
-                                 math::TanhOp::getOperationName()},
-                                name);
-    });
+    populateMathPolynomialApproximationPatterns(patterns, ew::isApproximated);
     walkAndApplyPatterns(getOperation(), std::move(patterns));
 
     Type i16 = IntegerType::get(&getContext(), 16);

@@ -75,6 +75,11 @@ inline bool isWholeTree(int64_t extent) {
   return extent > 0 && extent <= kMaxWholeTree;
 }
 
+/// Returns how many terms a tree fold halves.
+inline int64_t getTreeWidth(int64_t extent) {
+  return isWholeTree(extent) ? extent : kTreeStep;
+}
+
 /// Returns how many points of an axis to take at a time, if `most` would fit.
 inline int64_t capExtent(int64_t extent, int64_t most) {
   return ShapedType::isDynamic(extent) ? most

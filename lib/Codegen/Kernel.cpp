@@ -30,7 +30,7 @@ LogicalResult mlir::ew::codegen::lowerSweeps(
     function_ref<void(GenericOp, Value, const Twine &)> lower) {
   SmallVector<GenericOp> ops;
   module.walk([&](GenericOp op) {
-    if ((getPlace(op.getOutputs()[0].getType()) == kHost) == onHost)
+    if ((op.getPlace() == kHost) == onHost)
       ops.push_back(op);
   });
   for (auto [index, op] : llvm::enumerate(ops)) {
@@ -152,9 +152,9 @@ Array Kernel::viewOperand(OpOperand &operand) {
   return array;
 }
 
-DenseMap<Value, Array> Kernel::viewStates(Value states) {
+States Kernel::viewStates(Value states) {
   StateLayout layout(b, space, extents);
-  DenseMap<Value, Array> views;
+  States views;
   for (Value reduction : op.getBody()->getOps<ReduceOp>()) {
     auto toElements = [&](Value bytes) {
       return b.createOrFold<arith::DivUIOp>(bytes,

@@ -32,6 +32,9 @@ LogicalResult lowerSweeps(
 
 class Evaluator;
 
+/// For each reduction, an array with a row for each partial result.
+using States = DenseMap<Value, Array>;
+
 /// One of the functions that a sweep becomes, on any device.
 class Kernel {
 public:
@@ -50,7 +53,7 @@ public:
   }
 
   /// Returns each reduction's place in `states`, with one row for each part.
-  DenseMap<Value, Array> viewStates(Value states);
+  States viewStates(Value states);
 
   /// Builds the report that `guard` does not hold at `edge`, which is -1 in a
   /// sweep without edges.

@@ -5,6 +5,7 @@ add_edgewise_compiler_library(EdgewiseConversion
   RuntimePatterns.cpp
   ToSweep/Arithmetic.cpp
   ToSweep/DenseOps.cpp
+  ToSweep/Dropout.cpp
   ToSweep/GraphOps.cpp
   ToSweep/Labels.cpp
   ToSweep/Lowering.cpp

@@ -1,6 +1,7 @@
 add_edgewise_compiler_library(EdgewiseEWDialect
   EW/BufferizableOpInterfaceImpl.cpp
   EW/Canonicalize.cpp
+  EW/Effects.cpp
   EW/EWDialect.cpp
   EW/EWOps.cpp
   EW/Labels.cpp

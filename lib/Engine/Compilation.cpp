@@ -5,6 +5,7 @@
 #include "edgewise/Codegen/Backend.h"
 #include "edgewise/Codegen/CUDA/PTX.h"
 #include "edgewise/Placement/Explain.h"
+#include "edgewise/Placement/Machine.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Target/LLVMIR/Export.h"
 
@@ -24,7 +25,8 @@ Expected<Settings> Settings::create(const EwCompileOptions *options,
   AssignDevicesPassOptions placement = {given.machine ? given.machine
                                                       : machine.str(),
                                         given.device ? given.device : "auto"};
-  if (llvm::Error error = checkPlacement(placement))
+  if (llvm::Error error =
+          DeviceChoice::parse(placement.machine, placement.device).takeError())
     return error;
   Expected<CPUTarget> target =
       CPUTarget::create(given.cpu ? given.cpu : "native");

@@ -2,6 +2,7 @@
 
 #include "Cells.h"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>

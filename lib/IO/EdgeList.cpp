@@ -8,6 +8,9 @@
 #include "Cells.h"
 #include "GraphFormats.h"
 
+#include <algorithm>
+#include <span>
+
 using namespace edgewise;
 using namespace edgewise::io;
 

@@ -121,12 +121,11 @@ void InputReader::open(const std::string &text, const EwParameter &parameter,
 }
 
 static void checkShape(const EwParameter &parameter,
-                       std::span<const int64_t> shape, size_t firstAxis) {
-  bool fits = shape.size() == getShape(parameter).size();
-  for (size_t axis = firstAxis; fits && axis < shape.size(); ++axis)
-    fits = parameter.shape[axis] == EW_DYNAMIC ||
-           parameter.shape[axis] == shape[axis];
-  if (!fits)
+                       std::span<const int64_t> shape, bool takesAnyRows) {
+  EwParameter expected = parameter;
+  if (takesAnyRows)
+    expected.shape[0] = EW_DYNAMIC;
+  if (!fitsShape(getShape(expected), shape))
     throw Error(EW_INVALID_ARGUMENT, "it has the shape ", formatShape(shape),
                 ", but the argument has ", formatShape(getShape(parameter)));
 }
@@ -137,7 +136,7 @@ Input InputReader::read(const std::string &text, const EwParameter &parameter,
   open(text, parameter, [&](const ByteSource &source) {
     input = readNpy(source, parameter.dtype, rows);
   });
-  checkShape(parameter, input->array.getShape(), /*firstAxis=*/0);
+  checkShape(parameter, input->array.getShape(), /*takesAnyRows=*/false);
   return std::move(*input);
 }
 
@@ -146,7 +145,7 @@ std::vector<int64_t> InputReader::readShape(const std::string &text,
   std::vector<int64_t> shape;
   open(text, parameter,
        [&](const ByteSource &source) { shape = readNpyShape(source); });
-  checkShape(parameter, shape, /*firstAxis=*/1);
+  checkShape(parameter, shape, /*takesAnyRows=*/true);
   return shape;
 }
 

@@ -9,6 +9,8 @@
 #include "Cells.h"
 #include "GraphFormats.h"
 
+#include <algorithm>
+
 using namespace edgewise;
 using namespace edgewise::io;
 

@@ -2,6 +2,7 @@
 
 #include "edgewise/Codegen/CPU/Target.h"
 #include "edgewise/Pipelines/Pipelines.h"
+#include "edgewise/Placement/Machine.h"
 #include "mlir/Pass/PassRegistry.h"
 
 using namespace mlir;
@@ -52,7 +53,8 @@ struct GradientOptions : PassPipelineOptions<GradientOptions> {
 static llvm::Expected<PipelineConfig>
 getConfig(const PipelineOptions &options) {
   AssignDevicesPassOptions placement = {options.machine, options.device};
-  if (llvm::Error error = checkPlacement(placement))
+  if (llvm::Error error =
+          DeviceChoice::parse(placement.machine, placement.device).takeError())
     return error;
   llvm::Expected<CPUTarget> target = CPUTarget::create(options.cpu);
   if (!target)

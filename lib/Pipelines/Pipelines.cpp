@@ -4,7 +4,6 @@
 
 #include "edgewise/Codegen/Passes.h"
 #include "edgewise/Conversion/Passes.h"
-#include "edgewise/Placement/Machine.h"
 #include "edgewise/Transforms/Passes.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
@@ -32,14 +31,6 @@ std::optional<Stage> ew::findStage(StringRef name) {
   if (found == getStageNames().end())
     return std::nullopt;
   return static_cast<Stage>(found - getStageNames().begin());
-}
-
-llvm::Error ew::checkPlacement(const AssignDevicesPassOptions &options) {
-  llvm::Expected<Machine> machine = Machine::parse(options.machine);
-  if (!machine)
-    return machine.takeError();
-  llvm::Expected<std::optional<Place>> device = parseDevice(options.device);
-  return device ? machine->check(device->value_or(kHost)) : device.takeError();
 }
 
 static void addCleanUp(OpPassManager &pm) {

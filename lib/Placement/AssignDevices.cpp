@@ -232,21 +232,20 @@ private:
   /// Settles which kind of place runs the parts of `op`.
   LogicalResult resolve(ewrt::ParallelDoOp op);
   LogicalResult check(Location loc, Place place) {
-    if (llvm::Error error = target.check(place))
+    if (llvm::Error error = choice.machine.check(place))
       return emitError(loc, llvm::toString(std::move(error)));
     return success();
   }
 
-  Machine target;
-  std::optional<Place> chosen;
+  DeviceChoice choice;
 };
 } // namespace
 
 LogicalResult AssignDevicesPass::resolve(ewrt::ParallelDoOp op) {
   auto count = op.getCount().getDefiningOp<ewrt::CountPlacesOp>();
   if (op.getKind() == "auto")
-    op.setKind(chosen.value_or(kHost) != kHost ||
-                       !target.getUsableGPUs().empty()
+    op.setKind(choice.device.value_or(kHost) != kHost ||
+                       !choice.machine.getUsableGPUs().empty()
                    ? "cuda"
                    : "cpu");
   if (count)
@@ -285,8 +284,8 @@ LogicalResult AssignDevicesPass::run(func::FuncOp function) {
       assign(op, *ofPart, "in a parallel_do, on each of its places");
     else if (std::optional<Place> pinned = getAssignedPlace(op))
       assign(op, *pinned, "pinned");
-    else if (chosen)
-      assign(op, *chosen, "the device asked for");
+    else if (choice.device)
+      assign(op, *choice.device, "the device asked for");
     else
       free.push_back(op);
     return include(op->getLoc(), getAssignedPlace(op).value_or(kHost));
@@ -295,11 +294,11 @@ LogicalResult AssignDevicesPass::run(func::FuncOp function) {
     return failure();
 
   if (!free.empty())
-    for (Place gpu : target.getUsableGPUs())
+    for (Place gpu : choice.machine.getUsableGPUs())
       if (!llvm::is_contained(places, gpu))
         places.push_back(gpu);
   if (places.size() > 1)
-    Problem(function, target, places).solve();
+    Problem(function, choice.machine, places).solve();
   else
     for (Operation *op : free)
       assign(op, kHost, "the only device");
@@ -307,12 +306,8 @@ LogicalResult AssignDevicesPass::run(func::FuncOp function) {
 }
 
 void AssignDevicesPass::runOnOperation() {
-  llvm::Error error = Machine::parse(machine).moveInto(target);
-  if (!error)
-    error = parseDevice(device).moveInto(chosen);
-  if (!error)
-    error = target.check(chosen.value_or(kHost));
-  if (error) {
+  if (llvm::Error error =
+          DeviceChoice::parse(machine, device).moveInto(choice)) {
     emitError(getOperation().getLoc(), llvm::toString(std::move(error)));
     return signalPassFailure();
   }

@@ -81,7 +81,7 @@ llvm::Error Machine::check(Place place) const {
   return llvm::Error::success();
 }
 
-llvm::Expected<std::optional<Place>> ew::parseDevice(StringRef device) {
+static llvm::Expected<std::optional<Place>> parseDevice(StringRef device) {
   std::optional<Place> place = edgewise::parsePlace(device);
   if (edgewise::parsePlaceKind(device) == EW_CUDA) {
     bool isRank = false;
@@ -92,4 +92,16 @@ llvm::Expected<std::optional<Place>> ew::parseDevice(StringRef device) {
   return llvm::createStringError(
       "unknown device '" + device +
       "'; expected auto, cpu, or cuda:N or gpu:N with N from 0");
+}
+
+llvm::Expected<DeviceChoice> DeviceChoice::parse(StringRef machine,
+                                                 StringRef device) {
+  DeviceChoice choice;
+  if (llvm::Error error = Machine::parse(machine).moveInto(choice.machine))
+    return error;
+  if (llvm::Error error = parseDevice(device).moveInto(choice.device))
+    return error;
+  if (llvm::Error error = choice.machine.check(choice.device.value_or(kHost)))
+    return error;
+  return choice;
 }

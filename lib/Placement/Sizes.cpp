@@ -38,9 +38,7 @@ Sizes::Sizes(Operation *function) {
 }
 
 void Sizes::addArgument(BlockArgument argument) {
-  auto function = cast<FunctionOpInterface>(argument.getOwner()->getParentOp());
-  auto example = function.getArgAttrOfType<DenseI64ArrayAttr>(
-      argument.getArgNumber(), EWDialect::kExampleAttrName);
+  DenseI64ArrayAttr example = getExample(argument);
   auto tensor = dyn_cast<RankedTensorType>(argument.getType());
   if (!example || example.size() != (tensor ? tensor.getRank() : 1))
     return;

@@ -4,12 +4,13 @@
 #include "Copy.h"
 #include "Graph.h"
 #include "Indices.h"
+#include "KeptGraphs.h"
 #include "ParallelDo.h"
-#include "SharedGraphs.h"
 #include "StaticCache.h"
 #include "Status.h"
 #include "Sweep.h"
 #include "ThreadPool.h"
+#include "edgewise/Runtime/Shapes.h"
 
 #include <array>
 #include <cctype>
@@ -139,35 +140,6 @@ int64_t ewrtIndexBound(EwrtCall *call, const char *where, int64_t slot,
       cache->bounds.put(slot, {}, bound);
   });
   return bound ? *bound : 0;
-}
-
-static std::shared_ptr<Graph> getKeptGraph(Call &call, StaticCache &cache,
-                                           int64_t slot, const char *where,
-                                           const EwrtIndices &sources,
-                                           const EwrtIndices &destinations) {
-  // A cached array is replaced when its key changes, and the graph holds on to
-  // the old one, so the new one has another address.
-  std::array bounds{sources.bound, destinations.bound,
-                    std::bit_cast<int64_t>(sources.data),
-                    std::bit_cast<int64_t>(destinations.data)};
-  std::shared_ptr<Graph> graph = cache.graphs.find(slot, bounds);
-  if (graph)
-    return graph;
-  // Bounds that the compiler could not prove equal often are.
-  graph = cache.graphs.findIf(
-      [&](const Graph &other) { return other.hasEnds(sources, destinations); });
-  if (!graph && cache.sharesGraphs)
-    graph = findOfferedGraph(sources, destinations);
-  if (!graph) {
-    graph =
-        std::make_shared<Graph>(where, sources, destinations, /*isKept=*/true);
-    graph->hold(call.findArray(sources.data),
-                call.findArray(destinations.data));
-    if (cache.sharesGraphs)
-      offerGraph(graph);
-  }
-  cache.graphs.put(slot, bounds, graph);
-  return graph;
 }
 
 EwrtGraph *ewrtGraphCreate(EwrtCall *call, const char *where, int64_t slot,

@@ -4,6 +4,7 @@
 #define EDGEWISE_LIB_RUNTIME_ACCELERATOR_H
 
 #include "Device.h"
+#include "Memory.h"
 
 #include <array>
 #include <bit>
@@ -28,10 +29,6 @@ void appendWords(std::vector<int64_t> &words, const Fields &...fields) {
 inline EwrtGpuIndices getWords(const EwrtIndices &indices) {
   int64_t stride = indices.elementBytes / 4;
   return {{indices.data, indices.size * stride}, stride};
-}
-
-inline int64_t divideCeil(int64_t size, int64_t step) {
-  return size / step + (size % step != 0);
 }
 
 /// A GPU. An implementation supplies memory and launches; what the runtime does

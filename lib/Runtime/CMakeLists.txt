@@ -14,6 +14,7 @@ set(sources
   Halo.cpp
   Host.cpp
   Indices.cpp
+  KeptGraphs.cpp
   Ledger.cpp
   Memory.cpp
   Module.cpp
@@ -21,7 +22,6 @@ set(sources
   RankEntries.cpp
   Ranks.cpp
   Runtime.cpp
-  SharedGraphs.cpp
   Status.cpp
   SweepDirect.cpp
   SweepEdges.cpp

@@ -4,6 +4,7 @@
 
 #include "Graph.h"
 #include "edgewise/Runtime/Error.h"
+#include "edgewise/Runtime/Shapes.h"
 
 #include <algorithm>
 

@@ -7,6 +7,7 @@
 #include "edgewise/Runtime/Elements.h"
 #include "edgewise/Runtime/Error.h"
 #include "edgewise/Runtime/Place.h"
+#include "edgewise/Runtime/Shapes.h"
 
 #include <array>
 

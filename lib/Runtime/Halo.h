@@ -25,8 +25,7 @@ public:
   Halo(const EwrtHaloEnd &end, bool isKept);
 
   /// Throws, with the edge's number in the whole graph, unless every index is
-  /// in
-  /// `[0, bound)`. Must come before the rest.
+  /// in `[0, bound)`. Must come before the rest.
   void check(int64_t bound) const;
 
   bool isStatic() const { return isKept; }

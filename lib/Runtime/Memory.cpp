@@ -3,6 +3,7 @@
 #include "Memory.h"
 
 #include "edgewise/Runtime/Error.h"
+#include "edgewise/Runtime/Shapes.h"
 
 #include <algorithm>
 #include <atomic>

@@ -42,6 +42,10 @@ Buffer<T> allocateBuffer(size_t size) {
   return Buffer<T>(static_cast<T *>(allocate(size * sizeof(T))));
 }
 
+inline int64_t divideCeil(int64_t size, int64_t step) {
+  return size / step + (size % step != 0);
+}
+
 } // namespace edgewise::runtime
 
 #endif // EDGEWISE_LIB_RUNTIME_MEMORY_H

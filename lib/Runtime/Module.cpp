@@ -11,6 +11,7 @@
 #include <fstream>
 #include <map>
 #include <memory>
+#include <span>
 
 using namespace edgewise;
 using namespace edgewise::runtime;

@@ -11,6 +11,7 @@
 #include "Call.h"
 #include "Status.h"
 #include "ThreadPool.h"
+#include "edgewise/Runtime/Shapes.h"
 
 #include <cstring>
 #include <thread>

@@ -4,6 +4,7 @@
 #include "Plugin.h"
 
 #include "edgewise/Runtime/Error.h"
+#include "edgewise/Runtime/Shapes.h"
 
 #include <atomic>
 #include <map>

@@ -4,6 +4,7 @@
 #include "StaticCache.h"
 #include "Status.h"
 #include "ThreadPool.h"
+#include "edgewise/Runtime/Shapes.h"
 
 using namespace edgewise;
 using namespace edgewise::runtime;
@@ -118,7 +119,8 @@ static void checkCount(const EwSignature &signature, const char *what,
 
 static void checkTensor(const EwParameter &parameter, const EwTensor &tensor) {
   size_t bytes = getTensorBytes(tensor);
-  if (tensor.dtype != parameter.dtype || !fitsShape(parameter, tensor))
+  if (tensor.dtype != parameter.dtype ||
+      !fitsShape(getShape(parameter), getShape(tensor)))
     throw Error(EW_INVALID_ARGUMENT, "expected ",
                 ewDTypeGetName(parameter.dtype), " of shape ",
                 formatShape(getShape(parameter)), ", but got ",

@@ -70,6 +70,7 @@ void runtime::sweepTotal(Call &call, Graph &graph, const void *captures,
                          EwrtKernel<EwrtLongRow> combine) {
   graph.check(call);
   int64_t numEdges = graph.getSources().size;
+  // An even number of parts keeps two threads equally busy.
   int64_t numParts =
       std::clamp<int64_t>(numEdges / kBlockLength / 2 * 2, 1, kMaxTotalParts);
   Scratch<char> memory(call.getLedger(), numParts * stateBytes);

@@ -2,6 +2,7 @@
 
 #include "Call.h"
 #include "Grouping.h"
+#include "Memory.h"
 #include "Sweep.h"
 #include "ThreadPool.h"
 
@@ -19,7 +20,7 @@ void runtime::sweepLongRows(Call &call, std::span<const LongRow> rows,
     return;
   int64_t partLength = getPartLength(sweep);
   auto getNumParts = [&](const LongRow &row) {
-    return (row.degree + partLength - 1) / partLength;
+    return divideCeil(row.degree, partLength);
   };
   int64_t numStates = 0;
   for (const LongRow &row : rows)

@@ -17,11 +17,18 @@ Type ew::getArithmeticType(Type type) {
                                        : type;
 }
 
+bool ew::isApproximated(StringRef opName) {
+  return llvm::is_contained({math::ErfOp::getOperationName(),
+                             math::ExpOp::getOperationName(),
+                             math::TanhOp::getOperationName()},
+                            opName);
+}
+
 bool ew::needsMathLibrary(Operation *op) {
   if (!isa_and_nonnull<math::MathDialect>(op->getDialect()))
     return isa<RemFOp>(op);
   Type type = getElementTypeOrSelf(op->getResult(0));
-  if (isa<math::ErfOp, math::ExpOp, math::TanhOp>(op))
+  if (isApproximated(op->getName().getStringRef()))
     return type.isF64();
   return isa<FloatType>(type) &&
          !isa<math::AbsFOp, math::CeilOp, math::CopySignOp, math::FloorOp,

@@ -25,17 +25,11 @@ static FailureOr<SmallVector<int64_t>> parseShape(StringRef text) {
   return shape;
 }
 
-static void noteExample(BlockArgument argument, ArrayRef<int64_t> numbers) {
-  auto function = cast<func::FuncOp>(argument.getOwner()->getParentOp());
-  function.setArgAttr(argument.getArgNumber(), ew::EWDialect::kExampleAttrName,
-                      DenseI64ArrayAttr::get(function.getContext(), numbers));
-}
-
 static LogicalResult specialize(BlockArgument argument, StringRef text,
                                 bool fixesFeatures) {
   if (int64_t value = 0;
       text.starts_with('=') && !text.drop_front().getAsInteger(10, value)) {
-    noteExample(argument, value);
+    ew::setExample(argument, value);
     text = "scalar";
   }
   auto type = dyn_cast<RankedTensorType>(argument.getType());
@@ -49,7 +43,7 @@ static LogicalResult specialize(BlockArgument argument, StringRef text,
   if (!type || type.getRank() == 0)
     return success();
 
-  noteExample(argument, *shape);
+  ew::setExample(argument, *shape);
   shape->front() = type.getDimSize(0);
   if (!fixesFeatures || type.getShape() == ArrayRef(*shape))
     return success();

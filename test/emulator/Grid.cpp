@@ -10,6 +10,7 @@
 
 #include "edgewise/Runtime/Error.h"
 
+#include <algorithm>
 #include <bit>
 #include <utility>
 #include <xmmintrin.h>

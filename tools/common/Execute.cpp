@@ -43,11 +43,12 @@ static void deliver(std::span<const io::Array> results,
 }
 
 void edgewise::execute(const EwFunction &function,
-                       std::vector<io::Array> inputs, const Options &options,
-                       Milliseconds compileTime) {
+                       std::vector<io::Array> inputs, io::InputReader reader,
+                       const Options &options, Milliseconds compileTime) {
   std::optional<Shards> shards;
   if (isSharded(function.signature))
-    inputs = shards.emplace(function.signature, options).readArguments();
+    inputs = shards.emplace(function.signature, options, std::move(reader))
+                 .readArguments();
   else if (inputs.empty())
     inputs = readInputs(function.signature, options);
   // What reading them has freed would stay resident.

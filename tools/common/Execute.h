@@ -5,13 +5,15 @@
 
 #include "Options.h"
 #include "Runner.h"
+#include "edgewise/IO/Input.h"
 
 namespace edgewise {
 
 /// Calls `function`, and times it, writes its results or prints them. It reads
-/// the inputs itself unless they are given.
+/// the inputs itself, with `reader`, unless they are given.
 void execute(const EwFunction &function, std::vector<io::Array> inputs,
-             const Options &options, Milliseconds compileTime);
+             io::InputReader reader, const Options &options,
+             Milliseconds compileTime);
 
 } // namespace edgewise
 

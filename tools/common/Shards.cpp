@@ -58,8 +58,9 @@ static int64_t getPartBegin(int64_t size, int32_t part) {
                               getWorld().size);
 }
 
-Shards::Shards(const EwSignature &signature, const Options &options)
-    : signature(signature), options(options) {
+Shards::Shards(const EwSignature &signature, const Options &options,
+               io::InputReader givenReader)
+    : signature(signature), options(options), reader(std::move(givenReader)) {
   checkCounts(signature, options);
   for (size_t index = 0; index < options.inputs.size(); ++index) {
     int64_t rows = 0;

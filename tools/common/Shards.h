@@ -18,7 +18,8 @@ bool isSharded(const EwSignature &signature);
 /// make the same calls.
 class Shards {
 public:
-  Shards(const EwSignature &signature, const Options &options);
+  Shards(const EwSignature &signature, const Options &options,
+         io::InputReader reader);
 
   /// Reads this rank's arguments, with those that sharding has added.
   std::vector<io::Array> readArguments();

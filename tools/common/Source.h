@@ -22,11 +22,15 @@ public:
   /// The compile options are spent afterwards.
   std::vector<io::Array> takeInputs() { return std::move(inputs); }
 
+  /// Returns what has read the shapes, and so has the graph files parsed.
+  io::InputReader takeReader() { return std::move(reader); }
+
 private:
   void readShapes(const EwSignature &signature, const Options &options);
 
   std::vector<std::unique_ptr<EwProgram, decltype(&ewProgramDestroy)>> programs;
   Milliseconds parseTime{};
+  io::InputReader reader;
   std::vector<io::Array> inputs;
   std::vector<EwTensor> examples;
   EwCompileOptions compileOptions = {};

@@ -17,7 +17,7 @@ static void run(const Options &options) {
       loaded,
       options.entries.empty() ? nullptr : options.entries.back().c_str(),
       &function));
-  execute(*function, /*inputs=*/{}, options,
+  execute(*function, /*inputs=*/{}, /*reader=*/{}, options,
           /*compileTime=*/{});
 }
 

@@ -35,7 +35,8 @@ static void run(const Options &options) {
   throwIfFailed(ewProgramCompile(program, settings, &compiled));
   std::unique_ptr<EwExecutable, decltype(&ewExecutableDestroy)> owner(
       compiled, ewExecutableDestroy);
-  execute(*ewExecutableGetFunction(compiled), source.takeInputs(), options,
+  execute(*ewExecutableGetFunction(compiled), source.takeInputs(),
+          source.takeReader(), options,
           source.getParseTime() + (Clock::now() - start));
 }
 

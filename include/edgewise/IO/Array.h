@@ -4,6 +4,7 @@
 #define EDGEWISE_IO_ARRAY_H
 
 #include "edgewise/Runtime/Error.h"
+#include "edgewise/Runtime/Shapes.h"
 
 #include <utility>
 

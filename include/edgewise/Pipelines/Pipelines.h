@@ -54,10 +54,6 @@ struct PipelineConfig {
 /// Adds the passes that take a module of public IR to `config.lastStage`.
 void buildPipeline(OpPassManager &pm, const PipelineConfig &config);
 
-/// Fails with a message unless the machine and the device are well formed, and
-/// the one has the other.
-llvm::Error checkPlacement(const AssignDevicesPassOptions &options);
-
 /// Registers the dialects, with their interfaces, that the pipeline needs.
 void registerDialects(DialectRegistry &registry);
 

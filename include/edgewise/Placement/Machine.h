@@ -36,8 +36,15 @@ private:
   int64_t numCalls = 100;
 };
 
-/// Parses a place, `cuda` as the GPU of this rank, or `auto` as none.
-llvm::Expected<std::optional<Place>> parseDevice(StringRef device);
+/// A machine, and the device of it that a user has asked for.
+struct DeviceChoice {
+  /// `device` is a place, `cuda` for the GPU of this rank, or `auto` for none.
+  static llvm::Expected<DeviceChoice> parse(StringRef machine,
+                                            StringRef device);
+
+  Machine machine;
+  std::optional<Place> device;
+};
 
 } // namespace mlir::ew
 

@@ -11,8 +11,6 @@
 
 #include "edgewise/Runtime/Runtime.h"
 
-#include <algorithm>
-#include <span>
 #include <sstream>
 #include <stdexcept>
 #include <string>
@@ -43,36 +41,6 @@ private:
 inline void throwIfFailed(EwStatus status) {
   if (status != EW_OK)
     throw Error(status, ewGetLastError());
-}
-
-template <typename TensorOrParameter>
-std::span<const int64_t> getShape(const TensorOrParameter &tensor) {
-  return {tensor.shape, static_cast<size_t>(tensor.rank)};
-}
-
-inline bool fitsShape(const EwParameter &parameter, const EwTensor &tensor) {
-  return std::ranges::equal(getShape(parameter), getShape(tensor),
-                            [](int64_t expected, int64_t extent) {
-                              return expected == EW_DYNAMIC ||
-                                     expected == extent;
-                            });
-}
-
-inline std::string formatList(std::span<const int64_t> numbers) {
-  std::string text;
-  for (int64_t number : numbers)
-    text += concat(text.empty() ? "" : ", ", number);
-  return "[" + text + "]";
-}
-
-/// Prints a shape as `[?, 64]`.
-inline std::string formatShape(std::span<const int64_t> shape) {
-  std::string text = "[";
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    text += axis ? ", " : "";
-    text += shape[axis] == EW_DYNAMIC ? "?" : std::to_string(shape[axis]);
-  }
-  return text + "]";
 }
 
 } // namespace edgewise

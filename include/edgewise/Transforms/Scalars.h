@@ -19,6 +19,11 @@ Value roundToOddF32(ImplicitLocOpBuilder &b, Value value);
 /// bf16, and otherwise `type` itself.
 Type getArithmeticType(Type type);
 
+/// Returns whether the op of this name is computed by a polynomial in f32.
+/// These keep NaN and the infinities, and are good to a few units in the last
+/// place.
+bool isApproximated(StringRef opName);
+
 /// Returns whether the scalar `op` is left to a library of mathematical
 /// functions, whose last bits differ between a CPU and a GPU. Every other op
 /// gives the same bits on both.

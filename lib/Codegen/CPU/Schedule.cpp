@@ -112,8 +112,7 @@ struct ScheduleCPUPass : ew::impl::ScheduleCPUPassBase<ScheduleCPUPass> {
       return signalPassFailure();
     }
     getOperation()->walk([&](GenericOp op) {
-      if (!op.getSchedule() &&
-          ew::getPlace(op.getOutputs()[0].getType()) == ew::kHost)
+      if (!op.getSchedule() && op.getPlace() == ew::kHost)
         op.setScheduleAttr(chooseSchedule(op, vectorBits));
     });
   }

@@ -162,7 +162,7 @@ void cpu::buildBlockKernel(CPUKernel &kernel) {
   ValueRange task = kernel.unpackTask(types);
   EdgeBlock locate = {b, task};
   Value part = task[3], isLater = b.isEqual(task[4], 0);
-  DenseMap<Value, Array> states = kernel.viewStates(task[5]);
+  States states = kernel.viewStates(task[5]);
 
   kernel.forEachTile([&](const Tile &tile) {
     Evaluator block(kernel, tile, {});
@@ -242,9 +242,7 @@ void cpu::buildRowsKernel(CPUKernel &kernel) {
       });
     });
   };
-  if (llvm::none_of(op.getArrays(), [&](OpOperand &array) {
-        return op.getDomain(array) == Domain::Edge;
-      }))
+  if (!op.hasArrayIn(Domain::Edge))
     return buildRows(isInOrder);
   // A copy of the loops for edges that came in order spares them a lookup.
   b.branch(isInOrder, [&](bool inOrder) {
@@ -272,7 +270,7 @@ struct LongRow {
 
   Position position;
   Value numParts;
-  DenseMap<Value, Array> states;
+  States states;
 };
 } // namespace
 
@@ -291,8 +289,7 @@ void cpu::buildPartKernel(CPUKernel &kernel, unsigned pass) {
     Evaluator row(kernel, tile, longRow.position);
     longRow.bindPassesBefore(row, pass);
     buildPass(kernel, row, pass, begin, end, list);
-    for (ReduceOp reduce : getReductions(kernel, pass))
-      tile.store(row.get(reduce), longRow.states[reduce], part);
+    storePass(row, pass, longRow.states, part);
   });
 }
 
@@ -305,12 +302,9 @@ void cpu::buildCombineKernel(CPUKernel &kernel, unsigned pass) {
   for (ReduceOp reduce : getReductions(kernel, pass)) {
     const Array &states = longRow.states[reduce];
     kernel.forEachTile(states.axes, [&](const Tile &tile) {
-      TileValue total = tile.load(states, b.index(0));
-      buildReducingLoop(
-          b, b.index(1), longRow.numParts, 1, total, [&](Value part) {
-            combine(b, reduce.getKind(), total, tile.load(states, part));
-          });
-      tile.store(total, states, b.index(0));
+      tile.store(combineParts(kernel, tile, reduce, longRow.states, b.index(0),
+                              longRow.numParts),
+                 states, b.index(0));
     });
   }
 

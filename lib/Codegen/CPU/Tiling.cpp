@@ -110,8 +110,7 @@ static void makeRoom(Tiling &tiling, const FeatureSpace &space, FoldOp fold,
   std::optional<unsigned> folded = space.findAxis(fold.getAxis());
   if (!fold.getTree() || !folded)
     return;
-  int64_t extent = space.getShape()[*folded];
-  int64_t size = isWholeTree(extent) ? extent : kTreeStep;
+  int64_t size = getTreeWidth(space.getShape()[*folded]);
   AxisSet axes = space.getAxes(fold) & space.getFreeAxes();
   bool isCut = false;
   for (unsigned axis : llvm::reverse(llvm::seq(space.getNumAxes()))) {

@@ -141,7 +141,7 @@ SmallVector<Value> GPUKernel::buildShare(Evaluator &outer, FoldOp fold,
                                          unsigned axis) {
   AxisSet axes = space.getAxes(fold);
   int64_t extent = space.getShape()[axis], width = map.getFoldWidth(fold);
-  int64_t size = (isWholeTree(extent) ? extent : kTreeStep) / width;
+  int64_t size = getTreeWidth(extent) / width;
   Value share;
   {
     OpBuilder::InsertionGuard guard(b);

@@ -53,8 +53,7 @@ namespace {
 struct ScheduleCUDAPass : ew::impl::ScheduleCUDAPassBase<ScheduleCUDAPass> {
   void runOnOperation() override {
     getOperation()->walk([&](GenericOp op) {
-      if (!op.getSchedule() &&
-          ew::getPlace(op.getOutputs()[0].getType()) != ew::kHost)
+      if (!op.getSchedule() && op.getPlace() != ew::kHost)
         op.setScheduleAttr(chooseSchedule(op));
     });
   }

@@ -11,30 +11,16 @@ using namespace mlir::ew::codegen;
 using namespace mlir::ew::cuda;
 using namespace mlir::sweep;
 
-using States = DenseMap<Value, Array>;
-
 static States takeStates(GPUKernel &kernel) {
   return kernel.viewStates(kernel.takeSpan(8));
-}
-
-static void storePass(Evaluator &row, unsigned pass, const States &states,
-                      Value number) {
-  for (ReduceOp reduce : getReductions(row.getKernel(), pass))
-    row.getTile().store(row.get(reduce), states.at(reduce), number);
 }
 
 /// Binds the reductions of `pass` to the states `[begin, end)`, combined.
 static void combineStates(Evaluator &row, unsigned pass, const States &states,
                           Value begin, Value end) {
-  LoopBuilder &b = row.getKernel().getBuilder();
-  for (ReduceOp reduce : getReductions(row.getKernel(), pass)) {
-    const Array &array = states.at(reduce);
-    TileValue total = row.getTile().load(array, begin);
-    buildReducingLoop(b, b.add(begin, 1), end, 1, total, [&](Value part) {
-      combine(b, reduce.getKind(), total, row.getTile().load(array, part));
-    });
-    row.bind(reduce, total);
-  }
+  for (ReduceOp reduce : getReductions(row.getKernel(), pass))
+    row.bind(reduce, combineParts(row.getKernel(), row.getTile(), reduce,
+                                  states, begin, end));
 }
 
 void cuda::buildDenseKernel(GPUKernel &kernel) {
@@ -180,17 +166,13 @@ void Rows::buildUnrolledLoop(EdgePass &pass, Value begin, Value end,
 
 void Rows::buildPass(Evaluator &row, unsigned number, Value begin, Value end) {
   GenericOp op = kernel.getOp();
-  auto has = [&](Domain domain) {
-    return llvm::any_of(op.getArrays(), [&](OpOperand &array) {
-      return op.getDomain(array) == domain;
-    });
-  };
-  bool needsIds = has(Domain::Edge) || !op.getBody()->getOps<GuardOp>().empty();
+  bool needsIds =
+      op.hasArrayIn(Domain::Edge) || !op.getBody()->getOps<GuardOp>().empty();
   auto load = [&](Value slot) {
     Position position = row.getPosition();
     position.slot = slot;
     position.source =
-        has(Domain::Source) ? b.loadIndex(sources, slot) : Value();
+        op.hasArrayIn(Domain::Source) ? b.loadIndex(sources, slot) : Value();
     position.edge = needsIds ? loadId(slot) : Value();
     return position;
   };

@@ -60,8 +60,7 @@ static void buildLaunch(GenericOp op, Value graph, gpu::GPUModuleOp module,
         return NameLoc::get(guard.getMessageAttr(), guard.getLoc());
       });
   ewrt::GpuSweepOp::create(
-      b, stringifyTraversal(traversal),
-      ew::formatPlace(ew::getPlace(op.getOutputs()[0].getType())), graph,
+      b, stringifyTraversal(traversal), ew::formatPlace(op.getPlace()), graph,
       numThreads, StateLayout(b, space, extents).bytes, module.getName(),
       b.getArrayAttr(kernels),
       guards.empty() ? nullptr : b.getArrayAttr(guards), getCaptures(op));

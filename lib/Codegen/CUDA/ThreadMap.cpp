@@ -42,10 +42,8 @@ int64_t ThreadMap::getMostSharers(FoldOp fold) const {
   if (!fold.getTree() || !axis ||
       (space.getAxes(fold) & ~space.getFreeAxes()).any())
     return 1;
-  int64_t extent = space.getShape()[*axis];
-  if (!isWholeTree(extent))
-    return kTreeStep;
-  return llvm::isPowerOf2_64(extent) ? extent : 1;
+  int64_t width = getTreeWidth(space.getShape()[*axis]);
+  return llvm::isPowerOf2_64(width) ? width : 1;
 }
 
 /// Returns how many tiles in a row have the same value of `fold`.

@@ -74,3 +74,8 @@ void Lowering::replaceOp(ValueRange results) {
   }
   op->erase();
 }
+
+Value ew::convertOperand(Lowering &l, Value operand, Type type) {
+  return buildConvert(l, buildConvert(l, operand, type),
+                      getArithmeticType(type));
+}

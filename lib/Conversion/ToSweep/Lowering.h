@@ -55,6 +55,9 @@ private:
   LogicalResult status = success();
 };
 
+/// Converts to an op's `type`, and from there to that of its arithmetic.
+Value convertOperand(Lowering &l, Value operand, Type type);
+
 /// Builds the `arith` or `math` op `op` on scalar `operands`, with its results'
 /// element types. It is defined for all inputs, and computes f16 and bf16 in
 /// f32. A division is guarded by a `sweep.guard`.
@@ -69,6 +72,7 @@ Value buildSignedDivision(ImplicitLocOpBuilder &builder, Value left,
 // Each lowers `op` and returns true, if it is one of its kind.
 bool lowerGraphOp(Lowering &lowering, Operation *op);
 bool lowerDenseOp(Lowering &lowering, Operation *op);
+bool lowerDropout(Lowering &lowering, Operation *op);
 bool lowerPlaceOp(Lowering &lowering, Operation *op);
 bool lowerRankOp(Lowering &lowering, Operation *op);
 bool lowerShapeOp(Lowering &lowering, Operation *op);

@@ -54,8 +54,9 @@ struct ConvertToSweepPass
     for (Operation *op : ops) {
       Lowering lowering(op, labels.at(op));
       PinScope pin(op, lowering.getLabels().pin, /*includesAnchor=*/true);
-      for (auto lower : {foldIntegers, lowerGraphOp, lowerTransformOp,
-                         lowerPlaceOp, lowerRankOp, lowerShapeOp, lowerDenseOp})
+      for (auto lower :
+           {foldIntegers, lowerGraphOp, lowerDropout, lowerTransformOp,
+            lowerPlaceOp, lowerRankOp, lowerShapeOp, lowerDenseOp})
         if (lower(lowering, op))
           break;
       if (failed(lowering.getStatus()))

@@ -126,6 +126,22 @@ FunctionType ew::getDeclaredType(FunctionOpInterface function) {
                    relabel(own.getResults(), declared.getResults()));
 }
 
+static FunctionOpInterface getFunction(Value argument) {
+  return cast<FunctionOpInterface>(argument.getParentBlock()->getParentOp());
+}
+
+DenseI64ArrayAttr ew::getExample(Value argument) {
+  return getFunction(argument).getArgAttrOfType<DenseI64ArrayAttr>(
+      cast<BlockArgument>(argument).getArgNumber(),
+      EWDialect::kExampleAttrName);
+}
+
+void ew::setExample(Value argument, ArrayRef<int64_t> numbers) {
+  getFunction(argument).setArgAttr(
+      cast<BlockArgument>(argument).getArgNumber(), EWDialect::kExampleAttrName,
+      DenseI64ArrayAttr::get(argument.getContext(), numbers));
+}
+
 bool ew::isStaticArgument(Value value) {
   auto argument = dyn_cast<BlockArgument>(value);
   if (!argument || !argument.getOwner()->isEntryBlock())

@@ -2,6 +2,7 @@
 
 #include "edgewise/Dialect/EWRT/EWRT.h"
 
+#include "edgewise/Dialect/EW/Effects.h"
 #include "edgewise/Runtime/Place.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/IR/Matchers.h"
@@ -11,6 +12,8 @@
 
 using namespace mlir;
 using namespace mlir::ewrt;
+using ew::addArrayEffects;
+using ew::Effects;
 
 #include "edgewise/Dialect/EWRT/EWRTDialect.cpp.inc"
 
@@ -29,25 +32,6 @@ void EWRTDialect::initialize() {
 #define GET_OP_LIST
 #include "edgewise/Dialect/EWRT/EWRTOps.cpp.inc"
       >();
-}
-
-using Effects = SmallVectorImpl<MemoryEffects::EffectInstance>;
-
-/// An op writes its outputs, reads its other memrefs, and allocates those that
-/// it returns.
-static void addArrayEffects(Operation *op, Effects &effects) {
-  auto filler = dyn_cast<DestinationStyleOpInterface>(op);
-  for (OpOperand &operand : op->getOpOperands()) {
-    if (!isa<MemRefType>(operand.get().getType()))
-      continue;
-    if (filler && filler.isDpsInit(&operand))
-      effects.emplace_back(MemoryEffects::Write::get(), &operand);
-    else
-      effects.emplace_back(MemoryEffects::Read::get(), &operand);
-  }
-  for (OpResult result : op->getOpResults())
-    if (isa<MemRefType>(result.getType()))
-      effects.emplace_back(MemoryEffects::Allocate::get(), result);
 }
 
 void HaloOp::getEffects(Effects &effects) { addArrayEffects(*this, effects); }

@@ -111,10 +111,9 @@ Traversal sweep::getRequiredTraversal(GenericOp op) {
     return Traversal::Total;
   bool needsRows =
       llvm::any_of(*op.getBody(), llvm::IsaPred<DegreeOp, ReduceOp>) ||
-      llvm::any_of(op.getArrays(), [&](OpOperand &array) {
-        Domain domain = op.getDomain(array);
-        return domain == Domain::Slot ||
-               (domain == Domain::Destination && op.isDpsInit(&array));
+      op.hasArrayIn(Domain::Slot) ||
+      llvm::any_of(op.getOutputsMutable(), [&](OpOperand &output) {
+        return op.getDomain(output) == Domain::Destination;
       });
   return needsRows ? Traversal::Grouped : Traversal::Edges;
 }
@@ -140,11 +139,7 @@ static bool supportsDirectTraversal(GenericOp op) {
   return op.getDomain(op.getArrays().back()) == Domain::Destination &&
          reduce.getType() == getElementTypeOrSelf(op.getOutputs().front()) &&
          analysis.getAxes(reduce) == analysis.getFreeAxes() &&
-         llvm::none_of(op.getArrays(),
-                       [&](OpOperand &array) {
-                         return op.getDomain(array) == Domain::Slot;
-                       }) &&
-         !dependsOnDegree(reduce);
+         !op.hasArrayIn(Domain::Slot) && !dependsOnDegree(reduce);
 }
 
 bool sweep::supportsTraversal(GenericOp op, Traversal traversal) {

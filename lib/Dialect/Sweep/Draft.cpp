@@ -102,25 +102,27 @@ void Draft::removeDeadCode() {
   }
 }
 
-/// Also puts the folded axes last, so that vectors can run along them.
-void Draft::removeUnusedAxes() {
+void Draft::keepAxes(ArrayRef<int> order) {
   SmallVector<int> numbers(extents.size(), kUnit);
-  SmallVector<Value> kept;
-  for (AxisSet group : {getFreeAxes(), getFoldedAxes()}) {
-    for (auto [axis, extent] : llvm::enumerate(extents)) {
-      if (!group[axis])
-        continue;
-      numbers[axis] = static_cast<int>(kept.size());
-      kept.push_back(extent);
-    }
-  }
-  extents = kept;
+  for (auto [number, axis] : llvm::enumerate(order))
+    numbers[axis] = static_cast<int>(number);
+  extents = llvm::map_to_vector(order, [&](int axis) { return extents[axis]; });
   for (Input &input : inputs)
     renumber(input.access, numbers);
   for (Output &output : outputs)
     renumber(output.access, numbers);
   for (auto fold : body->getOps<FoldOp>())
     fold.setAxis(numbers[fold.getAxis()]);
+}
+
+/// Also puts the folded axes last, so that vectors can run along them.
+void Draft::removeUnusedAxes() {
+  SmallVector<int> order;
+  for (AxisSet group : {getFreeAxes(), getFoldedAxes()})
+    for (int axis : llvm::seq(getNumAxes()))
+      if (group[axis])
+        order.push_back(axis);
+  keepAxes(order);
 }
 
 GenericOp Draft::build(ImplicitLocOpBuilder &builder) {

@@ -1,5 +1,6 @@
 //===- GenericOp.cpp - The sweep.generic op -------------------------------===//
 
+#include "edgewise/Dialect/EW/Effects.h"
 #include "edgewise/Dialect/Sweep/Analysis.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -7,16 +8,8 @@
 using namespace mlir;
 using namespace mlir::sweep;
 
-void GenericOp::getEffects(
-    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
-  for (OpOperand &array : getArrays()) {
-    if (!isa<MemRefType>(array.get().getType()))
-      continue;
-    if (isDpsInit(&array))
-      effects.emplace_back(MemoryEffects::Write::get(), &array);
-    else
-      effects.emplace_back(MemoryEffects::Read::get(), &array);
-  }
+void GenericOp::getEffects(ew::Effects &effects) {
+  ew::addArrayEffects(*this, effects);
 }
 
 //===----------------------------------------------------------------------===//
@@ -204,9 +197,7 @@ static LogicalResult verifyVariation(GenericOp op) {
   if (getRequiredTraversal(op) == Traversal::Total &&
       (analysis.getNumPasses() != 1 ||
        !op.getBody()->getOps<DegreeOp>().empty() ||
-       llvm::any_of(op.getArrays(), [&](OpOperand &array) {
-         return op.getDomain(array) == Domain::Slot;
-       })))
+       op.hasArrayIn(Domain::Slot)))
     return op.emitOpError("has uniform outputs, so it must pass over the edges "
                           "once, without their grouping");
   return success();

@@ -1,5 +1,6 @@
 //===- SweepOps.cpp - The ops around and inside sweep.generic -------------===//
 
+#include "edgewise/Dialect/EW/Effects.h"
 #include "edgewise/Dialect/Sweep/Sweep.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -10,14 +11,6 @@ using namespace mlir::sweep;
 
 #define GET_OP_CLASSES
 #include "edgewise/Dialect/Sweep/SweepOps.cpp.inc"
-
-static void
-addReadEffects(Operation *op,
-               SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
-  for (OpOperand &operand : op->getOpOperands())
-    if (isa<MemRefType>(operand.get().getType()))
-      effects.emplace_back(MemoryEffects::Read::get(), &operand);
-}
 
 //===----------------------------------------------------------------------===//
 // GraphOp and IndexBoundOp
@@ -35,18 +28,16 @@ OpFoldResult GraphOp::fold(FoldAdaptor) {
   return succeeded(tensor::foldTensorCast(*this)) ? getResult() : Value();
 }
 
-void GraphOp::getEffects(
-    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
-  addReadEffects(*this, effects);
+void GraphOp::getEffects(ew::Effects &effects) {
+  ew::addArrayEffects(*this, effects);
 }
 
 OpFoldResult IndexBoundOp::fold(FoldAdaptor) {
   return succeeded(tensor::foldTensorCast(*this)) ? getResult() : Value();
 }
 
-void IndexBoundOp::getEffects(
-    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
-  addReadEffects(*this, effects);
+void IndexBoundOp::getEffects(ew::Effects &effects) {
+  ew::addArrayEffects(*this, effects);
 }
 
 //===----------------------------------------------------------------------===//
@@ -72,13 +63,8 @@ LogicalResult IotaOp::verify() { return verifyExtents(*this, getExtents()); }
 // MatmulOp
 //===----------------------------------------------------------------------===//
 
-void MatmulOp::getEffects(
-    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
-  if (getResult())
-    return;
-  effects.emplace_back(MemoryEffects::Read::get(), &getLeftMutable());
-  effects.emplace_back(MemoryEffects::Read::get(), &getRightMutable());
-  effects.emplace_back(MemoryEffects::Write::get(), &getOutputMutable());
+void MatmulOp::getEffects(ew::Effects &effects) {
+  ew::addArrayEffects(*this, effects);
 }
 
 //===----------------------------------------------------------------------===//

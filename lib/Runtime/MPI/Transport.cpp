@@ -4,6 +4,7 @@
 
 #include "edgewise/Runtime/Error.h"
 
+#include <algorithm>
 #include <climits>
 #include <cstring>
 #include <mpi.h>

@@ -179,24 +179,15 @@ static FailureOr<Value> backpropagate(Draft &draft, ArrayRef<Operation *> ops,
   return cotangents.lookup(source);
 }
 
-/// Renumbers the axes of `draft` so that those of `access` come first, in its
-/// order, as an output's must.
-static void putAxesFirst(Draft &draft, Access &access) {
-  auto order = llvm::filter_to_vector(access.axes,
-                                      [](int axis) { return axis != kUnit; });
-  for (int axis : llvm::seq(draft.getNumAxes()))
+/// Returns all axes, starting with those of `access` in its order, which is how
+/// an output must have them.
+static SmallVector<int> putAxesFirst(const Access &access, int numAxes) {
+  SmallVector<int> order(llvm::make_filter_range(
+      access.axes, [](int axis) { return axis != kUnit; }));
+  for (int axis : llvm::seq(numAxes))
     if (!access.getAxisSet()[axis])
       order.push_back(axis);
-  SmallVector<int> numbers(order.size());
-  SmallVector<Value> extents;
-  for (int axis : order) {
-    numbers[axis] = static_cast<int>(extents.size());
-    extents.push_back(draft.extents[axis]);
-  }
-  draft.extents = extents;
-  renumber(access, numbers);
-  for (Draft::Input &input : draft.inputs)
-    renumber(input.access, numbers);
+  return order;
 }
 
 /// Sums `gradient` along each axis where `input` has turned out to stretch:
@@ -251,11 +242,11 @@ static FailureOr<Value> differentiateDense(ImplicitLocOpBuilder &builder,
   if (failed(gradient) || !*gradient)
     return gradient;
 
-  Access output = input.access;
-  output.stretch.reset();
-  putAxesFirst(draft, output);
+  draft.outputs = {{*gradient, input.access}};
+  draft.outputs[0].access.stretch.reset();
+  draft.keepAxes(putAxesFirst(input.access, draft.getNumAxes()));
+  Access output = draft.outputs[0].access;
   draft.b.setLoc(op.getLoc());
-  draft.outputs = {{*gradient, output}};
   draft.removeDeadCode();
   Value sum =
       buildFolds(draft, *gradient, AtomicRMWKind::addf, ~output.getAxisSet());

@@ -131,7 +131,7 @@ func::FuncOp Sharder::survey(func::FuncOp function) {
 
 void Sharder::replace(ImplicitLocOpBuilder &b, Value old, Value replacement) {
   if (splits.get(old) != EW_WHOLE)
-    old.setType(withDynamicRows(old.getType()));
+    old.setType(withAnyRows(old.getType()));
   splits.copy(old, replacement);
   if (replacement.getType() != old.getType()) {
     replacement = tensor::CastOp::create(b, old.getType(), replacement);
@@ -354,7 +354,7 @@ LogicalResult Sharder::rewriteSlice(OffsetSizeAndStrideOpInterface op,
   if (extraction)
     replace(b, extraction,
             tensor::ExtractSliceOp::create(
-                b, withDynamicRows(extraction.getType()),
+                b, cast<RankedTensorType>(withAnyRows(extraction.getType())),
                 extraction.getSource(), offsets, sizes, strides));
   else
     replace(b, insertion,
@@ -371,7 +371,7 @@ LogicalResult Sharder::rewriteRows(Operation *op, int32_t split) {
   if (auto slice = dyn_cast<OffsetSizeAndStrideOpInterface>(op))
     return rewriteSlice(slice, split);
   if (isa<tensor::CastOp>(op)) {
-    result.setType(withDynamicRows(result.getType()));
+    result.setType(withAnyRows(result.getType()));
     return success();
   }
   if (isa<ConstantOp>(op) && split != EW_BY_NODE)
@@ -438,7 +438,7 @@ LogicalResult Sharder::rewrite(Operation *op) {
              op->getResults(),
              loop ? ValueRange(loop.getRegionIterArgs()) : ValueRange()))
       if (splits.get(value) != EW_WHOLE)
-        value.setType(withDynamicRows(value.getType()));
+        value.setType(withAnyRows(value.getType()));
     return success();
   }
   if (op->getNumResults() == 1 && splits.get(op->getResult(0)) != EW_WHOLE)

@@ -12,10 +12,6 @@ using namespace mlir;
 using namespace mlir::arith;
 using namespace mlir::ew;
 
-RankedTensorType ew::withDynamicRows(Type type) {
-  return cast<RankedTensorType>(withAnyRows(type));
-}
-
 Share::Share(func::FuncOp function, const Splits &splits)
     : function(function), splits(splits), declared(getDeclaredType(function)) {
   for (Value result : function.front().back().getOperands())
@@ -67,11 +63,8 @@ void Share::splitArgument(BlockArgument argument) {
     function.removeArgAttr(number, b.getStringAttr(EWDialect::kStaticAttrName));
 
   Value whole = addArgument(b.getIndexType(), EW_WHOLE, EW_WHOLE_ROWS);
-  if (auto example = function.getArgAttrOfType<DenseI64ArrayAttr>(
-          number, EWDialect::kExampleAttrName))
-    function.setArgAttr(function.getNumArguments() - 1,
-                        EWDialect::kExampleAttrName,
-                        b.getDenseI64ArrayAttr(example[0]));
+  if (DenseI64ArrayAttr example = getExample(argument))
+    setExample(whole, example[0]);
   for (Operation *user : llvm::to_vector(argument.getUsers()))
     if (auto dim = dyn_cast<tensor::DimOp>(user);
         dim && dim.getConstantIndex() == 0)
@@ -87,7 +80,7 @@ void Share::splitArgument(BlockArgument argument) {
   if (!type.isDynamicDim(0))
     require(whole, ConstantIndexOp::create(b, type.getDimSize(0)),
             ", but its type says");
-  argument.setType(withDynamicRows(type));
+  argument.setType(withAnyRows(type));
   require(tensor::DimOp::create(b, argument, 0), buildRows(b, split, whole),
           " on this rank, but its share is");
 }
@@ -111,23 +104,17 @@ void Share::finish(int64_t numRanks) {
       function.setResultAttr(number, EWDialect::kShardAttrName,
                              builder.getDenseI32ArrayAttr({split, EW_VALUE}));
 
-  auto note = [&](Value argument, ArrayRef<int64_t> numbers) {
-    function.setArgAttr(cast<BlockArgument>(argument).getArgNumber(),
-                        EWDialect::kExampleAttrName,
-                        builder.getDenseI64ArrayAttr(numbers));
-  };
   for (BlockArgument argument :
        function.getArguments().take_front(declared.getNumInputs())) {
-    auto example = function.getArgAttrOfType<DenseI64ArrayAttr>(
-        argument.getArgNumber(), EWDialect::kExampleAttrName);
+    DenseI64ArrayAttr example = getExample(argument);
     int32_t split = splits.get(argument);
     if (!example || split == EW_WHOLE)
       continue;
     SmallVector<int64_t> shape(example.asArrayRef());
     shape[0] = llvm::divideCeilSigned(shape[0], std::max<int64_t>(numRanks, 1));
-    note(argument, shape);
-    note(split == EW_BY_NODE ? endNode : getEdgeNumbers(split), shape[0]);
-    note(firstNode, 0);
+    setExample(argument, shape);
+    setExample(split == EW_BY_NODE ? endNode : getEdgeNumbers(split), shape[0]);
+    setExample(firstNode, 0);
   }
 
   SmallVector<Type> inputs(function.front().getArgumentTypes());

@@ -39,9 +39,6 @@ private:
   SmallVector<Value> edgeNumbers;
 };
 
-/// Returns `type` with any number of rows.
-RankedTensorType withDynamicRows(Type type);
-
 } // namespace mlir::ew
 
 #endif // EDGEWISE_LIB_TRANSFORMS_SHARDING_SHARE_H

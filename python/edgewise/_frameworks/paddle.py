@@ -1,5 +1,6 @@
 """Paddle's tensors and autograd."""
 
+import itertools
 from collections.abc import Hashable, Sequence
 from typing import Any, NoReturn
 
@@ -49,9 +50,7 @@ class _Call(paddle.autograd.PyLayer):
             raise RuntimeError("a tensor that the gradient needs was modified in place")
         saved = iter(tensors)
         operands = [next(saved) if other is None else other for other in context.others]
-        operands += [
-            each for each, kept in zip(cotangents, context.are_floats, strict=True) if kept
-        ]
+        operands += itertools.compress(cotangents, context.are_floats)
         wanted = tuple(index for index, need in enumerate(context.needed) if need)
         results = _Gradient.apply(context.resolve(wanted), context.gpu, *operands)
         gradients = dict(zip(wanted, _as_tuple(results), strict=True))

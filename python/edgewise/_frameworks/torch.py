@@ -1,6 +1,7 @@
 """PyTorch's tensors and autograd."""
 
 import ctypes
+import itertools
 import os
 from collections.abc import Hashable, Sequence
 from typing import Any, NoReturn
@@ -43,9 +44,7 @@ class _Call(torch.autograd.Function):
         needed = context.needs_input_grad[2:]
         saved = zip(context.saved_tensors, context.others, strict=True)
         operands = [other if tensor is None else tensor for tensor, other in saved]
-        operands += [
-            each for each, kept in zip(cotangents, context.are_floats, strict=True) if kept
-        ]
+        operands += itertools.compress(cotangents, context.are_floats)
         function = context.resolve(tuple(index for index, need in enumerate(needed) if need))
         if torch.is_grad_enabled():
             gradients = iter(_Gradient.apply(function, context.gpu, *operands))

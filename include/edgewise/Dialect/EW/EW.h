@@ -29,6 +29,10 @@ namespace mlir::ew {
 /// Returns whether `value` is a function's argument marked `{ew.static}`.
 bool isStaticArgument(Value value);
 
+/// Returns the `ew.example` of a function's argument, or null.
+DenseI64ArrayAttr getExample(Value argument);
+void setExample(Value argument, ArrayRef<int64_t> numbers);
+
 /// Returns the type of `function` with the element types and labels that it was
 /// written with.
 FunctionType getDeclaredType(FunctionOpInterface function);

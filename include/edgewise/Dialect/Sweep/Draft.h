@@ -72,6 +72,9 @@ struct Draft {
   /// Erases the arithmetic and the inputs that no output needs.
   void removeDeadCode();
 
+  /// Renumbers the axes to be those of `order`. Others become units.
+  void keepAxes(ArrayRef<int> order);
+
   /// Builds the op with `value` as its one output, and returns the result.
   Value yield(ImplicitLocOpBuilder &builder, Value value, const Access &access);
   Value yield(ImplicitLocOpBuilder &builder, Value value,

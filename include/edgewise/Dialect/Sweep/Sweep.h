@@ -3,6 +3,7 @@
 #ifndef EDGEWISE_DIALECT_SWEEP_SWEEP_H
 #define EDGEWISE_DIALECT_SWEEP_SWEEP_H
 
+#include "edgewise/Dialect/EW/Labels.h"
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Builders.h"

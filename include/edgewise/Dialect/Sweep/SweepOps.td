@@ -187,6 +187,15 @@ def Sweep_GenericOp : Sweep_Op<"generic", [
 
     Domain getDomain(OpOperand &array) { return getAccess(array).getDomain(); }
 
+    bool hasArrayIn(Domain domain) {
+      return llvm::any_of(getArrays(), [&](OpOperand &array) {
+        return getDomain(array) == domain;
+      });
+    }
+
+    /// Returns where the op runs, once its tensors are buffers.
+    ew::Place getPlace() { return ew::getPlace(getOutputs()[0].getType()); }
+
     unsigned getNumAxes() { return getExtents().size(); }
 
     /// Returns what the body yields for each output.
