@@ -19,6 +19,7 @@ set(sources
   Memory.cpp
   Module.cpp
   ParallelDo.cpp
+  Pick.cpp
   RankEntries.cpp
   Ranks.cpp
   Runtime.cpp

@@ -2,7 +2,7 @@
 //
 // Sorting edges costs more than one sweep over narrow rows saves. Instead each
 // thread owns a range of destinations and reads all the edges, a block at a
-// time. It picks out its own without branching, checks them, and hands them to
+// time. It picks out its own, checks them, and hands them to
 // a kernel that reduces them straight into the result.
 //
 // Only the first part of a long row is reduced that way. Its further edges are
@@ -13,6 +13,7 @@
 #include "Call.h"
 #include "Graph.h"
 #include "Indices.h"
+#include "Pick.h"
 #include "Status.h"
 #include "Sweep.h"
 #include "ThreadPool.h"
@@ -109,18 +110,14 @@ void Owner::accumulate(const Graph &graph, const Source *sources,
                        const Destination *destinations) {
   const int64_t total = graph.getSources().size;
   const uint64_t numSources = graph.getSources().bound;
-  const uint64_t firstRow = begin, numRows = end - begin;
   uint32_t *const counts = degrees.data;
   std::array<uint32_t, kBlockLength + kEwrtLookahead> ids{}, from{}, to{};
 
   for (int64_t first = 0; first < total; first += kBlockLength) {
-    int64_t last = std::min(first + kBlockLength, total);
-    int64_t numPicked = 0;
-#pragma unroll 4
-    for (int64_t id = first; id < last; ++id) {
-      ids[numPicked] = id;
-      numPicked += static_cast<uint64_t>(destinations[id]) - firstRow < numRows;
-    }
+    int64_t numPicked =
+        pickEdges(graph.getSources(), graph.getDestinations(),
+                  {first, std::min(first + kBlockLength, total)}, {begin, end},
+                  ids.data());
 
     int64_t size = 0;
     for (int64_t index = 0; index < numPicked; ++index) {

@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Runtime/Sweep.h"
+#include "Runtime/Pick.h"
 
 #include "RandomGraph.h"
 #include "Runtime/Call.h"
@@ -152,6 +153,33 @@ TEST(Sweep, NoTraversalFollowsABadIndex) {
       EXPECT_THAT([&] { runSweep(graph, traverse); },
                   testing::ThrowsMessage<Error>(testing::HasSubstr(message)));
   }
+}
+
+template <typename Index>
+static void checkPicks() {
+  std::mt19937 random(0);
+  std::array<Index, 6> choices = {
+      std::numeric_limits<Index>::min(),    -1, 2, 3, 4,
+      std::numeric_limits<Index>::max() - 1};
+  for (int64_t size = 0; size < 100; ++size) {
+    std::vector<Index> rows(size);
+    std::vector<uint32_t> expected;
+    int64_t first = size / 3;
+    for (int64_t id = first; id < size; ++id) {
+      rows[id] = choices[random() % choices.size()];
+      if (rows[id] == 2 || rows[id] == 3)
+        expected.push_back(id);
+    }
+    EwrtIndices ends = {rows.data(), size, sizeof(Index), 5, "dst"};
+    std::vector<uint32_t> ids(size - first);
+    ids.resize(pickEdges(ends, ends, {first, size}, {2, 4}, ids.data()));
+    EXPECT_EQ(ids, expected);
+  }
+}
+
+TEST(Sweep, AnOwnerPicksJustItsEdges) {
+  checkPicks<int32_t>();
+  checkPicks<int64_t>();
 }
 
 TEST(Sweep, EdgesAreVisitedOnceWithTheirEnds) {
