@@ -8,6 +8,7 @@
 #include "mlir/Dialect/Math/Transforms/Passes.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/AttrTypeSubElements.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
 namespace mlir::ew {
@@ -16,6 +17,29 @@ namespace mlir::ew {
 } // namespace mlir::ew
 
 using namespace mlir;
+
+/// Returns whether `product` is `value` times a positive, finite constant.
+static bool isScaled(Value product, Value value) {
+  APFloat factor(0.0);
+  return matchPattern(product, m_Op<arith::MulFOp>(matchers::m_Val(value),
+                                                   m_ConstantFloat(&factor))) &&
+         factor.isFiniteNonZero() && !factor.isNegative();
+}
+
+/// The two sides of a leaky ReLU are NaN together and have one sign. So their
+/// maximum is a plain selection: one instruction on x86, in place of six.
+static LogicalResult selectLeakyMaximum(arith::MaximumFOp op,
+                                        PatternRewriter &rewriter) {
+  Value left = op.getLhs(), right = op.getRhs();
+  if (!isScaled(left, right) && !isScaled(right, left))
+    return failure();
+  rewriter.replaceOpWithNewOp<arith::SelectOp>(
+      op,
+      arith::CmpFOp::create(rewriter, op.getLoc(), arith::CmpFPredicate::OGT,
+                            left, right),
+      left, right);
+  return success();
+}
 
 namespace {
 struct ExpandArithmeticPass
@@ -30,6 +54,7 @@ struct ExpandArithmeticPass
     });
 
     RewritePatternSet patterns(&getContext());
+    patterns.add(selectLeakyMaximum);
     arith::populateCeilFloorDivExpandOpsPatterns(patterns);
     arith::populateExpandBFloat16Patterns(patterns);
     populateMathPolynomialApproximationPatterns(patterns, ew::isApproximated);

@@ -15,3 +15,24 @@ func.func @exp(%x: vector<8xf32>) -> vector<8xf32> {
   %0 = math.exp %x : vector<8xf32>
   return %0 : vector<8xf32>
 }
+
+// With another factor, one side alone may be NaN, or the zeros may differ.
+// CHECK-LABEL: func @leaky_relu
+// CHECK: arith.cmpf ogt
+// CHECK: arith.select
+// CHECK-COUNT-3: arith.maximumf
+func.func @leaky_relu(%x: f32) -> (f32, f32, f32, f32) {
+  %slope = arith.constant 0.2 : f32
+  %by_slope = arith.mulf %x, %slope : f32
+  %0 = arith.maximumf %x, %by_slope : f32
+  %negative = arith.constant -0.2 : f32
+  %by_negative = arith.mulf %x, %negative : f32
+  %1 = arith.maximumf %x, %by_negative : f32
+  %zero = arith.constant 0.0 : f32
+  %by_zero = arith.mulf %x, %zero : f32
+  %2 = arith.maximumf %x, %by_zero : f32
+  %infinity = arith.constant 0x7F800000 : f32
+  %by_infinity = arith.mulf %x, %infinity : f32
+  %3 = arith.maximumf %x, %by_infinity : f32
+  return %0, %1, %2, %3 : f32, f32, f32, f32
+}

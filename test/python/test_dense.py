@@ -114,6 +114,17 @@ def test_exp_keeps_special_values(tool):
     np.testing.assert_allclose(out, [[0, 0, np.exp(-80), 1, np.exp(88), INF, INF, NAN]], rtol=1e-6)
 
 
+def test_leaky_relu_keeps_special_values(tool):
+    x = np.float32([-INF, -3, -1e-45, -0.0, 0.0, 1e-45, 3, INF, NAN])
+    type = format_type(x.shape, "f32")
+    body = f"""%slope = arith.constant dense<0.25> : {type}
+        %leak = arith.mulf %a, %slope : {type}
+        %out = arith.maximumf %a, %leak : {type}"""
+    [out] = tool.run(write_function([type], type, body), [x])
+    assert_array_equal(out, np.float32([-INF, -0.75, 0, 0, 0, 1e-45, 3, INF, NAN]))
+    assert_array_equal(np.signbit(out[:-1]), np.signbit(x[:-1]))
+
+
 @pytest.mark.parametrize(("element", "large"), [("f16", 2048), ("bf16", 256)])
 def test_fusion_keeps_every_rounding(tool, element, large):
     type = format_type("?", element)

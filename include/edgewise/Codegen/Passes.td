@@ -103,7 +103,8 @@ def ExpandArithmeticPass : Pass<"ew-expand-arithmetic"> {
     `exp`, `tanh` and `erf` of f32 become polynomials on whole vectors. f64 is
     narrowed to f16 and bf16 through f32, with one rounding. bf16 is converted
     by integer arithmetic and stored as i16: LLVM would call helpers that older
-    C libraries lack, or use instructions that flush subnormals.
+    C libraries lack, or use instructions that flush subnormals. The maximum of
+    a value and a positive multiple of it becomes a selection, which is exact.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect",

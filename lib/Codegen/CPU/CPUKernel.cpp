@@ -10,10 +10,11 @@ using namespace mlir::ew::codegen;
 using namespace mlir::ew::cpu;
 using namespace mlir::sweep;
 
-/// A result this large evicts what the sweep reads, and is gone itself before
-/// it is read. It is written past the caches, which also saves fetching its
-/// lines. The locked instructions that end a parallel loop order those stores.
-constexpr int64_t kStreamingBytes = 12 << 20;
+/// An array this large does not stay in the caches. Such a result would evict
+/// what the sweep reads, so it is written past them, which also saves fetching
+/// its lines. The locked instructions that end a parallel loop order those
+/// stores.
+constexpr int64_t kLargeBytes = 12 << 20;
 
 CPUKernel::CPUKernel(const FeatureSpace &space, const Tiling &tiling,
                      SymbolTable &symbols, const Twine &name)
@@ -29,12 +30,13 @@ CPUKernel::CPUKernel(const FeatureSpace &space, const Tiling &tiling,
                    function.getArgument(1))
                    .getResults());
 
-  for (OpOperand &output : op.getOutputsMutable()) {
-    Array &array = arrays[op.getArrayNumber(output)];
-    if (op.getDomain(output) == Domain::Destination &&
-        hasEqualTiles(array.axes))
+  for (OpOperand &operand : op.getArrays()) {
+    Array &array = arrays[op.getArrayNumber(operand)];
+    if (op.isDpsInit(&operand) ? op.getDomain(operand) == Domain::Destination &&
+                                     hasEqualTiles(array.axes)
+                               : array.elements != nullptr)
       array.isLarge = b.isLess(
-          b.index(kStreamingBytes * 8 / getStorageBits(array.elementType) - 1),
+          b.index(kLargeBytes * 8 / getStorageBits(array.elementType) - 1),
           b.dim(array.elements, 0));
   }
 }

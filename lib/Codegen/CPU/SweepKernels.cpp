@@ -19,11 +19,24 @@ static Type getSpanType(LoopBuilder &b, unsigned width) {
   return MemRefType::get(ShapedType::kDynamic, b.getIntegerType(width));
 }
 
+/// Builds whether rows of `input` are prefetched only as far as the L2 cache.
+/// The L1 cache can await too few lines for rows that are wide, or that come
+/// from memory, as those do that are read once.
+static Value buildIsFar(CPUKernel &kernel, OpOperand &input, int64_t rowSize) {
+  constexpr int64_t kMinFarBytes = 256, kAlwaysFarBytes = 512;
+  const Array &array = kernel.getArray(input);
+  int64_t bytes = rowSize * getElementBytes(array.elementType);
+  bool isFar = kernel.getOp().getDomain(input) == Domain::Edge ||
+               bytes >= kAlwaysFarBytes;
+  if (isFar || bytes < kMinFarBytes)
+    return arith::ConstantIntOp::create(kernel.getBuilder(), isFar, 1);
+  return array.isLarge;
+}
+
 /// Prefetches the rows at `ahead` that `roots` are computed from.
 static void prefetchRows(CPUKernel &kernel, const Tile &tile,
                          const Position &ahead, ValueRange roots) {
   constexpr int64_t kMaxFoldedRowSize = 128;
-  constexpr int64_t kMinFarRowBytes = 256;
   SetVector<Value> reached;
   reached.insert_range(roots);
   for (size_t next = 0; next < reached.size(); ++next)
@@ -44,12 +57,12 @@ static void prefetchRows(CPUKernel &kernel, const Tile &tile,
         folded.value_or(0) <= 0 || *folded > kMaxFoldedRowSize)
       continue;
     int64_t size = tile.getSize(array.axes) * *folded;
-    // The L1 cache can await too few lines for rows that are wide, or that are
-    // read once and so come from memory.
-    bool isFar = op.getDomain(input) == Domain::Edge ||
-                 size * getElementBytes(array.elementType) >= kMinFarRowBytes;
     if (fetched.insert({input.get(), row, size}).second)
-      tile.prefetch(array, row, size, /*isWrite=*/false, isFar);
+      kernel.getBuilder().branch(
+          buildIsFar(kernel, input, size), [&](bool isFar) {
+            tile.prefetch(array, row, size, /*isWrite=*/false, isFar);
+            return LoopBuilder::Values();
+          });
   }
 }
 
