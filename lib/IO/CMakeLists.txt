@@ -14,6 +14,7 @@ add_library(EdgewiseIO STATIC
   Input.cpp
   Literal.cpp
   Npy.cpp
+  NpyHeader.cpp
   Npz.cpp
   Output.cpp
 )

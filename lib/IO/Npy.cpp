@@ -1,21 +1,14 @@
-//===- Npy.cpp - Reading and writing .npy ---------------------------------===//
-//
-// The format, versions 1 to 3, is that of `numpy.lib.format`: a magic string, a
-// version, the header's length, a Python dictionary as the header, and the
-// data.
-//
-//===----------------------------------------------------------------------===//
+//===- Npy.cpp - The elements of an .npy ----------------------------------===//
 
 #include "Npy.h"
+#include "NpyHeader.h"
 
 #include "edgewise/Runtime/Elements.h"
 
 #include <array>
-#include <charconv>
 #include <cstring>
 #include <iomanip>
 #include <numeric>
-#include <regex>
 #include <vector>
 
 using namespace edgewise;
@@ -23,119 +16,8 @@ using namespace edgewise::io;
 
 static_assert(std::endian::native == std::endian::little);
 
-constexpr std::string_view kMagic = "\x93NUMPY";
-constexpr size_t kHeaderAlignment = 64;
 /// Elements are read this many at a time, where they cannot be read in place.
 constexpr size_t kChunkSize = 1 << 14;
-
-/// NumPy's own limit.
-constexpr size_t kMaxHeaderBytes = 10000;
-
-//===----------------------------------------------------------------------===//
-// The header
-//===----------------------------------------------------------------------===//
-
-namespace {
-struct Header {
-  /// The type without its byte order, such as `f4`.
-  std::string code;
-  bool isBigEndian;
-  bool isFortranOrder;
-  std::vector<int64_t> shape;
-  /// Up to the first element.
-  size_t bytes;
-};
-} // namespace
-
-template <typename... Parts>
-[[noreturn]] static void fail(const Parts &...message) {
-  throw Error(EW_INVALID_ARGUMENT, message...);
-}
-
-static std::string readHeaderBytes(const ByteSource &source, size_t size) {
-  std::string bytes(size, '\0');
-  if (source.read(bytes) < size)
-    fail("the file is truncated: it ends inside its header");
-  return bytes;
-}
-
-namespace {
-/// An entry of the header's dictionary.
-class Field {
-public:
-  Field(const char *key, const char *pattern, const char *expected)
-      : key(key), expected(expected),
-        entry(concat("['\"]", key, "['\"] {0,9}: {0,9}", pattern)) {}
-
-  /// Returns the first group of the pattern.
-  std::string find(const std::string &dictionary) const {
-    std::smatch match;
-    if (!std::regex_search(dictionary, match, entry))
-      fail("its header has no '", key, "' that is ", expected);
-    return match[1];
-  }
-
-private:
-  const char *key, *expected;
-  std::regex entry;
-};
-} // namespace
-
-static std::vector<int64_t> parseShape(const std::string &tuple) {
-  std::vector<int64_t> shape;
-  std::istringstream items(tuple);
-  for (std::string item; std::getline(items >> std::ws, item, ',');) {
-    const char *end = item.data() + item.size();
-    auto [rest, error] =
-        std::from_chars(item.data(), end, shape.emplace_back());
-    // Python 2 ends a long integer with L.
-    if (error != std::errc() || shape.back() < 0 ||
-        std::string_view(rest, end).find_first_not_of("L ") != item.npos)
-      fail("its header gives the shape (", tuple, "), which is not valid");
-  }
-  return shape;
-}
-
-static Header readHeader(const ByteSource &source) {
-  std::string magic(kMagic.size(), '\0');
-  magic.resize(source.read(magic));
-  if (magic.empty())
-    fail("the file is empty");
-  if (!kMagic.starts_with(magic))
-    fail("it is not an array as numpy.save or numpy.savez writes them; for a "
-         "graph file, name its column, as file:src");
-  int version = static_cast<unsigned char>(readHeaderBytes(source, 2).front());
-  if (version < 1 || version > 3)
-    fail("it has .npy version ", version, "; versions 1 to 3 are supported");
-
-  std::string lengthBytes = readHeaderBytes(source, version == 1 ? 2 : 4);
-  uint32_t length = 0;
-  std::memcpy(&length, lengthBytes.data(), lengthBytes.size());
-  if (length > kMaxHeaderBytes)
-    fail("its header has ", length, " bytes, but the limit is ",
-         kMaxHeaderBytes);
-  std::string dictionary = readHeaderBytes(source, length);
-
-  static const Field descr("descr", R"(['"]([<>|=][^'"]{1,32}))",
-                           "a plain type; records are not supported");
-  static const Field order("fortran_order", "(True|False)", "True or False");
-  static const Field shape("shape", R"(\(([^)]{0,1000})\))", "a tuple");
-  std::string type = descr.find(dictionary);
-  return {type.substr(1), type.front() == '>', order.find(dictionary) == "True",
-          parseShape(shape.find(dictionary)),
-          kMagic.size() + 2 + lengthBytes.size() + length};
-}
-
-//===----------------------------------------------------------------------===//
-// The data
-//===----------------------------------------------------------------------===//
-
-/// Returns the code under which `dtype` is stored.
-static const char *getCode(EwDType dtype) {
-  constexpr std::array kCodes = {"f2", "f4", "f4", "f8", "i4",
-                                 "i8", "b1", "i1", "u1", "i2"};
-  return kCodes[dtype];
-}
 
 /// Calls `body` with a zero of the C++ type that stands for `code`.
 template <typename Body>
@@ -159,8 +41,9 @@ static void visitCode(const std::string &code, Body body) {
   tryCode("f4", float{});
   tryCode("f8", double{});
   if (!isKnown)
-    fail("it holds elements of NumPy's type '", code,
-         "'; only bool, integers, float16, float32 and float64 are supported");
+    throw Error(
+        EW_INVALID_ARGUMENT, "it holds elements of NumPy's type '", code,
+        "'; only bool, integers, float16, float32 and float64 are supported");
 }
 
 static std::string getTypeName(const std::string &code) {
@@ -172,7 +55,7 @@ namespace {
 /// Reads the data that follows a header.
 class DataReader {
 public:
-  DataReader(const ByteSource &source, const Header &header,
+  DataReader(const ByteSource &source, const NpyHeader &header,
              size_t elementBytes)
       : source(source), header(header), elementBytes(elementBytes) {
     Number bytes = elementBytes;
@@ -219,13 +102,15 @@ public:
 
 private:
   [[noreturn]] void failTruncated(uint64_t present) const {
-    fail("the file is truncated: ", getTypeName(header.code), " of shape ",
-         formatShape(header.shape), " needs ", std::fixed, std::setprecision(0),
-         expectedBytes, " bytes of data, but there are ", present);
+    throw Error(EW_INVALID_ARGUMENT,
+                "the file is truncated: ", getTypeName(header.code),
+                " of shape ", formatShape(header.shape), " needs ", std::fixed,
+                std::setprecision(0), expectedBytes,
+                " bytes of data, but there are ", present);
   }
 
   const ByteSource &source;
-  const Header &header;
+  const NpyHeader &header;
   size_t elementBytes;
   Number expectedBytes;
   uint64_t numRead = 0;
@@ -234,7 +119,7 @@ private:
 /// Walks the elements of a row-major array in the order of the file.
 class Cursor {
 public:
-  explicit Cursor(const Header &header) : shape(header.shape) {
+  explicit Cursor(const NpyHeader &header) : shape(header.shape) {
     size_t stride = 1;
     for (size_t axis = shape.size(); axis-- > 0; stride *= shape[axis])
       axes.push_back({shape[axis], stride, 0});
@@ -273,13 +158,11 @@ private:
   std::vector<Axis> axes;
   size_t offset = 0;
 };
-} // namespace
 
-namespace {
 /// The rows that are wanted of those that a file has.
 class Selection {
 public:
-  Selection(const Rows &rows, const Header &header) : shape(header.shape) {
+  Selection(const Rows &rows, const NpyHeader &header) : shape(header.shape) {
     // A scalar has no rows to choose from.
     if (shape.empty())
       return;
@@ -350,7 +233,7 @@ static void readAsStored(DataReader &reader, const Selection &selection,
 
 /// Calls `body` on each element, in the order of the file.
 template <typename From, typename Body>
-static void forEachElement(DataReader &reader, const Header &header,
+static void forEachElement(DataReader &reader, const NpyHeader &header,
                            Body body) {
   size_t size = std::accumulate(header.shape.begin(), header.shape.end(),
                                 size_t{1}, std::multiplies<>());
@@ -365,7 +248,7 @@ static void forEachElement(DataReader &reader, const Header &header,
 
 /// Reads elements one by one into `array`. Returns a note if any is rounded.
 template <typename From, typename To>
-static std::string readConverting(DataReader &reader, const Header &header,
+static std::string readConverting(DataReader &reader, const NpyHeader &header,
                                   Selection selection, const Array &array) {
   constexpr bool kMayRound = !std::is_integral_v<From> &&
                              !std::is_integral_v<To> &&
@@ -386,9 +269,9 @@ static std::string readConverting(DataReader &reader, const Header &header,
       bool isExact =
           converted && (toNumber(*converted) == value || std::isnan(value));
       if (!converted || (!isExact && !kMayRound))
-        fail("it holds ", getTypeName(header.code), ", and its element ",
-             cursor.formatIndex(), " = ", std::setprecision(20), value,
-             " would change as ", toName);
+        throw Error(EW_INVALID_ARGUMENT, "it holds ", getTypeName(header.code),
+                    ", and its element ", cursor.formatIndex(), " = ",
+                    std::setprecision(20), value, " would change as ", toName);
       isRounded |= !isExact;
       elements[*place * rowSize + offset % rowSize] = *converted;
     }
@@ -400,7 +283,7 @@ static std::string readConverting(DataReader &reader, const Header &header,
 }
 
 Input io::readNpy(const ByteSource &source, EwDType dtype, const Rows &rows) {
-  Header header = readHeader(source);
+  NpyHeader header = readNpyHeader(source);
   std::optional<Input> input;
   visitCode(header.code, [&]<typename From>(From) {
     DataReader reader(source, header, sizeof(From));
@@ -419,7 +302,7 @@ Input io::readNpy(const ByteSource &source, EwDType dtype, const Rows &rows) {
 }
 
 std::vector<int64_t> io::readNpyShape(const ByteSource &source) {
-  Header header = readHeader(source);
+  NpyHeader header = readNpyHeader(source);
   visitCode(header.code, [&](auto element) {
     DataReader checksSize(source, header, sizeof element);
   });
@@ -428,7 +311,7 @@ std::vector<int64_t> io::readNpyShape(const ByteSource &source) {
 
 void io::scanNpy(const ByteSource &source,
                  const std::function<void(int64_t)> &body) {
-  Header header = readHeader(source);
+  NpyHeader header = readNpyHeader(source);
   visitCode(header.code, [&]<typename From>(From) {
     DataReader reader(source, header, sizeof(From));
     forEachElement<From>(reader, header, [&](From element) {
@@ -440,23 +323,7 @@ void io::scanNpy(const ByteSource &source,
   });
 }
 
-void io::writeNpyHeader(std::ostream &stream, EwDType dtype,
-                        std::span<const int64_t> shape) {
-  std::string header = concat("{'descr': '<", getCode(dtype),
-                              "', 'fortran_order': False, 'shape': (");
-  for (int64_t extent : shape)
-    header += concat(extent, ", ");
-  header += ")}";
-  size_t prefixBytes = kMagic.size() + 4;
-  while ((prefixBytes + header.size() + 1) % kHeaderAlignment)
-    header += ' ';
-  header += '\n';
-  stream << kMagic << '\1' << '\0' << static_cast<char>(header.size() & 0xff)
-         << static_cast<char>(header.size() >> 8) << header;
-}
-
 void io::writeNpyElements(std::ostream &stream, const Array &array) {
-
   if (array.getDType() != EW_BF16) {
     std::span<char> bytes = array.getElements<char>();
     stream.write(bytes.data(), std::ssize(bytes));

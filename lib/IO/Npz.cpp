@@ -67,7 +67,6 @@ void io::openNpz(const std::string &path, const std::optional<std::string> &key,
         break;
       total += got;
     }
-
     return total;
   };
   // libzip verifies the checksum only when a read meets the member's end.

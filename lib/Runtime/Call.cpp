@@ -3,8 +3,8 @@
 #include "Call.h"
 
 #include "Graph.h"
+#include "Memory.h"
 #include "edgewise/Runtime/Error.h"
-#include "edgewise/Runtime/Shapes.h"
 
 #include <algorithm>
 
@@ -75,7 +75,7 @@ Device &Call::use(EwPlace place) {
 
 void Call::copyToLedger(EwTensor &tensor) {
   Device &device = use(tensor.place);
-  size_t bytes = getArrayBytes(getShape(tensor), ewDTypeGetSize(tensor.dtype));
+  size_t bytes = getTensorBytes(tensor);
   void *copy = ledger.allocate(bytes, device);
   transfer(device, copy, device, tensor.data, bytes);
   tensor.data = copy;

@@ -46,10 +46,6 @@ std::vector<Offer> runtime::agree(Collective &collective, Offer own) {
   return offers;
 }
 
-size_t runtime::getRowBytes(const EwTensor &block) {
-  return getArrayBytes(getShape(block).subspan(1), ewDTypeGetSize(block.dtype));
-}
-
 EwTensor runtime::gather(std::span<const int32_t> group, const EwTensor &block,
                          bool isForFirst, const Allocate &allocate) {
   Collective collective(group);

@@ -33,8 +33,6 @@ struct Offer {
 /// blocks differ only in their rows.
 std::vector<Offer> agree(Collective &collective, Offer own);
 
-size_t getRowBytes(const EwTensor &block);
-
 /// Joins the members' blocks. If `isForFirst`, the others get no rows.
 EwTensor gather(std::span<const int32_t> group, const EwTensor &block,
                 bool isForFirst, const Allocate &allocate);

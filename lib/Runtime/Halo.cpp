@@ -3,6 +3,7 @@
 #include "Halo.h"
 #include "Indices.h"
 #include "Ledger.h"
+#include "Memory.h"
 #include "ThreadPool.h"
 
 #include "edgewise/Runtime/Error.h"

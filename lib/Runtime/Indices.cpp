@@ -18,8 +18,8 @@ using namespace edgewise::runtime;
 
 constexpr double kScanCycles = 0.5;
 
-bool runtime::areInRange(const EwrtIndices &indices, int64_t begin,
-                         int64_t end) {
+/// Returns whether the indices at positions `[begin, end)` are all valid.
+static bool areInRange(const EwrtIndices &indices, int64_t begin, int64_t end) {
   return visit(indices, [&](const auto *data) {
     uint64_t last = indices.bound - 1;
     uint64_t signs = 0;

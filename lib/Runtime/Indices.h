@@ -20,9 +20,6 @@ inline int64_t getIndex(const EwrtIndices &indices, int64_t position) {
                [&](const auto *data) -> int64_t { return data[position]; });
 }
 
-/// Returns whether the indices at positions `[begin, end)` are all valid.
-bool areInRange(const EwrtIndices &indices, int64_t begin, int64_t end);
-
 /// Throws an error that names the first invalid index, if there is one.
 void checkRange(const EwrtIndices &indices);
 

@@ -1,4 +1,4 @@
-//===- KeptGraphs.h - Graphs that outlive a call ---*- C++ -*-===//
+//===- KeptGraphs.h - Graphs that outlive a call ----------------*- C++ -*-===//
 
 #ifndef EDGEWISE_LIB_RUNTIME_KEPTGRAPHS_H
 #define EDGEWISE_LIB_RUNTIME_KEPTGRAPHS_H

@@ -3,6 +3,7 @@
 #include "Memory.h"
 
 #include "edgewise/Runtime/Error.h"
+#include "edgewise/Runtime/Place.h"
 #include "edgewise/Runtime/Shapes.h"
 
 #include <algorithm>
@@ -93,4 +94,16 @@ size_t runtime::getTensorBytes(const EwTensor &tensor) {
     throw Error(EW_INVALID_ARGUMENT, "rank ", tensor.rank,
                 " is not between 0 and ", EW_MAX_RANK);
   return getArrayBytes(getShape(tensor), ewDTypeGetSize(tensor.dtype));
+}
+
+size_t runtime::getRowBytes(const EwTensor &tensor) {
+  return getArrayBytes(getShape(tensor).subspan(1),
+                       ewDTypeGetSize(tensor.dtype));
+}
+
+EwTensor runtime::getTensor(const EwrtArray &array, EwDType dtype) {
+  EwTensor tensor = {
+      array.data, dtype, static_cast<int32_t>(array.rank), {}, kHost};
+  std::copy_n(array.shape, array.rank, tensor.shape);
+  return tensor;
 }

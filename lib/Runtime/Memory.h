@@ -3,12 +3,12 @@
 #ifndef EDGEWISE_LIB_RUNTIME_MEMORY_H
 #define EDGEWISE_LIB_RUNTIME_MEMORY_H
 
+#include "edgewise/Runtime/ABI.h"
+
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
-
-#include "edgewise/Runtime/Runtime.h"
 
 namespace edgewise::runtime {
 
@@ -20,6 +20,10 @@ size_t getArrayBytes(std::span<const int64_t> shape, size_t elementBytes);
 
 /// Returns the size of a tensor's data. Throws if it describes no array.
 size_t getTensorBytes(const EwTensor &tensor);
+size_t getRowBytes(const EwTensor &tensor);
+
+/// Views an array on the host as a tensor.
+EwTensor getTensor(const EwrtArray &array, EwDType dtype);
 
 /// Returns uninitialised memory that starts a cache line, never null. Throws
 /// rather than hold more than the machine has: Linux may grant such a request,

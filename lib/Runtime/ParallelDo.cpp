@@ -9,6 +9,7 @@
 #include "ParallelDo.h"
 
 #include "Call.h"
+#include "Memory.h"
 #include "Status.h"
 #include "ThreadPool.h"
 #include "edgewise/Runtime/Shapes.h"
@@ -21,24 +22,12 @@ using namespace edgewise::runtime;
 
 constexpr int64_t kMaxParts = 1 << 16;
 
-/// Returns the bytes of one row.
-static size_t getRowBytes(const EwrtArray &array, const int64_t *shape) {
-  return getArrayBytes({shape + 1, shape + array.rank}, array.elementBytes);
-}
-
-/// Returns a tensor for `array`. A body reads its own types, so only the size
-/// of the elements matters.
-static EwTensor getTensor(const EwrtArray &array) {
-  EwTensor tensor = {array.data,
-                     array.elementBytes == 1   ? EW_I8
-                     : array.elementBytes == 2 ? EW_I16
-                     : array.elementBytes == 4 ? EW_I32
-                                               : EW_I64,
-                     static_cast<int32_t>(array.rank),
-                     {},
-                     kHost};
-  std::copy_n(array.shape, array.rank, tensor.shape);
-  return tensor;
+/// A body reads its own types, so only the size of the elements matters.
+static EwDType getStandInType(const EwrtArray &array) {
+  return array.elementBytes == 1   ? EW_I8
+         : array.elementBytes == 2 ? EW_I16
+         : array.elementBytes == 4 ? EW_I32
+                                   : EW_I64;
 }
 
 namespace {
@@ -66,13 +55,14 @@ void Part::run(const EwrtParallelDo &work, const EwFunction &body,
   std::vector<EwTensor> arguments;
   for (const EwrtArray &array :
        std::span(work.arguments.data, work.arguments.size)) {
-    EwTensor &tensor = arguments.emplace_back(getTensor(array));
+    EwTensor &tensor =
+        arguments.emplace_back(getTensor(array, getStandInType(array)));
     if (std::ssize(arguments) > work.numSplit)
       continue;
     int64_t begin = getPartBegin(array.shape[0], number, work.numPlaces);
     tensor.shape[0] =
         getPartBegin(array.shape[0], number + 1, work.numPlaces) - begin;
-    tensor.data = array.data + begin * getRowBytes(array, array.shape);
+    tensor.data = array.data + begin * getRowBytes(tensor);
   }
   results.resize(body.signature.numResults);
 
@@ -115,8 +105,8 @@ static void join(Call &call, const EwrtParallelDo &work,
           std::span(joined.shape, joined.rank), joined.elementBytes)));
   for (const Part &part : parts) {
     const EwTensor &own = part.results[index];
-    next = std::copy_n(static_cast<const char *>(own.data),
-                       own.shape[0] * getRowBytes(joined, own.shape), next);
+    next = std::copy_n(static_cast<const char *>(own.data), getTensorBytes(own),
+                       next);
   }
 }
 
@@ -127,7 +117,7 @@ void runtime::parallelDo(Call &call, const EwrtParallelDo &work) {
   std::vector<EwParameter> types;
   for (const EwrtArray &result :
        std::span(work.results.data, work.results.size))
-    types.push_back({getTensor(result).dtype,
+    types.push_back({getStandInType(result),
                      static_cast<int32_t>(result.rank),
                      {},
                      /*isStatic=*/false,
@@ -157,8 +147,7 @@ void runtime::parallelDo(Call &call, const EwrtParallelDo &work) {
     call.countPart(part.stats);
     temporaryBytes += part.stats.peakTempBytes;
     for (const EwTensor &result : part.results)
-      resultBytes +=
-          getArrayBytes(getShape(result), ewDTypeGetSize(result.dtype));
+      resultBytes += getTensorBytes(result);
   }
   call.getLedger().countTransient(temporaryBytes + resultBytes);
   for (int64_t index = 0; index < work.results.size; ++index)

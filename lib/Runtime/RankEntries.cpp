@@ -79,16 +79,6 @@ static auto runAt(EwrtCall *call, const char *where, Body body) {
   return result;
 }
 
-static EwTensor getTensor(const EwrtArray &array, int64_t dtype) {
-  EwTensor tensor = {array.data,
-                     static_cast<EwDType>(dtype),
-                     static_cast<int32_t>(array.rank),
-                     {},
-                     kHost};
-  std::copy_n(array.shape, array.rank, tensor.shape);
-  return tensor;
-}
-
 static void observe(Call &call, const char *where, EwExchange exchange) {
   exchange.where = where;
   call.countReceived(exchange.rowBytes * (exchange.isPlanned
@@ -109,7 +99,8 @@ void *ewrtCollective(EwrtCall *call, const char *where,
   return runAt(call, where, [&](Call &call) {
     std::vector<int32_t> group(collective->group.data,
                                collective->group.data + collective->group.size);
-    EwTensor block = getTensor(*collective->block, collective->dtype);
+    EwTensor block =
+        getTensor(*collective->block, static_cast<EwDType>(collective->dtype));
     auto allocate = [&](EwTensor &tensor) {
       tensor.data = call.getLedger().allocate(getTensorBytes(tensor));
     };
@@ -171,7 +162,7 @@ void ewrtHaloMove(EwrtCall *call, const char *where, EwrtHalo *halo,
                   int64_t isShared, int64_t dtype, const EwrtArray *source,
                   char *target) {
   runStep(call, [&, own = static_cast<Halo *>(halo)](Call &call) {
-    EwTensor rows = getTensor(*source, dtype);
+    EwTensor rows = getTensor(*source, static_cast<EwDType>(dtype));
     observe(call, where, locateErrors(where, [&] {
               return isShared ? own->returnRows(rows, target)
                               : own->shareRows(rows, target, call.getLedger());

@@ -3,11 +3,11 @@
 #ifndef EDGEWISE_TOOLS_COMMON_JOB_H
 #define EDGEWISE_TOOLS_COMMON_JOB_H
 
+#include "edgewise/Runtime/Runtime.h"
+
 #include <cstdint>
 #include <string>
 #include <vector>
-
-#include "edgewise/Runtime/Runtime.h"
 
 namespace edgewise {
 
