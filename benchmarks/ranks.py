@@ -113,7 +113,8 @@ def measure(folder: Path) -> Iterator[Row]:
 
     command = prepare(folder, SPMM.program, SPMM.make_inputs(make_grid(2237)))
     alone = launch(0, [*command, f"--output={folder}/alone.npy"])[1]
-    table, most = launch(4, [*command, "--shard", "--explain", f"--output={folder}/sharded.npy"])
+    most = launch(4, [*command, "--shard", f"--output={folder}/sharded.npy"])[1]
+    table = launch(4, [*command, "--shard", "--explain"])[0]
     if (folder / "alone.npy").read_bytes() != (folder / "sharded.npy").read_bytes():
         sys.exit("error: the sharded result differs")
     [(whole, needed)] = re.findall(r"^rows +1 +(\d+) +(\d+)", table, re.M)
