@@ -1,4 +1,4 @@
-//===- ProgramText.cpp - From a file's bytes to text that is safe to parse ===//
+//===- ProgramText.cpp - A file as text that is safe to parse -------------===//
 
 #include "ProgramText.h"
 #include "JIT.h"

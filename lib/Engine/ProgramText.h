@@ -1,5 +1,4 @@
-//===- ProgramText.h - From a file's bytes to text that is safe to parse -*- C++
-//-*-===//
+//===- ProgramText.h - A file as text that is safe to parse -----*- C++ -*-===//
 //
 // MLIR's bytecode reader trusts its input: one wrong bit can make it overrun
 // memory or loop for ever, and it has no limit on nesting. So bytecode is read
