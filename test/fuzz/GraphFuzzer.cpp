@@ -8,6 +8,8 @@
 
 #include "edgewise/IO/GraphFile.h"
 
+#include <algorithm>
+
 using namespace edgewise;
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) try {
