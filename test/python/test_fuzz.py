@@ -16,7 +16,7 @@ from differences import check_gradients
 def choose_seeds():
     seconds = os.environ.get("EDGEWISE_FUZZ_SECONDS")
     if not seconds:
-        yield from range(8)
+        yield from [*range(8), 3567354870]
     deadline = time.monotonic() + float(seconds or 0)
     while time.monotonic() < deadline:
         yield secrets.randbits(32)

@@ -173,6 +173,23 @@ def test_the_bytes_are_those_of_the_manual(tool, ranks, is_local):
     assert shard(tool, ranks).benchmark(unplanned, inputs)["received_bytes"] == whole
 
 
+def test_a_recomputed_value_with_two_readers(tool):
+    """The narrow `x` is exchanged, and all that follows from it is computed again."""
+    program = """!wide = tensor<?x8xf32>
+    func.func @main(%x: tensor<?xf32>, %src: tensor<?xi64>, %dst: tensor<?xi64>) -> !wide {
+      %c0 = arith.constant 0 : index
+      %nodes = tensor.dim %x, %c0 : tensor<?xf32>
+      %empty = tensor.empty(%nodes) : !wide
+      %wide = linalg.broadcast ins(%x : tensor<?xf32>) outs(%empty : !wide) dimensions = [1]
+      %square = arith.mulf %wide, %wide : !wide
+      %sum = arith.addf %wide, %square : !wide
+      %out = ew.send_u_recv sum %sum, %src, %dst : (!wide, tensor<?xi64>, tensor<?xi64>) -> !wide
+      return %out : !wide
+    }"""
+    [out] = shard(tool, 2).run(program, ["[1, 2, 3]", "[0, 1, 2]", "[2, 0, 0]"])
+    assert out.tolist() == [[18] * 8, [0] * 8, [2] * 8]
+
+
 def test_static_work_is_exchanged_once(tool):
     """Only GCN's two layers move rows in a warm call, each at its narrower side."""
     model, nodes = MODELS["gcn"], 20

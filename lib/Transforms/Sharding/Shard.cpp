@@ -182,6 +182,14 @@ Value Sharder::buildMove(ImplicitLocOpBuilder &b, Value rows, const End &end,
       .getResult();
 }
 
+/// Moves `b` on, unless the result `value` is there already.
+static void waitFor(OpBuilder &b, Value value) {
+  Operation *holder =
+      b.getBlock()->findAncestorOpInBlock(*value.getDefiningOp());
+  if (holder && !holder->isBeforeInBlock(&*b.getInsertionPoint()))
+    b.setInsertionPointAfterValue(value);
+}
+
 /// Builds it as early as it can be, so that a loop does not repeat it.
 Value Sharder::buildVisible(Value rows, const End &end) {
   rows = skipCasts(rows);
@@ -189,11 +197,12 @@ Value Sharder::buildVisible(Value rows, const End &end) {
     return known;
   ImplicitLocOpBuilder b(rows.getLoc(), rows.getContext());
   b.setInsertionPointAfterValue(rows);
-  Operation *count = end.own.bound.getDefiningOp();
-  Operation *holder = b.getBlock()->findAncestorOpInBlock(*count);
-  if (holder && (b.getInsertionPoint() == holder->getIterator() ||
-                 b.getInsertionPoint()->isBeforeInBlock(holder)))
-    b.setInsertionPointAfter(count);
+  waitFor(b, end.own.bound);
+  auto buildOperand = [&](Value operand) {
+    Value visible = buildVisible(operand, end);
+    waitFor(b, visible);
+    return visible;
+  };
 
   Operation *op = rows.getDefiningOp();
   Value visible;
@@ -203,14 +212,14 @@ Value Sharder::buildVisible(Value rows, const End &end) {
   } else if (auto view = dyn_cast<ReshapeOp>(op)) {
     SmallVector<Value> shape(view.getExtents());
     shape[0] = end.own.bound;
-    visible = buildReshape(b, buildVisible(view.getSource(), end), shape);
+    visible = buildReshape(b, buildOperand(view.getSource()), shape);
   } else {
     Draft draft(cast<GenericOp>(op));
     draft.outputs[0].replaces = nullptr;
     draft.extents[draft.outputs[0].access.axes[0]] = end.own.bound;
     for (Draft::Input &input : draft.inputs)
       if (splits.get(input.tensor) != EW_WHOLE)
-        input.tensor = buildVisible(input.tensor, end);
+        input.tensor = buildOperand(input.tensor);
     visible = draft.build(b).getResult(0);
   }
   return visibleRows[{rows, end.halo}] = visible;
