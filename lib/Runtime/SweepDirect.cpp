@@ -2,8 +2,8 @@
 //
 // Sorting edges costs more than one sweep over narrow rows saves. Instead each
 // thread owns a range of destinations and reads all the edges, a block at a
-// time. It picks out its own, checks them, and hands them to
-// a kernel that reduces them straight into the result.
+// time. It picks out its own, checks them, and hands them to a kernel that
+// reduces them straight into the result.
 //
 // Only the first part of a long row is reduced that way. Its further edges are
 // set aside and reduced in parts afterwards, exactly as a grouped sweep would.

@@ -123,7 +123,8 @@ def test_bytecode_whose_attribute_holds_itself(tool):
 def test_damaged_bytecode(tool):
     tool.path = BUILD / "bin" / "edgewise-opt"
     path = tool.folder / "program.mlirbc"
-    tool.print(ROOT / "examples" / "gat.mlir", (), "--emit-bytecode", f"-o={path}")
+    # As text, so that the bytes do not depend on where the project lies.
+    tool.print((ROOT / "examples" / "gat.mlir").read_text(), (), "--emit-bytecode", f"-o={path}")
     content, draw = path.read_bytes(), random.Random(0).randrange
     for _ in range(5):
         path.write_bytes(content[: draw(5, len(content))])
