@@ -86,6 +86,8 @@ inline int64_t capExtent(int64_t extent, int64_t most) {
                                        : std::clamp<int64_t>(extent, 1, most);
 }
 
+constexpr int64_t kCacheLineBits = 512;
+
 /// Returns the bits that a scalar of `type` takes in memory.
 inline int64_t getStorageBits(Type type) { return 8 * getElementBytes(type); }
 

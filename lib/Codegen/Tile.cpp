@@ -144,11 +144,30 @@ TileValue Tile::expand(const TileValue &value, AxisSet axes) const {
   return expanded;
 }
 
-TileValue Tile::transpose(const Tile &swapped, const TileValue &value,
-                          unsigned one, unsigned other) const {
+/// Each round swaps the off-diagonal blocks of one size.
+static void transposeSquare(LoopBuilder &b, MutableArrayRef<Value> rows) {
+  int64_t width = std::ssize(rows);
+  for (int64_t block = width / 2; block > 0; block /= 2) {
+    SmallVector<int64_t> lower, upper;
+    for (int64_t lane : llvm::seq(width)) {
+      lower.push_back(lane & block ? width + lane - block : lane);
+      upper.push_back(lane & block ? width + lane : lane + block);
+    }
+    for (int64_t index : llvm::seq(width)) {
+      if (index & block)
+        continue;
+      Value first = rows[index], second = rows[index + block];
+      rows[index] = vector::ShuffleOp::create(b, first, second, lower);
+      rows[index + block] = vector::ShuffleOp::create(b, first, second, upper);
+    }
+  }
+}
+
+TileValue Tile::transpose(const Tile &swapped, TileValue value, unsigned one,
+                          unsigned other) const {
   int64_t width = getWidth(value.axes);
   TileValue result = value;
-  if (shape[one] != width || shape[other] != width) {
+  if (shape[one] != width || shape[other] % width) {
     for (auto [index, vector] : llvm::enumerate(result.vectors)) {
       SmallVector<Point> points =
           getPoints(value.axes, static_cast<int64_t>(index));
@@ -159,23 +178,13 @@ TileValue Tile::transpose(const Tile &swapped, const TileValue &value,
     return result;
   }
 
-  // A square: each round swaps the off-diagonal blocks of one size.
-  for (int64_t block = width / 2; block > 0; block /= 2) {
-    SmallVector<int64_t> lower, upper;
-    for (int64_t lane : llvm::seq(width)) {
-      lower.push_back(lane & block ? width + lane - block : lane);
-      upper.push_back(lane & block ? width + lane : lane + block);
-    }
-    for (int64_t index : llvm::seq(width)) {
-      if (index & block)
-        continue;
-      Value first = result.vectors[index],
-            second = result.vectors[index + block];
-      result.vectors[index] =
-          vector::ShuffleOp::create(b, first, second, lower);
-      result.vectors[index + block] =
-          vector::ShuffleOp::create(b, first, second, upper);
-    }
+  // Squares that lay one below the other come to lie side by side.
+  int64_t numSquares = shape[other] / width;
+  for (int64_t square : llvm::seq(numSquares)) {
+    auto rows = MutableArrayRef(value.vectors).slice(square * width, width);
+    transposeSquare(b, rows);
+    for (auto [row, vector] : llvm::enumerate(rows))
+      result.vectors[row * numSquares + square] = vector;
   }
   return result;
 }

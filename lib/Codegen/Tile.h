@@ -76,7 +76,8 @@ public:
   /// `streams`, it bypasses the caches, and must cover whole lines.
   void store(const TileValue &value, const Array &array, Value row,
              bool streams = false) const;
-  /// Returns whether the tile fills whole cache lines of a row-major `array`.
+  /// Returns whether the tile fills whole cache lines of a row-major `array`
+  /// that tiles of its size cover exactly.
   bool coversWholeLines(const Array &array) const;
   /// Prefetches `size` elements from the tile's first on.
   /// If `isFar`, only as far as the L2 cache.
@@ -103,7 +104,7 @@ private:
                            unsigned outer) const;
   /// Given a value on the tile that has two axes swapped, returns it on this
   /// one.
-  TileValue transpose(const Tile &swapped, const TileValue &value, unsigned one,
+  TileValue transpose(const Tile &swapped, TileValue value, unsigned one,
                       unsigned other) const;
   Value loadVector(const Array &array, Value row, int64_t vector) const;
   Value loadContiguous(const Array &array, Value offset, int64_t vector) const;

@@ -8,8 +8,6 @@
 using namespace mlir;
 using namespace mlir::ew::codegen;
 
-constexpr int64_t kCacheLineBits = 512;
-
 /// Booleans are stored as bytes.
 static Type getStoredType(const Array &array) {
   return array.elements ? getElementTypeOrSelf(array.elements)
@@ -183,11 +181,13 @@ TileValue Tile::load(const Array &array, Value row) const {
 
 bool Tile::coversWholeLines(const Array &array) const {
   int64_t lineSize = kCacheLineBits / getStorageBits(array.elementType);
+  if (isMasked(array.axes) || lineSize % getWidth(array.axes))
+    return false;
+  if (array.innermostAxis && shape[*array.innermostAxis] % lineSize == 0)
+    return true;
   std::optional<int64_t> rowSize = getConstantIntValue(array.rowStride);
-  return rowSize && !isMasked(array.axes) &&
-         *rowSize % getSize(array.axes) == 0 &&
-         getSize(array.axes) % lineSize == 0 &&
-         lineSize % getWidth(array.axes) == 0;
+  return rowSize && *rowSize % getSize(array.axes) == 0 &&
+         getSize(array.axes) % lineSize == 0;
 }
 
 void Tile::store(const TileValue &value, const Array &array, Value row,

@@ -39,6 +39,22 @@ static LogicalResult callLibm(ModuleOp module) {
   return applyPartialConversion(module, target, std::move(patterns));
 }
 
+/// LLVM 22 has no non-temporal store of f16 on x86, and silently makes a plain
+/// one. The fence keeps it from undoing the cast to f32.
+static void streamHalvesAsFloats(LLVM::StoreOp op) {
+  auto type = dyn_cast<VectorType>(op.getValue().getType());
+  if (!op.getNontemporal() || !type || !type.getElementType().isF16() ||
+      type.getNumElements() % 2)
+    return;
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  Type floats = VectorType::get(type.getNumElements() / 2, b.getF32Type());
+  op.getValueMutable().assign(
+      LLVM::CallIntrinsicOp::create(
+          b, floats, b.getStringAttr("llvm.arithmetic.fence"),
+          ValueRange(LLVM::BitcastOp::create(b, floats, op.getValue())))
+          .getResult(0));
+}
+
 namespace {
 struct ConvertEWRTToLLVMPass
     : ew::impl::ConvertEWRTToLLVMPassBase<ConvertEWRTToLLVMPass> {
@@ -82,6 +98,7 @@ struct ConvertEWRTToLLVMPass
             applyFullConversion(getOperation(), target, std::move(patterns))))
       return signalPassFailure();
 
+    getOperation().walk(streamHalvesAsFloats);
     for (auto function : getOperation().getOps<LLVM::LLVMFuncOp>())
       if (function.isPrivate() && !function.isExternal())
         function.setLinkage(LLVM::Linkage::Internal);

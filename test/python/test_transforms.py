@@ -108,6 +108,28 @@ def test_a_narrowed_last_lane_spares_its_neighbours(tool, source, target, width)
     assert_same(out, cast(x, target).transpose(TO_NCHW))
 
 
+@pytest.mark.cpu_only
+@pytest.mark.parametrize("cpu", ["native", "x86-64"])
+@pytest.mark.parametrize(
+    ("target", "channels"), [("f16", 32), ("f16", 160), ("f16", 48), ("f32", 16), ("i8", 64)]
+)
+def test_a_result_that_is_written_past_the_caches(tool, cpu, target, channels):
+    """Its 13 MiB are past the threshold, and a map's pixels fill no whole tiles."""
+    count = (13 << 20) // (channels * 23 * 9 * np.dtype(TYPES[target]).itemsize)
+    x = 50 * np.random.default_rng(0).standard_normal((count, channels, 23, 9), np.float32)
+    program = write_convert(image("f32", "nchw"), image(target, "nhwc"))
+    assert_same(tool.run(program, [x], f"--cpu={cpu}")[0], cast(x, target).transpose(TO_NHWC))
+
+
+@pytest.mark.cpu_only
+@pytest.mark.parametrize("cpu", ["haswell", "znver4", "sapphirerapids"])
+@pytest.mark.parametrize("target", ["f16", "bf16", "f32"])
+def test_non_temporal_stores_reach_the_assembly(tool, cpu, target):
+    program = write_convert(image("f32", "nchw"), image(target, "nhwc"))
+    x = np.zeros((1, 32, 4, 4), np.float32)
+    assert "movnt" in tool.print(program, [x], "--emit=asm", f"--cpu={cpu}")
+
+
 def test_convert_crosses_memory_once(tool, programs):
     x = np.random.default_rng(0).standard_normal((4, 64, 56, 56), np.float32)
     [out] = tool.run(programs / "convert.mlir", [x])

@@ -32,9 +32,7 @@ CPUKernel::CPUKernel(const FeatureSpace &space, const Tiling &tiling,
 
   for (OpOperand &operand : op.getArrays()) {
     Array &array = arrays[op.getArrayNumber(operand)];
-    if (op.isDpsInit(&operand) ? op.getDomain(operand) == Domain::Destination &&
-                                     hasEqualTiles(array.axes)
-                               : array.elements != nullptr)
+    if (op.isDpsInit(&operand) ? mayStream(operand) : array.elements != nullptr)
       array.isLarge = b.isLess(
           b.index(kLargeBytes * 8 / getStorageBits(array.elementType) - 1),
           b.dim(array.elements, 0));
@@ -45,13 +43,25 @@ ValueRange CPUKernel::unpackTask(TypeRange types) {
   return ewrt::UnpackOp::create(b, types, function.getArgument(2)).getResults();
 }
 
-/// Returns whether the tiles of a row along `axes` are contiguous and equally
-/// large, so that each starts at a multiple of their size.
-bool CPUKernel::hasEqualTiles(AxisSet axes) const {
-  return !tiling.maskedAxis &&
+/// Returns whether whole tiles leave nothing of `axis` over.
+bool CPUKernel::isCoveredExactly(unsigned axis) const {
+  int64_t extent = space.getShape()[axis], step = tiling.steps[axis];
+  return step == 1 || (ShapedType::isStatic(extent) && extent % step == 0);
+}
+
+/// Returns whether `output` is written in contiguous runs that each start at a
+/// multiple of their size: the tiles of a row, or the rows of a transposed
+/// tile.
+bool CPUKernel::mayStream(OpOperand &output) {
+  const Array &array = getArray(output);
+  if (!tiling.blocks.empty())
+    return array.innermostAxis && isCoveredExactly(*array.innermostAxis) &&
+           tiling.steps[*array.innermostAxis] *
+                   getStorageBits(array.elementType) >=
+               kCacheLineBits;
+  return op.getDomain(output) == Domain::Destination && !tiling.maskedAxis &&
          llvm::all_of(llvm::seq(space.getNumAxes()), [&](unsigned axis) {
-           return !axes[axis] ||
-                  space.getShape()[axis] % tiling.steps[axis] == 0;
+           return !array.axes[axis] || isCoveredExactly(axis);
          });
 }
 
@@ -112,11 +122,14 @@ void CPUKernel::coverAxis(unsigned axis, Value begin, Value end,
   Value covered = b.add(begin, b.floorTo(b.sub(end, begin), step));
   cover(begin, covered, step, /*isMasked=*/false);
 
+  if (isCoveredExactly(axis))
+    return;
+
   // What is left over: in masked vectors, as one smaller tile, or point by
   // point.
   if (tiling.maskedAxis == axis)
     cover(covered, end, op.getScheduleAttr().getLanes(), /*isMasked=*/true);
-  else if (step > 1)
+  else
     cover(covered, end,
           std::max<int64_t>(
               getConstantIntValue(b.sub(end, covered)).value_or(1), 1),

@@ -55,7 +55,8 @@ private:
   /// For each axis, the points to cover; null for one that is left out.
   using Box = SmallVector<std::pair<Value, Value>>;
 
-  bool hasEqualTiles(AxisSet axes) const;
+  bool isCoveredExactly(unsigned axis) const;
+  bool mayStream(OpOperand &output);
   Box getBox(AxisSet axes);
   void coverAxesFrom(unsigned axis, const Box &box, const Tile &tile,
                      TileBuilder buildBody);

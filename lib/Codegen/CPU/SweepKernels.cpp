@@ -107,7 +107,7 @@ static void buildPass(CPUKernel &kernel, Evaluator &row, unsigned number,
 void cpu::buildDenseKernel(CPUKernel &kernel) {
   auto buildTile = [&](const Tile &tile) {
     Evaluator point(kernel, tile, {});
-    storeRow(point);
+    storeRow(point, /*mayStream=*/true);
   };
   const Tiling &tiling = kernel.getTiling();
   if (!tiling.sharesFirstAxis && tiling.blocks.empty())

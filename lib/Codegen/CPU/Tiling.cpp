@@ -21,6 +21,9 @@ constexpr int64_t kMaxContractionRows = 8;
 /// lines both where it reads and where it writes.
 constexpr int64_t kBlockSize = 1 << 14, kBlockSide = 1 << 7;
 
+/// A transposition's tile holds at most this many squares side by side.
+constexpr int64_t kMaxSquares = 4;
+
 /// A dense sweep of fewer points than this is not worth sharing.
 constexpr int64_t kMinSharedSize = 4096;
 
@@ -57,25 +60,40 @@ static void tileContraction(Tiling &tiling, ArrayRef<int64_t> shape,
   tiling.maskedAxis = columns;
 }
 
+/// Returns how many elements of the narrowest output fill a cache line.
+static int64_t getLineSize(GenericOp op) {
+  int64_t size = 1;
+  for (Type type : op.getYieldedValues().getTypes())
+    size = std::max(size, kCacheLineBits / getStorageBits(type));
+  return size;
+}
+
 /// `across` is the axis along which an input is stored.
 static void tileTransposition(Tiling &tiling, ArrayRef<int64_t> shape,
-                              unsigned across, int64_t lanes) {
+                              unsigned across, int64_t lanes,
+                              int64_t lineSize) {
   unsigned last = shape.size() - 1;
   tiling.steps[across] = capExtent(shape[across], lanes);
   // Narrow rows that follow each other share their vectors.
   tiling.steps[last] =
       across + 1 == last ? capExtent(shape[last], lanes) : lanes;
-  if (tiling.steps[last] == lanes)
+  if (tiling.steps[across] == lanes && ShapedType::isStatic(shape[last]) &&
+      shape[last] > 0 && shape[last] % lineSize == 0 &&
+      lineSize <= kMaxSquares * lanes)
+    tiling.steps[last] = lineSize;
+  else if (tiling.steps[last] == lanes)
     tiling.maskedAxis = last;
 
-  auto roundUp = [&](int64_t size) {
-    return static_cast<int64_t>(llvm::alignTo(size, lanes));
+  auto roundUp = [&](int64_t size, unsigned axis) {
+    return static_cast<int64_t>(
+        llvm::alignTo(size, std::max(lanes, tiling.steps[axis])));
   };
   tiling.blocks.assign(shape.size(), 1);
-  tiling.blocks[last] = roundUp(capExtent(
-      shape[last], kBlockSize / capExtent(shape[across], kBlockSide)));
+  tiling.blocks[last] = roundUp(
+      capExtent(shape[last], kBlockSize / capExtent(shape[across], kBlockSide)),
+      last);
   tiling.blocks[across] =
-      roundUp(kBlockSize / capExtent(shape[last], tiling.blocks[last]));
+      roundUp(kBlockSize / capExtent(shape[last], tiling.blocks[last]), across);
 }
 
 /// Takes whole axes from the inside out, for as long as they fit.
@@ -134,7 +152,8 @@ Tiling::Tiling(const FeatureSpace &space) : steps(space.getNumAxes(), 1) {
   SmallVector<int64_t> shape(
       space.getShape().take_front(space.getFreeAxes().count()));
   if (std::optional<unsigned> across = space.findTransposedAxis()) {
-    tileTransposition(*this, shape, *across, schedule.getLanes());
+    tileTransposition(*this, shape, *across, schedule.getLanes(),
+                      getLineSize(op));
     return;
   }
   sharesFirstAxis =

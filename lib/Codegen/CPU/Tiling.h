@@ -15,7 +15,8 @@ using codegen::FeatureSpace;
 /// point along the rest, so that its part of a row is contiguous. A sum of
 /// outer products, such as a matmul, gets a few vectors of several rows
 /// instead, so that each value that is loaded is used many times. A
-/// transposition gets a square, which it loads and stores in whole vectors.
+/// transposition gets a square, which it loads and stores in whole vectors, or
+/// as many side by side as fill whole cache lines of its result.
 struct Tiling {
   explicit Tiling(const FeatureSpace &space);
 
