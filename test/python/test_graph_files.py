@@ -67,6 +67,11 @@ def test_sharded(tool, data):
     check_product(tool.on(2, "--shard"), data / "mtx" / "west0067.mtx")
 
 
+def compress(content):
+    """With no time stamp, since a test's name holds these bytes and every worker must agree."""
+    return gzip.compress(content, mtime=0)
+
+
 def read(tmp_path, content, name="graph.txt"):
     (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
     return ew.Graph.read(tmp_path / name)
@@ -78,7 +83,7 @@ def read(tmp_path, content, name="graph.txt"):
         "0 2 0.5\n10 1 -3\n",
         "# Directed graph\n# FromNodeId\tToNodeId\n0\t2\t0.5\n10\t1\t-3",
         "% asym weighted\n% 2 11 11\n0 2  .5\t1700000000\n10 1  -3\t1700000001\n",
-        gzip.compress(b"0,2,0.5\n") + gzip.compress(b"10,1,-3\n"),
+        compress(b"0,2,0.5\n") + compress(b"10,1,-3\n"),
         "\ufeffsource,target,weight\r\n0,2,5E-1\r\n\r\n,,\r\n10,1,-3\r\n",
         "0,2,0.5\r10,1,-3\r",
         "sep=;\nRoads of 2024;;\n\nVon;Nach;Gewicht\n0;2;0,5\n10;1;-3,00\n",
@@ -90,9 +95,7 @@ def read(tmp_path, content, name="graph.txt"):
         ",0 , 2 , +0.5,\n,10 , 1 , -3,\n",
         "  0.0e+00 2.0e+00 5.0e-01 # first\n  1.0e+01 1.0e+00 -3.0e+00\n",
         BANNER + "% a comment\n\n11 11 2\n3 1 0.5\n2 11 -3\n",
-        gzip.compress(
-            ("\ufeff\n" + BANNER.upper()[1:] + "11 11 2\r\n3\t1\t.5\r\n\r\n2 11 -3").encode()
-        ),
+        compress(("\ufeff\n" + BANNER.upper()[1:] + "11 11 2\r\n3\t1\t.5\r\n\r\n2 11 -3").encode()),
     ],
 )
 def test_ways_of_saving(tmp_path, content):
@@ -137,7 +140,7 @@ def test_lines_across_buffers(tmp_path):
         ("src dst\n1 0 1\n", "line 1: 'src dst' names 2 columns, but the first edge has 3"),
         ("0 1\n".encode("utf-16"), "UTF-16"),
         pytest.param("#" * 2**21, "line 1: it is longer than the limit", id="long"),
-        (gzip.compress(b"0 1\n" * 999, mtime=0)[:-9], "unexpected end of file"),
+        (compress(b"0 1\n" * 999)[:-9], "unexpected end of file"),
         (BANNER.replace("real", "complex"), "line 1: the field is 'complex', but must be real or"),
         (BANNER.replace("coordinate", "array"), "line 1: the format is 'array'"),
         (BANNER, "ends before the matrix's size"),
