@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+import sys
 import zlib
 from pathlib import Path
 
@@ -126,6 +127,13 @@ def tool(request, tmp_path):
 def kernel_cache(tmp_path_factory):
     """Keeps the Python package out of the user's own cache."""
     os.environ["EDGEWISE_CACHE_DIR"] = str(tmp_path_factory.mktemp("kernels"))
+
+
+@pytest.fixture(autouse=True)
+def seed_torch():
+    """A test draws the same numbers whichever tests ran before it."""
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(0)
 
 
 @pytest.fixture(scope="session")
