@@ -58,9 +58,9 @@ function(edgewise_reference page source)
   add_dependencies(edgewise-reference edgewise-reference-${page})
 endfunction()
 
-# Like LLVM itself. Its libraries have no assertions, and some of their classes
-# change size with NDEBUG, so it is defined in every build type.
-set(EDGEWISE_COMPILER_FLAGS -fno-exceptions -DNDEBUG -ffunction-sections)
+# Like LLVM itself. Assertions may be on although its libraries have none, as
+# long as no pass declares a `Pass::Statistic`, whose size depends on NDEBUG.
+set(EDGEWISE_COMPILER_FLAGS -fno-exceptions -ffunction-sections)
 
 add_library(EdgewisePrecompiled OBJECT ${PROJECT_SOURCE_DIR}/cmake/Empty.cpp)
 target_compile_options(EdgewisePrecompiled PRIVATE ${EDGEWISE_COMPILER_FLAGS})

@@ -50,11 +50,11 @@ build() {
   cmake --build --preset "$preset" ${1:+--target "$@"} >&2
 }
 
-# Builds the wheel in build/dist from the objects of the default preset.
+# Builds the wheel in build/dist from the objects of a preset: build_wheel PRESET
 build_wheel() {
   install_packages python3-dev
   pip_install -r scripts/requirements/build.txt
-  build default
+  build "$1"
   step "Building the wheel"
   rm -rf build/dist
   .venv/bin/pip wheel --quiet --disable-pip-version-check --no-build-isolation \
@@ -63,7 +63,7 @@ build_wheel() {
 }
 
 install_wheel() {
-  build_wheel
+  build_wheel "$1"
   pip_install --force-reinstall --no-deps build/dist/*.whl
 }
 
