@@ -19,6 +19,7 @@ add_edgewise_compiler_library(EdgewiseSweepDialect
   Sweep/Shapes.cpp
   Sweep/SweepDialect.cpp
   Sweep/SweepOps.cpp
+  Sweep/Work.cpp
 
   LINK_LIBS EdgewiseEWDialect MLIRSCFDialect
 )

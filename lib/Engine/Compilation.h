@@ -32,9 +32,9 @@ public:
   llvm::Expected<SmallString<0>> emit(StringRef stageName);
   llvm::Expected<SmallString<0>> explain(bool asGraph);
   llvm::Expected<CompiledFunction> compile();
+  llvm::Expected<OwningOpRef<ModuleOp>> lowerTo(Stage stage);
 
 private:
-  llvm::Expected<OwningOpRef<ModuleOp>> lowerTo(Stage stage);
   llvm::Expected<std::unique_ptr<llvm::Module>> lowerToLLVMIR();
   llvm::Expected<SmallString<0>> lowerToPTX();
   llvm::Expected<SmallString<0>> lowerToCode(llvm::CodeGenFileType type);

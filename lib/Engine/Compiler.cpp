@@ -9,6 +9,7 @@
 
 #include "edgewise/Dialect/EWRT/EWRT.h"
 #include "edgewise/Runtime/ABI.h"
+#include "edgewise/Transforms/Gradients.h"
 #include "llvm/ADT/StringSet.h"
 
 using namespace mlir;
@@ -64,12 +65,61 @@ EwStatus ewProgramCreate(const char *source, size_t size, const char *name,
   return EW_OK;
 }
 
-EwStatus ewProgramDifferentiate(EwProgram *program, const uint32_t *arguments,
-                                size_t numArguments, bool withResults) {
-  if (llvm::Error error = program->program.differentiate(
-          {arguments, numArguments}, withResults))
+static EwStatus differentiate(EwProgram *program, ArrayRef<unsigned> arguments,
+                              bool withResults, ArrayRef<unsigned> results) {
+  if (llvm::Error error =
+          program->program.differentiate(arguments, withResults, results))
     return report(EW_INVALID_PROGRAM, std::move(error));
   program->signature = program->program.getSignature();
+  return EW_OK;
+}
+
+EwStatus ewProgramDifferentiate(EwProgram *program, const uint32_t *arguments,
+                                size_t numArguments, bool withResults) {
+  return differentiate(program, {arguments, numArguments}, withResults,
+                       /*results=*/{});
+}
+
+EwStatus ewProgramDifferentiateResults(EwProgram *program,
+                                       const uint32_t *arguments,
+                                       size_t numArguments,
+                                       const uint32_t *results,
+                                       size_t numResults) {
+  if (numResults == 0)
+    return ewrtSetError(EW_INVALID_ARGUMENT,
+                        "a gradient is of one result or more");
+  return differentiate(program, {arguments, numArguments},
+                       /*withResults=*/false, {results, numResults});
+}
+
+EwStatus ewProgramFindReachedArguments(EwProgram *program, uint32_t result,
+                                       bool *isReached) {
+  func::FuncOp entry = program->program.getEntry();
+  if (result >= entry.getNumResults())
+    return report(EW_INVALID_ARGUMENT,
+                  llvm::createStringError(
+                      "there is no result " + Twine(result) + ": @" +
+                      entry.getName() + " has " + Twine(entry.getNumResults()) +
+                      ", counted from 0"));
+  BitVector reached = findReachedArguments(entry, result);
+  for (unsigned number : llvm::seq(reached.size()))
+    isReached[number] = reached[number];
+  return EW_OK;
+}
+
+EwStatus ewProgramFindReadArguments(EwProgram *program,
+                                    const EwCompileOptions *options,
+                                    bool *isRead) {
+  Expected<Settings> settings = Settings::create(options);
+  if (!settings)
+    return report(EW_INVALID_ARGUMENT, settings.takeError());
+  Expected<OwningOpRef<ModuleOp>> sweeps =
+      Compilation(program->program, *settings).lowerTo(Stage::Sweeps);
+  if (!sweeps)
+    return report(EW_INVALID_PROGRAM, sweeps.takeError());
+  func::FuncOp entry = program->program.getEntry(**sweeps);
+  for (size_t number : llvm::seq(program->signature->get().numArguments))
+    isRead[number] = areElementsRead(entry.getArgument(number));
   return EW_OK;
 }
 

@@ -4,7 +4,7 @@
 #include "ProgramText.h"
 
 #include "edgewise/Dialect/EW/EW.h"
-#include "edgewise/Transforms/Passes.h"
+#include "edgewise/Transforms/Gradients.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Transforms/Passes.h"
 
@@ -113,24 +113,31 @@ Program::specialize(const EwTensor *examples, bool fixesFeatures) {
 }
 
 llvm::Error Program::differentiate(ArrayRef<unsigned> arguments,
-                                   bool withResults) {
+                                   bool withResults,
+                                   ArrayRef<unsigned> results) {
   if (gradient || arguments.empty())
     return llvm::createStringError(
         "a program is differentiated once, by one argument or more");
-  if (llvm::Error error = diagnose(
-          [&] { return getGradientType(getEntry(), arguments, withResults); }))
+  DifferentiateSweepsPassOptions options = {
+      entry, llvm::to_vector(arguments), withResults, llvm::to_vector(results)};
+  if (llvm::Error error =
+          diagnose([&] { return getGradientType(getEntry(), options); }))
     return error;
-  gradient = {entry, llvm::to_vector(arguments), withResults};
+  gradient = std::move(options);
   return llvm::Error::success();
 }
 
 std::unique_ptr<Signature> Program::getSignature(ModuleOp copy) {
   func::FuncOp function = getEntry(copy);
-  return std::make_unique<Signature>(
-      function, gradient && !copy
-                    ? *getGradientType(function, gradient->arguments,
-                                       gradient->withResults)
-                    : getDeclaredType(function));
+  auto signature = std::make_unique<Signature>(
+      function, gradient && !copy ? *getGradientType(function, *gradient)
+                                  : getDeclaredType(function));
+  // Only a caller that has chosen the results knows of this role.
+  if (copy && gradient && !gradient->seededResults.empty())
+    for (BlockArgument argument : function.getArguments())
+      if (!areElementsRead(argument))
+        signature->markShapeOnly(argument.getArgNumber());
+  return signature;
 }
 
 llvm::Error Program::lower(ModuleOp copy, PipelineConfig config) {

@@ -22,8 +22,15 @@ public:
   /// Makes a function the entry. All that follows needs one.
   llvm::Error select(StringRef entryName);
 
-  /// Makes the program stand for a gradient of its entry.
-  llvm::Error differentiate(ArrayRef<unsigned> arguments, bool withResults);
+  /// Returns the entry, or its counterpart in a copy of the module.
+  func::FuncOp getEntry(ModuleOp copy = nullptr) {
+    return (copy ? copy : *module).lookupSymbol<func::FuncOp>(entry);
+  }
+
+  /// Makes the program stand for a gradient of its entry: that of the given
+  /// `results` or, if there are none, of all its floats.
+  llvm::Error differentiate(ArrayRef<unsigned> arguments, bool withResults,
+                            ArrayRef<unsigned> results = {});
 
   /// Returns the signature of the program, or of a copy that is lowered to
   /// sweeps.
@@ -40,9 +47,6 @@ public:
   llvm::Error diagnose(function_ref<LogicalResult()> body);
 
 private:
-  func::FuncOp getEntry(ModuleOp copy = nullptr) {
-    return (copy ? copy : *module).lookupSymbol<func::FuncOp>(entry);
-  }
   LogicalResult selectEntry();
 
   llvm::SourceMgr sources;

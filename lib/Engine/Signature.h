@@ -21,6 +21,13 @@ public:
 
   const EwSignature &get() const { return signature; }
 
+  /// Gives an argument that has no other role `EW_SHAPE_ONLY`.
+  void markShapeOnly(unsigned number) {
+    if (EwParameter &own = arguments[number];
+        own.role == EW_VALUE && own.split == EW_WHOLE)
+      own.role = EW_SHAPE_ONLY;
+  }
+
 private:
   std::string name;
   std::vector<EwParameter> arguments;

@@ -47,6 +47,10 @@ struct GradientOptions : PassPipelineOptions<GradientOptions> {
   Option<bool> withResults{
       *this, "with-results",
       llvm::cl::desc("Return the function's own results before the gradients")};
+  ListOption<unsigned> results{
+      *this, "results",
+      llvm::cl::desc(
+          "The results that take a cotangent; by default, all floats")};
 };
 } // namespace
 
@@ -90,10 +94,11 @@ void ew::registerPipelines() {
   PassPipelineRegistration<GradientOptions>(
       "ew-differentiate", "Lowers public IR to sweeps and differentiates them",
       [](OpPassManager &pm, const GradientOptions &options) {
-        buildPipeline(pm, {.lastStage = Stage::Sweeps,
-                           .gradient = {{options.entry,
-                                         llvm::to_vector(options.arguments),
-                                         options.withResults}}});
+        buildPipeline(
+            pm, {.lastStage = Stage::Sweeps,
+                 .gradient = {
+                     {options.entry, llvm::to_vector(options.arguments),
+                      options.withResults, llvm::to_vector(options.results)}}});
       });
   registerPassPipeline(
       "ew-pipeline", "Compiles public IR down to the LLVM dialect",

@@ -62,9 +62,8 @@ static void buildSweepsStage(OpPassManager &pm, const PipelineConfig &config) {
 }
 
 static void buildFusedStage(OpPassManager &pm, const PipelineConfig &config) {
-  if (!config.fuse)
-    return;
-  pm.addNestedPass<func::FuncOp>(createFuseSweepsPass());
+  pm.addNestedPass<func::FuncOp>(
+      createFuseSweepsPass({/*keepApart=*/!config.fuse}));
   addCleanUp(pm);
 }
 

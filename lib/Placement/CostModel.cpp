@@ -2,7 +2,8 @@
 
 #include "CostModel.h"
 
-#include "edgewise/Dialect/Sweep/Analysis.h"
+#include "edgewise/Dialect/Sweep/Draft.h"
+#include "edgewise/Dialect/Sweep/Work.h"
 #include "edgewise/Transforms/Static.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -20,7 +21,7 @@ struct Rates {
   double groupedEdges;
 };
 
-struct Work {
+struct Load {
   double operations = 0;
   /// The bytes read and written, each as often as that happens.
   double traffic = 0;
@@ -39,37 +40,39 @@ constexpr double kTransferLatency = 10'000, kTransferRate = 16;
 /// Keeps sums finite, whatever sizes a program claims.
 constexpr double kForever = 1e30;
 
-static Work measure(GenericOp op, const Sizes &sizes) {
+double ew::countOperations(GenericOp op, const Sizes &sizes) {
+  Work work =
+      countWork(op, llvm::map_to_vector(op.getExtents(), [&](Value extent) {
+                  return sizes.get(extent);
+                }));
+  std::optional<Edges> edges = Edges::of(op.getGraph());
+  double numRows = getRequiredTraversal(op) == Traversal::Grouped && edges &&
+                           edges->destination
+                       ? sizes.get(edges->destination.bound)
+                       : 1;
   double numEdges = op.getGraph() ? sizes.getNumEdges(op.getGraph()) : 0;
-  double numRows = 1;
-  Work work = {0, numEdges * sizeof(uint32_t), numEdges * sizeof(uint32_t)};
+  return work.perEdge * numEdges +
+         work.perReachedRow * std::min(numRows, numEdges) +
+         work.perRow * numRows;
+}
+
+static Load measure(GenericOp op, const Sizes &sizes) {
+  double numEdges = op.getGraph() ? sizes.getNumEdges(op.getGraph()) : 0;
+  Load load = {countOperations(op, sizes), numEdges * sizeof(uint32_t),
+               numEdges * sizeof(uint32_t)};
   for (OpOperand &array : op.getArrays()) {
     if (array.get().getDefiningOp<IotaOp>())
       continue;
     double bytes = sizes.getBytes(array.get());
-    work.footprint += bytes;
+    load.footprint += bytes;
     if (op.getDomain(array) == Domain::Source)
       bytes *= numEdges / std::max(sizes.getExtent(array.get(), 0), 1.0);
-    else if (op.getDomain(array) == Domain::Destination)
-      numRows = sizes.getExtent(array.get(), 0);
-    work.traffic += bytes;
+    load.traffic += bytes;
   }
-
-  BodyAnalysis analysis(op);
-  for (Operation &nested : op.getBody()->without_terminator()) {
-    if (nested.getNumOperands() == 0)
-      continue;
-    Value term = isa<FoldOp, ReduceOp>(nested) ? nested.getOperand(0)
-                                               : nested.getResult(0);
-    double count = analysis.variesByEdge(term) ? numEdges : numRows;
-    for (auto [axis, extent] : llvm::enumerate(op.getExtents()))
-      count *= analysis.getAxes(term)[axis] ? sizes.get(extent) : 1;
-    work.operations += count;
-  }
-  return work;
+  return load;
 }
 
-static Work measure(Operation *op, const Sizes &sizes) {
+static Load measure(Operation *op, const Sizes &sizes) {
   if (auto generic = dyn_cast<GenericOp>(op))
     return measure(generic, sizes);
   double bytes = 0;
@@ -97,19 +100,19 @@ static double repeat(double time, double frequency) {
 }
 
 double CostModel::getKernelTime(Operation *op, Place place) const {
-  Work work = measure(op, sizes);
+  Load load = measure(op, sizes);
   const Rates &rates = place == kHost ? kCore : kMultiProcessor;
   auto units = static_cast<double>(place == kHost
                                        ? machine.getNumCores()
                                        : machine.getNumMultiProcessors(place));
   double bandwidth = rates.bytes * units;
   if (place == kHost)
-    bandwidth = work.footprint <= kCacheBytes
+    bandwidth = load.footprint <= kCacheBytes
                     ? kCacheGain * bandwidth
                     : rates.bytes * std::min(units, kMaxCoresOnMemory);
   return repeat(
-      rates.launch + std::max(work.traffic / bandwidth,
-                              work.operations / (rates.operations * units)),
+      rates.launch + std::max(load.traffic / bandwidth,
+                              load.operations / (rates.operations * units)),
       getFrequency(op->getNumResults() ? op->getResult(0) : op->getOperand(0)));
 }
 

@@ -8,9 +8,13 @@
 #define EDGEWISE_LIB_PLACEMENT_COSTMODEL_H
 
 #include "Sizes.h"
+#include "edgewise/Dialect/Sweep/Sweep.h"
 #include "edgewise/Placement/Machine.h"
 
 namespace mlir::ew {
+
+/// Returns the scalar operations of one run of `op`.
+double countOperations(sweep::GenericOp op, const Sizes &sizes);
 
 class CostModel {
 public:

@@ -2,6 +2,7 @@
 
 #include "edgewise/Placement/Explain.h"
 
+#include "CostModel.h"
 #include "Sizes.h"
 #include "edgewise/Dialect/EW/EW.h"
 #include "edgewise/Dialect/Sweep/Sweep.h"
@@ -15,11 +16,27 @@ using namespace mlir;
 using namespace mlir::ew;
 using Step = Explanation::Step;
 
+static std::string formatCount(double count) {
+  return llvm::formatv("{0:N}", static_cast<uint64_t>(std::min(count, 0x1p63)));
+}
+
 static std::string formatBytes(const Sizes &sizes, Value tensor) {
-  if (!sizes.isKnown(tensor))
-    return "?";
-  return llvm::formatv(
-      "{0:N}", static_cast<uint64_t>(std::min(sizes.getBytes(tensor), 0x1p63)));
+  return sizes.isKnown(tensor) ? formatCount(sizes.getBytes(tensor)) : "?";
+}
+
+/// Returns the scalar operations of one run of the kernel `op`.
+static std::string formatOperations(const Sizes &sizes, Operation *op) {
+  if (!isa<sweep::GenericOp, sweep::MatmulOp>(op))
+    return "0";
+  for (Value operand : op->getOperands())
+    if (isa<TensorType>(operand.getType()) && !sizes.isKnown(operand))
+      return "?";
+  if (auto generic = dyn_cast<sweep::GenericOp>(op))
+    return formatCount(countOperations(generic, sizes));
+  auto matmul = cast<sweep::MatmulOp>(op);
+  return formatCount(2 * sizes.getExtent(matmul.getLeft(), 0) *
+                     sizes.getExtent(matmul.getLeft(), 1) *
+                     sizes.getExtent(matmul.getOutput(), 1));
 }
 
 static std::string formatKey(Operation *op, std::optional<Layout> layout) {
@@ -52,7 +69,7 @@ private:
   /// Returns the steps that `value` comes from.
   SetVector<size_t> findSources(Value value) const;
   void connect(ValueRange operands, size_t reader);
-  void addKernel(Operation *op);
+  void addKernel(Operation *op, const Sizes &sizes);
   void addTransfer(TransferOp op, const Sizes &sizes);
 
   Explanation &explanation;
@@ -115,7 +132,7 @@ void Collector::connect(ValueRange operands, size_t reader) {
     explanation.flows.emplace_back(source, reader);
 }
 
-void Collector::addKernel(Operation *op) {
+void Collector::addKernel(Operation *op, const Sizes &sizes) {
   SmallVector<Origin> origins = getOrigins(op->getLoc());
   SetVector<StringRef> names;
   std::optional<Layout> layout;
@@ -133,6 +150,7 @@ void Collector::addKernel(Operation *op) {
                        .what = llvm::join(llvm::reverse(names), ", "),
                        .place = formatPlace(getKey(op).place),
                        .detail = formatKey(op, layout),
+                       .operations = formatOperations(sizes, op),
                        .reason = (reason + getRepetition(op)).str()});
   connect(op->getOperands(), kernel);
   for (Value result : op->getResults())
@@ -185,7 +203,7 @@ void Collector::visit(func::FuncOp function) {
     if (auto transfer = dyn_cast<TransferOp>(op))
       addTransfer(transfer, sizes);
     else if (getTraits(op).library != Library::None)
-      addKernel(op);
+      addKernel(op, sizes);
   });
   for (auto [number, value] :
        llvm::enumerate(function.front().back().getOperands()))

@@ -8,10 +8,10 @@
 using namespace mlir;
 using namespace mlir::ew;
 using Step = Explanation::Step;
-using Row = std::array<StringRef, 5>;
+using Row = SmallVector<StringRef>;
 
 static void printRows(raw_ostream &stream, ArrayRef<Row> rows) {
-  std::array<size_t, Row().size()> widths = {};
+  SmallVector<size_t> widths(rows.front().size());
   for (const Row &row : rows)
     for (auto [width, cell] : llvm::zip_equal(widths, row))
       width = std::max(width, cell.size());
@@ -25,13 +25,14 @@ static void printRows(raw_ostream &stream, ArrayRef<Row> rows) {
 }
 
 void Explanation::printTable(raw_ostream &stream) const {
-  SmallVector<Row> kernels = {{"kernel", "place", "key", "ops", "why"}};
+  SmallVector<Row> kernels = {
+      {"kernel", "place", "key", "ops", "arithmetic", "why"}};
   SmallVector<Row> transforms = {
       {"transform", "change", "bytes", "fused into", "why"}};
   for (const Step &step : steps) {
     if (step.kind == Step::Kind::Kernel)
-      kernels.push_back(
-          {step.name, step.place, step.detail, step.what, step.reason});
+      kernels.push_back({step.name, step.place, step.detail, step.what,
+                         step.operations, step.reason});
     else if (step.kind == Step::Kind::Transform)
       transforms.push_back({step.name, step.what, step.detail,
                             step.host.empty() ? StringRef("-") : step.host,

@@ -22,17 +22,18 @@ Sizes::Sizes(Operation *function) {
   function->walk([&](Operation *op) {
     if (isa<sweep::GenericOp>(op->getParentOp()))
       return;
-    for (OpResult result : op->getResults())
+    for (OpResult result : op->getResults()) {
       if (isa<TensorType>(result.getType()))
         shapes[result] = inferShape(result);
-    if (op->getNumResults() == 1 && op->getResult(0).getType().isIntOrIndex())
-      addInteger(op);
+      else if (result.getType().isIntOrIndex())
+        addInteger(result);
+    }
   });
   // A cotangent has no example, but is viewed in the shape of its result.
   for (BlockArgument argument : function->getRegion(0).getArguments())
     for (Operation *user : argument.getUsers())
       if (auto view = dyn_cast<sweep::ReshapeOp>(user);
-          view && !isKnown(argument) &&
+          view && view.getSource() == argument && !isKnown(argument) &&
           view.getType().getRank() == view.getSource().getType().getRank())
         shapes[argument] = getShape(view);
 }
@@ -48,8 +49,8 @@ void Sizes::addArgument(BlockArgument argument) {
     integers[argument] = IntegerAttr::get(argument.getType(), example[0]);
 }
 
-void Sizes::addInteger(Operation *op) {
-  Value result = op->getResult(0);
+void Sizes::addInteger(OpResult result) {
+  Operation *op = result.getOwner();
   Attribute value;
   if (auto dim = dyn_cast<tensor::DimOp>(op); dim && dim.getConstantIndex()) {
     Shape shape = getShape(dim.getSource());
@@ -58,13 +59,13 @@ void Sizes::addInteger(Operation *op) {
       value = IntegerAttr::get(result.getType(), *shape[axis]);
   } else if (auto branch = dyn_cast<scf::IfOp>(op)) {
     if (Extent holds = find(branch.getCondition()))
-      value = integers.lookup(
-          (*holds ? branch.thenYield() : branch.elseYield()).getOperand(0));
+      value = integers.lookup((*holds ? branch.thenYield() : branch.elseYield())
+                                  .getOperand(result.getResultNumber()));
   } else if (auto count = dyn_cast<ewrt::HaloCountOp>(op)) {
     // As if a rank saw only its own rows.
     if (auto halo = count.getHalo().getDefiningOp<ewrt::HaloOp>())
       value = integers.lookup(halo.getEndRow());
-  } else if (sweep::isScalarArithmetic(op)) {
+  } else if (sweep::isScalarArithmetic(op) && op->getNumResults() == 1) {
     // On a copy, since a fold may change its op in place.
     OwningOpRef<Operation *> copy = op->clone();
     auto operands = llvm::map_to_vector(

@@ -31,7 +31,7 @@ private:
   Shape getShape(Value tensor) const;
   Shape inferShape(OpResult result) const;
   void addArgument(BlockArgument argument);
-  void addInteger(Operation *op);
+  void addInteger(OpResult result);
 
   DenseMap<Value, Attribute> integers;
   DenseMap<Value, Shape> shapes;

@@ -8,6 +8,8 @@ add_edgewise_compiler_library(EdgewiseTransforms
   Fusion/Merge.cpp
   Fusion/Rewrites.cpp
   Fusion/Splice.cpp
+  Fusion/Storage.cpp
+  Gradients/Dependences.cpp
   Gradients/Derivatives.cpp
   Gradients/Differentiate.cpp
   Gradients/SweepRules.cpp

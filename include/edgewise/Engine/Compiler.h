@@ -38,6 +38,21 @@ EW_API EwStatus ewProgramDifferentiate(EwProgram *program,
                                        const uint32_t *arguments,
                                        size_t numArguments, bool withResults);
 
+/// Like that, for a loss that uses only `results`: the others add nothing, not
+/// even a NaN. It takes a cotangent for each of `results`, in their order, and
+/// returns the gradients alone. Once it is compiled, each argument whose
+/// elements it does not read has the role `EW_SHAPE_ONLY`.
+EW_API EwStatus ewProgramDifferentiateResults(EwProgram *program,
+                                              const uint32_t *arguments,
+                                              size_t numArguments,
+                                              const uint32_t *results,
+                                              size_t numResults);
+
+/// Sets a flag for each argument of the entry: whether a gradient can reach it
+/// from the entry's result number `result`.
+EW_API EwStatus ewProgramFindReachedArguments(EwProgram *program,
+                                              uint32_t result, bool *isReached);
+
 /// Returns the program's signature. It lives until the program is changed or
 /// destroyed.
 EW_API const EwSignature *ewProgramGetSignature(const EwProgram *program);
@@ -67,6 +82,13 @@ typedef struct EwCompileOptions {
   /// Its signature says what it takes. The examples are of the whole tensors.
   uint32_t numRanks;
 } EwCompileOptions;
+
+/// Sets a flag for each argument of the program's signature: whether its
+/// compiled code would read it, and not just its shape. A framework thereby
+/// knows what to save for a gradient before that is compiled.
+EW_API EwStatus ewProgramFindReadArguments(EwProgram *program,
+                                           const EwCompileOptions *options,
+                                           bool *isRead);
 
 /// Compiles as far as `stage`, and passes that to `writer` as text. The stages
 /// are `input`, `sweeps`, `fused`, `placed`, `scheduled`, `buffers`, `loops`,

@@ -27,6 +27,8 @@ struct Explanation {
     std::string place = {};
     /// A kernel's key, or a transform's bytes.
     std::string detail = {};
+    /// The scalar operations of one run of a kernel.
+    std::string operations = {};
     /// The kernels that a cast or a relayout is fused into.
     std::string host = {};
     std::string reason = {};

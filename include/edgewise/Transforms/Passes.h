@@ -12,12 +12,6 @@ namespace mlir::ew {
 #define GEN_PASS_REGISTRATION
 #include "edgewise/Transforms/Passes.h.inc"
 
-/// Returns the type that `--sweep-differentiate` gives `function`, or reports
-/// why it has no gradient by those arguments.
-FailureOr<FunctionType> getGradientType(func::FuncOp function,
-                                        ArrayRef<unsigned> arguments,
-                                        bool withResults);
-
 } // namespace mlir::ew
 
 #endif // EDGEWISE_TRANSFORMS_PASSES_H

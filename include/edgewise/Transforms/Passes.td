@@ -41,9 +41,10 @@ def SpecializePass : Pass<"ew-specialize", "::mlir::ModuleOp"> {
 def DifferentiateSweepsPass : Pass<"sweep-differentiate", "::mlir::ModuleOp"> {
   let summary = "Turns a function of unfused sweeps into its gradient";
   let description = [{
-    The function gets a further argument for each float result, its cotangent,
-    and returns the gradients for `arguments`, in their own types. An op that
-    the gradient would have to pass through and cannot is an error.
+    The function gets a further argument for each of `results`, its cotangent,
+    and returns the gradients for `arguments`, in their own types. The other
+    results add nothing, not even a NaN. An op that the gradient would have to
+    pass through and cannot is an error.
     `--ew-differentiate` takes the same options, and starts from public IR.
   }];
   let options = [
@@ -51,7 +52,9 @@ def DifferentiateSweepsPass : Pass<"sweep-differentiate", "::mlir::ModuleOp"> {
     ListOption<"arguments", "arguments", "unsigned",
                "The arguments to differentiate by; by default, all floats">,
     Option<"withResults", "with-results", "bool", "false",
-           "Return the function's own results before the gradients">
+           "Return the function's own results before the gradients">,
+    ListOption<"seededResults", "results", "unsigned",
+               "The results that take a cotangent; by default, all floats">
   ];
   let dependentDialects = [
     "::mlir::ewrt::EWRTDialect",
@@ -81,23 +84,32 @@ def ShardSweepsPass : Pass<"sweep-shard", "::mlir::ModuleOp"> {
 }
 
 def FuseSweepsPass : Pass<"sweep-fuse", "::mlir::func::FuncOp"> {
-  let summary = "Fuses sweeps, so that no per-edge tensor is stored";
+  let summary = "Fuses sweeps, so that few per-edge tensors are stored";
   let description = [{
     Applies these rules, each looking through reshapes of the features:
 
-    1. A value with a row for each edge is recomputed in every sweep that reads
-       it, on the same edges or their reverse. A dense value is recomputed in
-       its reader if that repeats no work.
-    2. A sweep's rows are not stored for a reader that wants them at their own
+    1. A large contraction, such as a matmul, is computed once and from factors
+       in memory. Elementwise work after it joins it.
+    2. Any other value with a row for each edge is recomputed in every sweep
+       that reads it, on the same edges or their reverse. A dense value is
+       recomputed in its reader if that repeats no work.
+    3. A sweep's rows are not stored for a reader that wants them at their own
        destination: the two become one. So a softmax joins the sum that it
        weights, and a bias or activation joins the row's end.
-    3. Narrow sweeps over the same destinations share a kernel.
-    4. Static work is not fused into other work, unless it is wide and per
+    4. Narrow sweeps over the same destinations share a kernel.
+    5. Static work is not fused into other work, unless it is wide and per
        edge. Narrow static edge values are copied into sweep order.
+
+    If that takes more than 4 times the arithmetic on edges, the values that
+    cost most for their size are stored instead, until it does not.
 
     Sweeps that are pinned to different places never fuse.
     Every rounding to a narrower type stays. `--ew-fuse` starts from public IR.
   }];
+  let options = [
+    Option<"keepApart", "keep-apart", "bool", "false",
+           "Fuse nothing, and only prepare each sweep to run by itself">
+  ];
   let dependentDialects = ["::mlir::sweep::SweepDialect"];
 }
 

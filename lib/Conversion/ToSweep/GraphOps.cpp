@@ -32,6 +32,10 @@ static Value buildNumRows(Lowering &l, Value outSize,
     return buildDefault();
   if (std::optional<int64_t> known = getConstantIntValue(outSize))
     return *known > 0 ? outSize : buildDefault();
+  // Ops whose defaults differ then have one number of rows, and can fuse.
+  if (auto maximum = outSize.getDefiningOp<MaxSIOp>();
+      maximum && getConstantIntValue(maximum.getRhs()) > 0)
+    return outSize;
 
   Value isGiven = l.compare(CmpIPredicate::sgt, outSize, l.index(0));
   auto choice =

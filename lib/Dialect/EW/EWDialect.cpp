@@ -56,7 +56,8 @@ static LogicalResult emitUnknownAttribute(Operation *op,
 static bool isShardAttribute(NamedAttribute attribute) {
   auto fields = dyn_cast<DenseI32ArrayAttr>(attribute.getValue());
   return attribute.getName() == EWDialect::kShardAttrName && fields &&
-         fields.size() == 2;
+         fields.size() == 2 && fields[0] >= EW_WHOLE && fields[1] >= EW_VALUE &&
+         fields[1] <= EW_WHOLE_ROWS;
 }
 
 LogicalResult EWDialect::verifyRegionArgAttribute(Operation *op, unsigned,

@@ -8,6 +8,11 @@ using namespace mlir;
 using namespace mlir::ew;
 using namespace mlir::sweep;
 
+bool ew::isFusable(GenericOp op) {
+  return op.hasPureTensorSemantics() && !op.getSchedule() &&
+         (!op.getGraph() || Edges::of(op.getGraph()));
+}
+
 bool ew::isLive(Operation *op) {
   SetVector<Operation *> reached;
   reached.insert(op);

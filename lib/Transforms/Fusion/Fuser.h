@@ -12,6 +12,8 @@
 
 namespace mlir::ew {
 
+/// Joins the elementwise `op` with a large contraction that only it reads.
+sweep::GenericOp joinContraction(sweep::GenericOp op);
 /// Recomputes one of the inputs of `op` inside it.
 sweep::GenericOp inlineProducer(sweep::GenericOp op);
 
@@ -47,6 +49,10 @@ sweep::GenericOp replaceWithDraft(sweep::GenericOp op, sweep::Draft &draft);
 void keepCheck(OpBuilder &builder, sweep::GenericOp op,
                const sweep::Draft &host);
 
+/// Returns whether the rules may change `op`, or copy it.
+bool isFusable(sweep::GenericOp op);
+/// Returns whether `op` gives an argument another element type, cheaply.
+bool isCastOfArgument(sweep::GenericOp op);
 /// Returns whether the results of `op` reach anything but unread sweeps.
 bool isLive(Operation *op);
 

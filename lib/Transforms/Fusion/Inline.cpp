@@ -1,15 +1,18 @@
 //===- Inline.cpp - Recomputing a value where it is read ------------------===//
 //
-// A per-edge value is always recomputed, however many sweeps read it: storing
-// it is what runs out of memory. A value for each node is recomputed only if
-// that repeats no work.
+// A per-edge value is recomputed however many sweeps read it, unless
+// `Storage.h` has decided otherwise. A value for each node is recomputed only
+// if that repeats no work. A large contraction is never recomputed, nor are its
+// factors: it stays a dense sweep, which both back ends compute as a matmul.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Fuser.h"
 #include "Splice.h"
+#include "Storage.h"
 #include "edgewise/Transforms/Static.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -30,8 +33,7 @@ static bool isTrivial(GenericOp op) {
   });
 }
 
-/// Returns whether `op` gives an argument another element type, cheaply.
-static bool isCastOfArgument(GenericOp op) {
+bool ew::isCastOfArgument(GenericOp op) {
   constexpr size_t kMaxCastOps = 24;
   return !op.getGraph() && op.getInputs().size() == 1 &&
          !findProducer(op.getInputs()[0]) &&
@@ -54,6 +56,11 @@ bool ew::hasRowPerEdge(Value tensor) {
   SetVector<Value> reached;
   reached.insert(tensor);
   for (size_t next = 0; next < reached.size(); ++next) {
+    // Slices and concatenations are stored, but their readers are on edges too.
+    if (Operation *slice = skipCasts(reached[next]).getDefiningOp();
+        isa_and_nonnull<tensor::ExtractSliceOp, tensor::InsertSliceOp>(slice))
+      reached.insert_range(slice->getOperands().take_front(
+          isa<tensor::InsertSliceOp>(slice) ? 2 : 1));
     OpResult result = findProducer(reached[next]);
     if (!result)
       continue;
@@ -83,9 +90,19 @@ static bool repeatsNoWork(OpResult result, GenericOp op, const Access &access) {
          (analysis.getFreeAxes() & ~access.getAxisSet()).none();
 }
 
-static bool isWorthInlining(OpResult result, GenericOp op,
-                            const Access &access) {
+static bool hasFolds(GenericOp op) {
+  return !op.getBody()->getOps<FoldOp>().empty();
+}
+
+/// Returns whether `op` is a large contraction with elementwise work after it.
+/// Nothing may give it a graph, or another kind of fold.
+static bool isMatmul(GenericOp op) {
+  return !op.getGraph() && hasLargeContraction(op);
+}
+
+static bool isWorthInlining(OpResult result, GenericOp op, OpOperand &input) {
   auto producer = cast<GenericOp>(result.getOwner());
+  Access access(op.getAccess(input));
   bool isAtNodes =
       access.domain == Domain::Source || access.domain == Domain::Destination;
   // Each edge would collect its node's row element by element.
@@ -93,6 +110,10 @@ static bool isWorthInlining(OpResult result, GenericOp op,
     return false;
   if (isTrivial(producer))
     return true;
+  if (isStored(producer) || hasLargeContraction(producer) ||
+      feedsLargeContraction(op, input) ||
+      (isMatmul(op) && (producer.getGraph() || hasFolds(producer))))
+    return false;
   std::optional<Edges> edges = Edges::of(op.getGraph());
   bool isPerEdge =
       hasRowPerEdge(result) ||
@@ -108,14 +129,13 @@ static bool isWorthInlining(OpResult result, GenericOp op,
   return !producer.getGraph() && repeatsNoWork(result, op, access);
 }
 
-static GenericOp tryInlining(GenericOp op, unsigned input) {
+/// Copies the producer of an input of `host` into it, if the two fit together,
+/// and builds that in place of `op`.
+static GenericOp tryInlining(GenericOp op, Draft &host, unsigned input) {
   ImplicitLocOpBuilder builder(op.getLoc(), op);
-  Draft host(op);
   Value view = host.inputs[input].tensor;
   OpResult result = findProducer(view);
   auto producer = cast<GenericOp>(result.getOwner());
-  if (!isWorthInlining(result, op, host.inputs[input].access))
-    return nullptr;
 
   Draft guest(producer);
   if (guest.place != host.place) {
@@ -135,7 +155,8 @@ static GenericOp tryInlining(GenericOp op, unsigned input) {
     return nullptr;
 
   // A dense reader of per-edge values becomes a sweep over their edges.
-  if (!host.edges && !isTrivial(producer) && hasRowPerEdge(result)) {
+  if (!host.edges && !isTrivial(producer) && hasRowPerEdge(result) &&
+      !isMatmul(op) && !isMatmul(producer)) {
     ArrayRef<int> axes = host.inputs[input].access.axes;
     if (axes.empty() || axes[0] == kUnit ||
         failed(promote(host, axes[0], Domain::Edge,
@@ -162,18 +183,53 @@ static GenericOp tryInlining(GenericOp op, unsigned input) {
 GenericOp ew::inlineProducer(GenericOp op) {
   // The latest producer first: by the time an earlier one is inlined, all that
   // read it are, so it is copied once.
-  SmallVector<std::pair<Operation *, unsigned>> candidates;
-  Draft draft(op);
-  for (auto [index, input] : llvm::enumerate(draft.inputs))
-    if (OpResult result = findProducer(input.tensor))
-      candidates.emplace_back(result.getOwner(), index);
+  SmallVector<std::pair<Operation *, OpOperand *>> candidates;
+  for (OpOperand &input : op.getInputsMutable())
+    if (OpResult result = findProducer(input.get());
+        result && isFusable(cast<GenericOp>(result.getOwner())))
+      candidates.emplace_back(result.getOwner(), &input);
   llvm::sort(candidates, [](const auto &left, const auto &right) {
     Operation *other =
         right.first->getBlock()->findAncestorOpInBlock(*left.first);
     return other && right.first->isBeforeInBlock(other);
   });
-  for (auto [producer, input] : candidates)
-    if (GenericOp fused = tryInlining(op, input))
+  for (auto [producer, input] : candidates) {
+    if (!isWorthInlining(findProducer(input->get()), op, *input))
+      continue;
+    Draft host(op);
+    Value argument = host.read(input->get(), Access(op.getAccess(*input)));
+    if (GenericOp fused =
+            tryInlining(op, host, cast<BlockArgument>(argument).getArgNumber()))
       return fused;
+  }
+  return nullptr;
+}
+
+GenericOp ew::joinContraction(GenericOp op) {
+  std::optional<Edges> edges = Edges::of(op.getGraph());
+  if ((edges && (edges->source || edges->destination ||
+                 getRequiredTraversal(op) != Traversal::Edges)) ||
+      (hasFolds(op) && !isMatmul(op)))
+    return nullptr;
+
+  for (unsigned input : llvm::seq<unsigned>(Draft(op).inputs.size())) {
+    Draft host(op);
+    if (edges && failed(demote(host)))
+      return nullptr;
+    const auto &[tensor, access] = host.inputs[input];
+    auto producer = tensor.getDefiningOp<GenericOp>();
+    if (!producer || !isFusable(producer) || !isMatmul(producer) ||
+        producer->getBlock() != op->getBlock() ||
+        producer.getNumResults() != 1 || getReaders(tensor).size() != 1 ||
+        isStatic(tensor) != isStatic(op.getResult(0)) ||
+        access.getAxisSet() != host.getFreeAxes() || access.stretch.any() ||
+        !access.isAscending() ||
+        llvm::count_if(host.inputs, [&](const Draft::Input &other) {
+          return findProducer(other.tensor) == tensor;
+        }) != 1)
+      continue;
+    if (GenericOp joined = tryInlining(op, host, input))
+      return joined;
+  }
   return nullptr;
 }

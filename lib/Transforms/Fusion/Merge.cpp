@@ -156,7 +156,7 @@ static bool isNarrow(const Draft &draft) {
 }
 
 static GenericOp tryMerging(GenericOp op, GenericOp earlier) {
-  if (!canMerge(earlier) || !isLive(earlier) || earlier.getSchedule() ||
+  if (!canMerge(earlier) || !isLive(earlier) || !isFusable(earlier) ||
       !Edges::of(earlier.getGraph()) ||
       (!isGrouped(op) && !isGrouped(earlier)) ||
       isStatic(op.getResult(0)) != isStatic(earlier.getResult(0)))

@@ -125,6 +125,26 @@ static Value stripScale(ImplicitLocOpBuilder &b, const BodyAnalysis &analysis,
   return nullptr;
 }
 
+/// Returns whether `value` can be computed for a destination without edges. An
+/// input that is read only on edges need not have a row for those.
+static bool isDefinedOnEveryRow(GenericOp op, Value value) {
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  Value numRows = Edges::of(op.getGraph())->destination.bound;
+  SetVector<Value> reached;
+  reached.insert(value);
+  for (size_t next = 0; next < reached.size(); ++next)
+    if (Operation *definition = reached[next].getDefiningOp();
+        definition && !isa<ReduceOp>(definition))
+      reached.insert_range(definition->getOperands());
+
+  return llvm::all_of(op.getInputsMutable(), [&](OpOperand &input) {
+    return op.getDomain(input) != Domain::Destination ||
+           !reached.contains(
+               op.getBody()->getArgument(op.getArrayNumber(input))) ||
+           isSameExtent(buildExtent(builder, input.get(), 0), numRows);
+  });
+}
+
 GenericOp ew::factorOutScale(GenericOp op) {
   if (getRequiredTraversal(op) != Traversal::Grouped)
     return nullptr;
@@ -135,7 +155,7 @@ GenericOp ew::factorOutScale(GenericOp op) {
     Value rest = reduce.getKind() == arith::AtomicRMWKind::addf
                      ? stripScale(b, analysis, reduce.getValue(), scale)
                      : Value();
-    if (!rest)
+    if (!rest || !isDefinedOnEveryRow(op, scale))
       continue;
     // A row without edges has no scale, only its 0.
     Value degree = DegreeOp::create(b);

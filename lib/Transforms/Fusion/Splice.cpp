@@ -47,6 +47,22 @@ LogicalResult ew::promote(Draft &draft, int rowAxis, Domain domain,
   return success();
 }
 
+LogicalResult ew::demote(Draft &draft) {
+  if (draft.getNumAxes() == kMaxAxes)
+    return failure();
+  int rowAxis = draft.getNumAxes();
+  draft.extents.push_back(draft.edges->count);
+  draft.edges.reset();
+  for (Access *access : getAccesses(draft))
+    if (std::exchange(access->domain, Domain::Uniform) == Domain::Edge)
+      access->axes.insert(access->axes.begin(), rowAxis);
+
+  SmallVector<int> order = {rowAxis};
+  llvm::append_range(order, llvm::seq(rowAxis));
+  draft.keepAxes(order);
+  return success();
+}
+
 /// Returns how many ends the two have in common, or -1 if they conflict.
 static int countCommonEnds(const Edges &host, const Edges &guest) {
   int count = 0;

@@ -20,6 +20,10 @@ OpResult findProducer(Value tensor);
 LogicalResult promote(sweep::Draft &draft, int rowAxis, sweep::Domain domain,
                       const sweep::Edges &edges);
 
+/// Undoes that for a sweep that has only a number of edges and reduces nothing.
+/// The rows become the first axis.
+LogicalResult demote(sweep::Draft &draft);
+
 /// Makes `guest` a sweep over the edges of `host`, which adopts any end that it
 /// lacks. If `mayReverse`, the guest's ends may change places.
 LogicalResult shareEdges(sweep::Draft &host, sweep::Draft &guest,

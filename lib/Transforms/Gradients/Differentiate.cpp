@@ -5,11 +5,12 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Dependences.h"
 #include "Derivatives.h"
 #include "SweepRules.h"
 #include "edgewise/Dialect/EW/EW.h"
 #include "edgewise/Dialect/EWRT/EWRT.h"
-#include "edgewise/Transforms/Passes.h"
+#include "edgewise/Transforms/Gradients.h"
 #include "edgewise/Transforms/Primitives.h"
 #include "edgewise/Transforms/Scalars.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -28,35 +29,41 @@ using namespace mlir;
 using namespace mlir::ew;
 using namespace mlir::sweep;
 
-static bool holdsFloats(Type type) {
-  return isa<FloatType>(getElementTypeOrSelf(type));
-}
-
 static Type getCotangentType(Value value) {
   return getArithmeticType(getElementTypeOrSelf(value));
 }
 
-/// Returns the operands of `op`, and what its regions use from outside.
-static SetVector<Value> getSources(Operation *op) {
-  SetVector<Value> sources;
-  sources.insert_range(op->getOperands());
-  getUsedValuesDefinedAbove(op->getRegions(), sources);
-  return sources;
+/// Returns the numbers of the results that take a cotangent.
+static SmallVector<unsigned> getSeededResults(func::FuncOp function,
+                                              ArrayRef<unsigned> chosen) {
+  if (!chosen.empty())
+    return llvm::to_vector(chosen);
+  return llvm::filter_to_vector(
+      llvm::seq(function.getNumResults()), [&](unsigned number) {
+        return holdsFloats(function.getResultTypes()[number]);
+      });
 }
 
-FailureOr<FunctionType> ew::getGradientType(func::FuncOp function,
-                                            ArrayRef<unsigned> arguments,
-                                            bool withResults) {
+FailureOr<FunctionType>
+ew::getGradientType(func::FuncOp function,
+                    const DifferentiateSweepsPassOptions &options) {
   FunctionType type = getDeclaredType(function);
   SmallVector<Type> inputs(type.getInputs()), results;
-  llvm::copy_if(type.getResults(), std::back_inserter(inputs), holdsFloats);
+  for (unsigned number : getSeededResults(function, options.seededResults)) {
+    if (number >= type.getNumResults() || !holdsFloats(type.getResult(number)))
+      return emitError(function.getLoc())
+             << "cannot differentiate result " << number << ": @"
+             << function.getName() << " returns (" << type.getResults()
+             << "), counted from 0, and only floats have gradients";
+    inputs.push_back(type.getResult(number));
+  }
   if (inputs.size() == function.getNumArguments())
     return emitError(function.getLoc())
            << "@" << function.getName()
            << " has no float result to differentiate";
-  if (withResults)
+  if (options.withResults)
     llvm::append_range(results, type.getResults());
-  for (unsigned number : arguments) {
+  for (unsigned number : options.arguments) {
     if (number >= function.getNumArguments())
       return emitError(function.getLoc())
              << "cannot differentiate by argument " << number << ": @"
@@ -161,10 +168,14 @@ void Backward::seed(Value result, unsigned number, Value cotangent) {
 }
 
 LogicalResult Backward::propagate(GenericOp op, Value cotangent) {
+  // Inputs that read one tensor in one way are a single source, whose
+  // cotangent covers them all.
   SmallVector<std::pair<Value, Value>> sources;
+  DenseSet<std::pair<Value, Attribute>> distinct;
   for (auto [input, argument] :
-       llvm::zip(op.getInputs(), op.getBody()->getArguments()))
-    sources.emplace_back(input, argument);
+       llvm::zip(op.getInputsMutable(), op.getBody()->getArguments()))
+    if (distinct.insert({skipCasts(input.get()), op.getAccess(input)}).second)
+      sources.emplace_back(input.get(), argument);
   SetVector<Value> scalars;
   getUsedValuesDefinedAbove(op.getRegion(), scalars);
   for (Value scalar : scalars)
@@ -294,14 +305,14 @@ struct DifferentiateSweepsPass
   LogicalResult differentiate(func::FuncOp function,
                               ArrayRef<unsigned> numbers) {
     FailureOr<FunctionType> type =
-        getGradientType(function, numbers, withResults);
+        getGradientType(function, {entry, llvm::to_vector(numbers), withResults,
+                                   llvm::to_vector(seededResults)});
     if (failed(type))
       return failure();
     Backward backward(function, numbers);
     Operation *end = function.front().getTerminator();
-    for (auto [number, result] : llvm::enumerate(end->getOperands())) {
-      if (!holdsFloats(result.getType()))
-        continue;
+    for (unsigned number : getSeededResults(function, seededResults)) {
+      Value result = end->getOperand(number);
       if (failed(function.insertArgument(function.getNumArguments(),
                                          result.getType(), {},
                                          function.getLoc())))
