@@ -4,6 +4,7 @@
 #include "Copy.h"
 #include "Graph.h"
 #include "Indices.h"
+#include "Interrupt.h"
 #include "KeptGraphs.h"
 #include "ParallelDo.h"
 #include "StaticCache.h"
@@ -211,6 +212,7 @@ void ewrtSweepRows(EwrtCall *call, EwrtGraph *graph,
 
 void ewrtGpuSweep(EwrtCall *call, EwrtGraph *graph, const EwrtGpuSweep *sweep) {
   runStep(call, [&](Call &call) {
+    checkInterrupt();
     sweepOnDevice(call, static_cast<Graph *>(graph), *sweep);
     call.throwIfEdgeReported();
   });

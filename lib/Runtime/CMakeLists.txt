@@ -14,7 +14,9 @@ set(sources
   Halo.cpp
   Host.cpp
   Indices.cpp
+  Interrupt.cpp
   KeptGraphs.cpp
+  Launcher.cpp
   Ledger.cpp
   Memory.cpp
   Module.cpp

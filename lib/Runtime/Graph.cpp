@@ -38,35 +38,32 @@ void Graph::check(Call &call) {
 
 const Grouping &Graph::getGrouping(Call &call) {
   check(call);
-  std::scoped_lock lock(groupingMutex);
-  if (!grouping) {
+  return grouping.get([&] {
     Call::PrepareTimer timer(call, kept);
-    locateErrors(getLocation(), [&] {
-      grouping.emplace(sources, destinations, call.getLedger());
+    return locateErrors(getLocation(), [&] {
+      return Grouping(sources, destinations, call.getLedger());
     });
-  }
-  return *grouping;
+  });
 }
 
 const DeviceGrouping &Graph::getDeviceGrouping(Call &call) {
   check(call);
-  std::scoped_lock lock(groupingMutex);
-  if (!deviceGrouping) {
+  return deviceGrouping.get([&] {
     Call::PrepareTimer timer(call, kept);
-    locateErrors(getLocation(), [&] {
-      deviceGrouping.emplace(call.useAccelerator(sources.place), sources,
-                             destinations, call.getLedger(), /*isShared=*/kept);
+    return locateErrors(getLocation(), [&] {
+      return DeviceGrouping(call.useAccelerator(sources.place), sources,
+                            destinations, call.getLedger(), /*isShared=*/kept);
     });
-  }
-  return *deviceGrouping;
+  });
 }
 
 const Tour *Graph::getTour(Call &call) {
   const Grouping &grouped = getGrouping(call);
-  std::scoped_lock lock(groupingMutex);
-  if (kept && ++numTourRequests == 2) {
+  if (!kept || ++numTourRequests == 1)
+    return nullptr;
+  const std::optional<Tour> &planned = tour.get([&] {
     Call::PrepareTimer timer(call, kept);
-    tour = Tour::plan(grouped, sources.bound);
-  }
-  return tour ? &*tour : nullptr;
+    return Tour::plan(grouped, sources.bound);
+  });
+  return planned ? &*planned : nullptr;
 }

@@ -5,12 +5,12 @@
 
 #include "DeviceGrouping.h"
 #include "Grouping.h"
+#include "Lazy.h"
 #include "Tour.h"
 
 #include "edgewise/Runtime/Place.h"
 
 #include <atomic>
-#include <mutex>
 #include <optional>
 #include <string>
 
@@ -77,11 +77,10 @@ private:
   std::optional<Scratch<char>> destinationsCopy;
 
   std::atomic<bool> isChecked = false;
-  std::mutex groupingMutex;
-  std::optional<Grouping> grouping;
-  std::optional<DeviceGrouping> deviceGrouping;
-  int64_t numTourRequests = 0;
-  std::optional<Tour> tour;
+  Lazy<Grouping> grouping;
+  Lazy<DeviceGrouping> deviceGrouping;
+  std::atomic<int64_t> numTourRequests = 0;
+  Lazy<std::optional<Tour>> tour;
 };
 
 } // namespace edgewise::runtime

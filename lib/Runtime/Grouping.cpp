@@ -3,6 +3,7 @@
 #include "Grouping.h"
 
 #include "Indices.h"
+#include "Interrupt.h"
 #include "ThreadPool.h"
 #include "edgewise/Runtime/Error.h"
 
@@ -19,6 +20,7 @@ constexpr int64_t kMinEdgesPerSorter = 1 << 15;
 
 /// How many edges ahead a sorter fetches the lines that it will write.
 constexpr int64_t kPrefetchEdges = 16;
+constexpr int64_t kEdgesBetweenChecks = 1 << 20;
 
 void runtime::checkGraphSize(const EwrtIndices &sources,
                              const EwrtIndices &destinations) {
@@ -90,14 +92,20 @@ void Grouping::sort(const Source *sources, const Destination *destinations,
   Scratch<uint32_t> allCursors(ledger, numSorters * numRows);
   auto forEachSorter = [&](auto body) {
     parallelFor(numSorters, [&](size_t sorter) {
-      body(&allCursors[sorter * numRows],
-           getPartBegin(numEdges, sorter, numSorters),
-           getPartBegin(numEdges, sorter + 1, numSorters));
+      int64_t end = getPartBegin(numEdges, sorter + 1, numSorters);
+      for (int64_t begin = getPartBegin(numEdges, sorter, numSorters);
+           begin < end; begin += kEdgesBetweenChecks) {
+        checkInterrupt();
+        body(&allCursors[sorter * numRows], begin,
+             std::min(begin + kEdgesBetweenChecks, end));
+      }
     });
   };
 
+  parallelFor(numSorters, [&](size_t sorter) {
+    std::fill_n(&allCursors[sorter * numRows], numRows, 0);
+  });
   forEachSorter([&](uint32_t *counts, int64_t begin, int64_t end) {
-    std::fill_n(counts, numRows, 0);
     for (int64_t edge = begin; edge < end; ++edge)
       ++counts[destinations[edge]];
   });

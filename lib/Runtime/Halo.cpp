@@ -101,10 +101,15 @@ void Halo::planExchange(Collective &collective,
   collective.exchange(
       cut(asBytes(made.received), ones, sizeof(int64_t)),
       cut(reinterpret_cast<char *>(made.sent.data()), ones, sizeof(int64_t)));
-  collective.prepareTogether([&] { made.wanted.resize(sum(made.sent)); });
-  collective.exchange(cut(asBytes(needed), made.received, sizeof(int64_t)),
-                      cut(reinterpret_cast<char *>(made.wanted.data()),
-                          made.sent, sizeof(int64_t)));
+  Buffer<int64_t> wanted;
+  collective.prepareTogether([&] {
+    made.wanted.resize(sum(made.sent));
+    wanted = allocateBuffer<int64_t>(made.wanted.size());
+  });
+  collective.exchange(
+      cut(asBytes(needed), made.received, sizeof(int64_t)),
+      cut(reinterpret_cast<char *>(wanted.get()), made.sent, sizeof(int64_t)));
+  std::copy_n(wanted.get(), made.wanted.size(), made.wanted.begin());
 
   made.isExchange = true;
   made.needed = std::move(needed);

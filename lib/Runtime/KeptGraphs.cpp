@@ -6,21 +6,16 @@
 
 #include <array>
 #include <bit>
-#include <pthread.h>
 #include <unordered_map>
 
 using namespace edgewise;
 using namespace edgewise::runtime;
 
-static std::mutex mutex;
+static ForkSafeMutex mutex;
 /// By the address of their destinations.
 static std::unordered_multimap<const void *, std::weak_ptr<Graph>> offered;
 /// The entries of dead graphs go when there are this many in all.
 static size_t nextPurge = 0;
-
-/// A forked child must not find the mutex held by a thread that it lacks.
-[[maybe_unused]] static const int forkHandler = pthread_atfork(
-    [] { mutex.lock(); }, [] { mutex.unlock(); }, [] { mutex.unlock(); });
 
 /// Lets other bindings find `graph` for as long as some binding keeps it.
 static void offerGraph(const std::shared_ptr<Graph> &graph) {

@@ -12,6 +12,7 @@
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
+#include <vector>
 
 using namespace edgewise;
 using namespace edgewise::runtime;
@@ -30,6 +31,8 @@ struct Header {
 constexpr size_t kHugePageThreshold = size_t{4} << 20;
 
 static std::atomic<size_t> liveBytes;
+/// The first byte of each block that `quarantine` was given.
+static std::atomic<const std::vector<const char *> *> quarantined = nullptr;
 
 static size_t getMachineBytes() {
   static const size_t bytes = [] {
@@ -83,8 +86,19 @@ void runtime::deallocate(void *data) {
   if (!data)
     return;
   Header header = static_cast<Header *>(data)[-1];
+  if (const auto *blocks = quarantined.load(std::memory_order_acquire))
+    for (const char *block : *blocks)
+      if (block >= data && block < static_cast<char *>(data) + header.bytes)
+        return;
   liveBytes.fetch_sub(header.bytes, std::memory_order_relaxed);
   free(header.block);
+}
+
+void runtime::quarantine(std::span<const std::span<char>> blocks) {
+  auto *starts = new std::vector<const char *>();
+  for (std::span<char> block : blocks)
+    starts->push_back(block.data());
+  quarantined.store(starts, std::memory_order_release);
 }
 
 size_t runtime::getTensorBytes(const EwTensor &tensor) {

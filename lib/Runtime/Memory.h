@@ -33,6 +33,10 @@ void *allocate(size_t bytes);
 /// Frees what `allocate` returned. Null is ignored.
 void deallocate(void *data);
 
+/// Makes `deallocate` keep the memory that holds `blocks`, since something else
+/// may still write to it. A process can do this once.
+void quarantine(std::span<const std::span<char>> blocks);
+
 struct Deallocator {
   void operator()(void *data) const { deallocate(data); }
 };

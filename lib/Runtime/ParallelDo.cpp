@@ -9,13 +9,14 @@
 #include "ParallelDo.h"
 
 #include "Call.h"
+#include "Interrupt.h"
 #include "Memory.h"
 #include "Status.h"
 #include "ThreadPool.h"
 #include "edgewise/Runtime/Shapes.h"
 
 #include <cstring>
-#include <thread>
+#include <future>
 
 using namespace edgewise;
 using namespace edgewise::runtime;
@@ -126,18 +127,31 @@ void runtime::parallelDo(Call &call, const EwrtParallelDo &work) {
 
   std::vector<Part> parts(work.numPlaces);
   int64_t numThreads = std::min<int64_t>(work.numPlaces, EW_MAX_THREADS);
+  std::atomic<bool> isCancelled = false;
+  auto runParts = [&](int64_t first) {
+    CancellationScope scope(isCancelled);
+    for (int64_t part = first; part < work.numPlaces; part += numThreads) {
+      try {
+        parts[part].run(work, body, part);
+      } catch (...) {
+        parts[part].failure = std::current_exception();
+      }
+    }
+  };
   {
-    std::vector<std::jthread> threads;
-    for (int64_t first = 0; first < numThreads; ++first)
-      threads.emplace_back([&, first] {
-        for (int64_t part = first; part < work.numPlaces; part += numThreads) {
-          try {
-            parts[part].run(work, body, part);
-          } catch (...) {
-            parts[part].failure = std::current_exception();
-          }
-        }
-      });
+    // Each waits for its thread when it is destroyed.
+    std::vector<std::future<void>> threads;
+    try {
+      for (int64_t first = 0; first < numThreads; ++first)
+        threads.push_back(std::async(std::launch::async, runParts, first));
+      for (std::future<void> &thread : threads)
+        while (thread.wait_for(std::chrono::milliseconds(50)) ==
+               std::future_status::timeout)
+          checkInterrupt();
+    } catch (...) {
+      isCancelled = true;
+      throw;
+    }
   }
 
   size_t temporaryBytes = 0, resultBytes = 0;

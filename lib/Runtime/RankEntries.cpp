@@ -2,6 +2,7 @@
 
 #include "Call.h"
 #include "Halo.h"
+#include "Launcher.h"
 #include "Memory.h"
 
 using namespace edgewise;
@@ -16,6 +17,10 @@ static thread_local void *observerContext = nullptr;
 
 EwStatus ewGetWorld(EwWorld *world) {
   return catchErrors([&] { *world = getWorld(); });
+}
+
+EwStatus ewGetReachableWorld(EwWorld *world) {
+  return catchErrors([&] { *world = getReachableWorld(); });
 }
 
 EwStatus ewGetLocalGPU(EwPlace *place, bool *isRank) {

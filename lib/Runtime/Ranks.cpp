@@ -1,6 +1,9 @@
 //===- Ranks.cpp - The processes of a job, and their groups ---------------===//
 
 #include "Ranks.h"
+#include "Interrupt.h"
+#include "Launcher.h"
+#include "Memory.h"
 #include "Plugin.h"
 
 #include "edgewise/Runtime/Error.h"
@@ -17,19 +20,6 @@ constexpr double kDefaultTimeout = 600;
 
 static std::mutex mutex;
 static std::atomic<double> givenTimeout = 0;
-
-/// Messages that a member has given up on could meet a later collective.
-static bool isBroken = false;
-
-std::optional<int32_t> runtime::getLocalRank() {
-  for (const char *name : {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID"})
-    if (const char *text = std::getenv(name))
-      return std::max(std::atoi(text), 0);
-  if (!std::getenv("PMIX_RANK") && !std::getenv("PMI_RANK"))
-    return std::nullopt;
-  const char *text = std::getenv("SLURM_LOCALID");
-  return text ? std::max(std::atoi(text), 0) : 0;
-}
 
 /// Returns null if this process is alone.
 static Transport *getTransport() {
@@ -49,9 +39,15 @@ static Transport *getTransport() {
   return transport;
 }
 
-EwWorld runtime::getWorld() {
+EwWorld runtime::getReachableWorld() {
   Transport *transport = getTransport();
   return transport ? EwWorld{transport->rank, transport->size} : EwWorld{0, 1};
+}
+
+EwWorld runtime::getWorld() {
+  EwWorld world = getReachableWorld();
+  checkLaunchedSize(world.size);
+  return world;
 }
 
 bool runtime::announceFailure() {
@@ -79,49 +75,64 @@ static Seconds getTimeout() {
   return Seconds(seconds);
 }
 
+static Patience getPatience() { return {getTimeout(), checkInterrupt}; }
+
 static void checkGroup(std::span<const int32_t> ranks, EwWorld world) {
-  std::string name =
-      "the group " +
-      formatList(std::vector<int64_t>(ranks.begin(), ranks.end()));
+  auto getName = [&] {
+    return "the group " +
+           formatList(std::vector<int64_t>(ranks.begin(), ranks.end()));
+  };
   std::vector<bool> isMember(world.size);
   for (int32_t rank : ranks) {
     if (rank < 0 || rank >= world.size)
-      throw Error(EW_INVALID_ARGUMENT, name, " has rank ", rank,
+      throw Error(EW_INVALID_ARGUMENT, getName(), " has rank ", rank,
                   ", but the world has ", world.size,
                   world.size == 1 ? " rank, 0; mpirun starts more"
                                   : concat(" ranks, 0 to ", world.size - 1));
     if (isMember[rank])
-      throw Error(EW_INVALID_ARGUMENT, name, " has rank ", rank, " twice");
+      throw Error(EW_INVALID_ARGUMENT, getName(), " has rank ", rank, " twice");
     isMember[rank] = true;
   }
   if (!isMember[world.rank])
     throw Error(EW_INVALID_ARGUMENT, "rank ", world.rank,
-                " calls a collective, but is not in ", name);
+                " calls a collective, but is not in ", getName());
+}
+
+/// Runs one step of a collective, and marks the transport broken if it fails.
+template <typename Step>
+static void runOrBreak(Step step) {
+  getTransport()->isBroken = true;
+  step();
+  getTransport()->isBroken = false;
 }
 
 Collective::Collective(std::span<const int32_t> given)
-    : lock(mutex), ranks(given.begin(), given.end()) {
-  static auto &communicators =
-      *new std::map<std::vector<int32_t>, std::unique_ptr<Communicator>>();
+    : ranks(given.begin(), given.end()) {
   EwWorld world = getWorld();
   if (ranks.empty()) {
     ranks.resize(world.size);
     std::iota(ranks.begin(), ranks.end(), 0);
-  }
-  std::unique_ptr<Communicator> &known = communicators[ranks];
-  if (!known)
+  } else {
     checkGroup(ranks, world);
+  }
   self = std::ranges::find(ranks, world.rank) - ranks.begin();
-  if (size() == 1)
-    return;
-  if (isBroken)
+  if (size() > 1)
+    join();
+}
+
+void Collective::join() {
+  static auto &communicators =
+      *new std::map<std::vector<int32_t>, std::unique_ptr<Communicator>>();
+  // A forked child, which this refuses, may find the mutex locked for good.
+  getTransport()->checkCaller();
+  lock = std::unique_lock(mutex);
+  if (getTransport()->isBroken)
     throw Error(EW_SYSTEM_ERROR,
                 "no collective can follow one that a member has missed");
+  std::unique_ptr<Communicator> &known = communicators[ranks];
   if (!known) {
-    Seconds timeout = getTimeout();
-    isBroken = true;
-    known = getTransport()->join(ranks, timeout);
-    isBroken = false;
+    Patience patience = getPatience();
+    runOrBreak([&] { known = getTransport()->join(ranks, patience); });
   }
   communicator = known.get();
 }
@@ -129,10 +140,8 @@ Collective::Collective(std::span<const int32_t> given)
 void Collective::meet(std::span<const char> own, char *all) {
   if (!communicator)
     return;
-  Seconds timeout = getTimeout();
-  isBroken = true;
-  communicator->meet(own, all, timeout);
-  isBroken = false;
+  Patience patience = getPatience();
+  runOrBreak([&] { communicator->meet(own, all, patience); });
 }
 
 void Collective::share(const std::exception_ptr &failure) {
@@ -146,16 +155,25 @@ void Collective::share(const std::exception_ptr &failure) {
 
 void Collective::allgather(const char *own, char *all,
                            std::span<const int64_t> bytes) {
-  if (communicator)
-    communicator->allgather(own, all, bytes);
-  else
-    std::copy_n(own, bytes[0], all);
+  std::vector<std::span<const char>> sent(size(), std::span(own, bytes[self]));
+  std::vector<std::span<char>> received;
+  for (int64_t count : bytes)
+    all += received.emplace_back(all, count).size();
+  exchange(sent, received);
 }
 
 void Collective::exchange(std::span<const std::span<const char>> sent,
                           std::span<const std::span<char>> received) {
-  if (communicator)
-    communicator->exchange(sent, received);
-  else
+  if (!communicator) {
     std::ranges::copy(sent[0], received[0].begin());
+    return;
+  }
+  Patience patience = getPatience();
+  try {
+    runOrBreak([&] { communicator->exchange(sent, received, patience); });
+  } catch (...) {
+    // A transfer that has begun cannot be cancelled.
+    quarantine(received);
+    throw;
+  }
 }

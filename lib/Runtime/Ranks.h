@@ -12,11 +12,9 @@
 namespace edgewise::runtime {
 
 /// Loads MPI if a launcher has started this process; else it is alone.
+EwWorld getReachableWorld();
+/// Like that, but throws unless it is the world that the launcher has started.
 EwWorld getWorld();
-
-/// Returns this process's number among those of its job on this host, if a
-/// launcher has started it. Loads nothing.
-std::optional<int32_t> getLocalRank();
 
 void setTimeout(double seconds);
 
@@ -55,14 +53,17 @@ public:
     share(failure);
   }
 
-  // As in `Communicator`.
+  /// Joins blocks of the given sizes.
   void allgather(const char *own, char *all, std::span<const int64_t> bytes);
+  /// Sends each member a block, and receives one from each. The blocks that are
+  /// received must lie in memory from `allocate`.
   void exchange(std::span<const std::span<const char>> sent,
                 std::span<const std::span<char>> received);
 
 private:
   void meet(std::span<const char> own, char *all);
   void share(const std::exception_ptr &failure);
+  void join();
 
   std::unique_lock<std::mutex> lock;
   std::vector<int32_t> ranks;

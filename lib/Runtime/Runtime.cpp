@@ -1,6 +1,7 @@
 //===- Runtime.cpp - C API of the Edgewise runtime ------------------------===//
 
 #include "Call.h"
+#include "Interrupt.h"
 #include "StaticCache.h"
 #include "Status.h"
 #include "ThreadPool.h"
@@ -99,6 +100,9 @@ EwStatus ewTensorCopy(const EwTensor *source, const EwTensor *target) {
                   formatShape(getShape(*source)), " to ",
                   ewDTypeGetName(target->dtype), " of shape ",
                   formatShape(getShape(*target)));
+    if (bytes && (!source->data || !target->data))
+      throw Error(EW_INVALID_ARGUMENT,
+                  "cannot copy a tensor whose data is null");
     Device &device = getDevice(target->place);
     transfer(device, target->data, getDevice(source->place), source->data,
              bytes);
@@ -130,7 +134,7 @@ static void checkTensor(const EwParameter &parameter, const EwTensor &tensor) {
     throw Error(EW_INVALID_ARGUMENT, "expected data on ",
                 formatPlace(parameter.place), ", but it is on ",
                 formatPlace(tensor.place));
-  if (bytes && !tensor.data)
+  if (bytes && !tensor.data && parameter.role != EW_SHAPE_ONLY)
     throw Error(EW_INVALID_ARGUMENT, "its data is null");
   if (reinterpret_cast<uintptr_t>(tensor.data) % ewDTypeGetSize(tensor.dtype))
     throw Error(EW_INVALID_ARGUMENT, "its data is not aligned to ",
@@ -229,6 +233,10 @@ void ewBindingDestroy(EwBinding *binding) { delete binding; }
 //===----------------------------------------------------------------------===//
 
 void ewBorrowThreads(EwTeam team) { borrowThreads(team); }
+
+void ewSetInterruptCheck(EwInterruptCheck check, void *context) {
+  setInterruptCheck(check, context);
+}
 
 EwStatus ewSetNumThreads(int32_t count) {
   return catchErrors([&] {

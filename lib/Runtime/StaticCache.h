@@ -4,6 +4,7 @@
 #define EDGEWISE_LIB_RUNTIME_STATICCACHE_H
 
 #include "Device.h"
+#include "edgewise/Runtime/ForkGuard.h"
 
 #include <algorithm>
 #include <cstdint>
@@ -60,7 +61,7 @@ private:
     std::shared_ptr<T> value;
   };
 
-  std::mutex mutex;
+  ForkSafeMutex mutex;
   std::map<int64_t, Entry> entries;
 };
 

@@ -13,6 +13,7 @@
 #include "Call.h"
 #include "Graph.h"
 #include "Indices.h"
+#include "Interrupt.h"
 #include "Pick.h"
 #include "Status.h"
 #include "Sweep.h"
@@ -114,6 +115,7 @@ void Owner::accumulate(const Graph &graph, const Source *sources,
   std::array<uint32_t, kBlockLength + kEwrtLookahead> ids{}, from{}, to{};
 
   for (int64_t first = 0; first < total; first += kBlockLength) {
+    checkInterrupt();
     int64_t numPicked =
         pickEdges(graph.getSources(), graph.getDestinations(),
                   {first, std::min(first + kBlockLength, total)}, {begin, end},

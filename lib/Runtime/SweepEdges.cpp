@@ -3,6 +3,7 @@
 #include "Call.h"
 #include "Graph.h"
 #include "Indices.h"
+#include "Interrupt.h"
 #include "Sweep.h"
 #include "ThreadPool.h"
 
@@ -13,6 +14,11 @@ using namespace edgewise::runtime;
 
 /// Edges per kernel call: few enough that their indices stay in the L1 cache.
 constexpr int64_t kBlockLength = 512;
+
+/// A sum of outer products, such as a weight's gradient, reads a block's rows
+/// again for each tile of its large state. So few of them stay in the caches.
+constexpr int64_t kShortBlockLength = 96;
+constexpr int64_t kMinLargeStateBytes = 8192;
 
 /// Bounds the states of a reduction over all edges. Like the length of a block,
 /// it shows in the bits of such sums.
@@ -41,11 +47,11 @@ private:
 /// least once.
 template <typename Body>
 static void forEachBlock(const Graph &graph, int64_t begin, int64_t end,
-                         Body body) {
+                         int64_t length, Body body) {
   IndexBlock sources, destinations;
-  for (int64_t first = begin; first == begin || first < end;
-       first += kBlockLength) {
-    int64_t last = std::min(first + kBlockLength, end);
+  for (int64_t first = begin; first == begin || first < end; first += length) {
+    checkInterrupt();
+    int64_t last = std::min(first + length, end);
     body(
         EwrtEdgesTask{first, sources.load(graph.getSources(), first, last),
                       destinations.load(graph.getDestinations(), first, last)});
@@ -57,7 +63,7 @@ void runtime::sweepEdges(Call &call, Graph &graph, const void *captures,
   graph.check(call);
   parallelForRanges(graph.getSources().size, getEdgeCycles(width),
                     [&](int64_t begin, int64_t end) {
-                      forEachBlock(graph, begin, end,
+                      forEachBlock(graph, begin, end, kBlockLength,
                                    [&](const EwrtEdgesTask &task) {
                                      kernel(&call, captures, &task);
                                    });
@@ -78,12 +84,13 @@ void runtime::sweepTotal(Call &call, Graph &graph, const void *captures,
 
   auto reducePart = [&](int64_t part) {
     int64_t begin = getPartBegin(numEdges, part, numParts);
-    forEachBlock(graph, begin, getPartBegin(numEdges, part + 1, numParts),
-                 [&](const EwrtEdgesTask &edges) {
-                   EwrtBlockTask task{edges, part, edges.firstId == begin,
-                                      states};
-                   block(&call, captures, &task);
-                 });
+    forEachBlock(
+        graph, begin, getPartBegin(numEdges, part + 1, numParts),
+        stateBytes < kMinLargeStateBytes ? kBlockLength : kShortBlockLength,
+        [&](const EwrtEdgesTask &edges) {
+          EwrtBlockTask task{edges, part, edges.firstId == begin, states};
+          block(&call, captures, &task);
+        });
   };
   double partCycles = getEdgeCycles(width) * static_cast<double>(numEdges) /
                       static_cast<double>(numParts);

@@ -13,6 +13,7 @@
 
 #include "ThreadPool.h"
 
+#include "Interrupt.h"
 #include "Memory.h"
 
 #include <atomic>
@@ -20,6 +21,7 @@
 #include <condition_variable>
 #include <exception>
 #include <mutex>
+#include <optional>
 #include <pthread.h>
 #include <sched.h>
 #include <thread>
@@ -36,6 +38,9 @@ constexpr auto kAwakeTime = 300us;
 
 constexpr double kMinTaskCycles = 6000;
 constexpr unsigned kMaxTasksPerThread = 32;
+/// A call can be interrupted between tasks, so there are more if they would be
+/// longer than this.
+constexpr double kMaxTaskCycles = 1e6;
 
 /// Waits actively until `isDone()` or for `timeout`. Returns whether it is
 /// done.
@@ -124,10 +129,14 @@ void Loop::start(size_t numTasks, void (*invoke)(const void *, size_t),
 }
 
 void Loop::takeTasks(unsigned self) {
+  std::optional<CancellationScope> helping;
+  if (self != 0)
+    helping.emplace(hasFailed);
   try {
     for (unsigned step = 0; step < shares.size(); ++step) {
       Share &share = shares[(self + step) % shares.size()];
       while (share.next.load(std::memory_order_relaxed) < share.end) {
+        checkInterrupt();
         size_t task = share.next.fetch_add(1, std::memory_order_relaxed);
         if (task < share.end)
           loopInvoke(loopBody, task);
@@ -268,7 +277,9 @@ void edgewise::runtime::setNumThreads(unsigned count) {
 size_t edgewise::runtime::getNumTasks(double cycles) {
   unsigned numThreads = getNumThreads();
   double most = numThreads == 1 ? 1 : numThreads * kMaxTasksPerThread;
-  auto count = static_cast<size_t>(std::min(cycles / kMinTaskCycles, most));
+  auto count =
+      static_cast<size_t>(std::max(std::min(cycles / kMinTaskCycles, most),
+                                   std::min(cycles / kMaxTaskCycles, 1e9)));
   return count > numThreads ? count - count % numThreads
                             : std::max<size_t>(count, 1);
 }
@@ -278,8 +289,10 @@ void edgewise::runtime::detail::runTasks(size_t numTasks,
                                          const void *body) {
   unsigned numThreads = getNumThreads();
   if (numTasks <= 1 || numThreads == 1 || isPoolTaken.exchange(true)) {
-    for (size_t task = 0; task < numTasks; ++task)
+    for (size_t task = 0; task < numTasks; ++task) {
+      checkInterrupt();
       invoke(body, task);
+    }
     return;
   }
 

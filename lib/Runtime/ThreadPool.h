@@ -41,8 +41,8 @@ void runTasks(size_t numTasks, void (*invoke)(const void *, size_t),
 } // namespace detail
 
 /// Runs `body(task)` for each task in `[0, numTasks)` and waits for them all.
-/// If tasks throw, one of their exceptions is rethrown. While the workers are
-/// busy with another loop, the caller runs this one alone.
+/// If one throws, or the call is interrupted, the rest may be left out. While
+/// the workers are busy with another loop, the caller runs this one alone.
 template <typename Body>
 void parallelFor(size_t numTasks, const Body &body) {
   detail::runTasks(
@@ -67,7 +67,9 @@ inline int64_t getPartBegin(int64_t size, size_t part, size_t numParts) {
 /// Runs `body(begin, end)` on ranges that together make up `[0, size)`.
 template <typename Body>
 void parallelForRanges(int64_t size, double cyclesEach, const Body &body) {
-  size_t numTasks = getNumTasks(static_cast<double>(size) * cyclesEach);
+  size_t numTasks =
+      std::min<size_t>(getNumTasks(static_cast<double>(size) * cyclesEach),
+                       std::max<int64_t>(size, 1));
   parallelFor(numTasks, [&](size_t task) {
     body(getPartBegin(size, task, numTasks),
          getPartBegin(size, task + 1, numTasks));

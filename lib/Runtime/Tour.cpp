@@ -2,6 +2,8 @@
 
 #include "Tour.h"
 
+#include "Interrupt.h"
+
 #include <algorithm>
 #include <span>
 
@@ -15,6 +17,8 @@ constexpr double kMinSaving = 0.4;
 
 static std::span<const uint32_t> getSources(const Grouping &grouping,
                                             uint32_t row) {
+  // Each step of planning reads all rows through here.
+  checkInterrupt();
   const uint32_t *offsets = grouping.getOffsets().data;
   const uint32_t *sources = grouping.getEdges().sources.data;
   return {sources + offsets[row], sources + offsets[row + 1]};
@@ -70,6 +74,7 @@ Tour::Tour(const Grouping &grouping, std::vector<uint32_t> order)
   ids.reserve(edges.sources.size + kEwrtLookahead);
   offsets.push_back(0);
   for (uint32_t row : rows) {
+    checkInterrupt();
     for (uint32_t slot = slots[row]; slot < slots[row + 1]; ++slot) {
       sources.push_back(edges.sources.data[slot]);
       ids.push_back(edges.ids.size ? edges.ids.data[slot] : slot);

@@ -2,6 +2,8 @@
 
 #include "Device.h"
 
+#include <cstring>
+
 #include "edgewise/Runtime/Error.h"
 
 using namespace edgewise;
@@ -51,6 +53,13 @@ char *Device::find(uint64_t address, size_t bytes) {
   return allocations[number].data() + offset;
 }
 
+bool Device::endsWithin(uint64_t address, size_t bytes) const {
+  size_t number = (address - firstAddress) >> kOffsetBits;
+  return number < allocations.size() &&
+         address % (uint64_t{1} << kOffsetBits) + bytes >
+             allocations[number].size();
+}
+
 void Device::finish(Queue &queue) {
   try {
     for (; !queue.work.empty() && fault.empty(); queue.work.pop_front())
@@ -73,4 +82,17 @@ char *Thread::access(uint64_t address, size_t bytes) {
   if (address - kLocalBase + bytes <= local.size() && address >= kLocalBase)
     return &local[address - kLocalBase];
   return device->find(address, bytes);
+}
+
+void Thread::load(uint64_t address, size_t bytes, size_t count,
+                  void *elements) {
+  if (address % (bytes * count))
+    throw Fault(concat("an access of ", bytes * count, " bytes is misaligned"));
+  std::memset(elements, 0xFF, bytes * count);
+  size_t numInside = count;
+  while (numInside > 1 && device->endsWithin(address, bytes * numInside))
+    --numInside;
+  for (size_t index = 0; index < numInside; ++index)
+    std::memcpy(static_cast<char *>(elements) + index * bytes,
+                access(address + index * bytes, bytes), bytes);
 }

@@ -35,6 +35,8 @@ public:
 
   /// Throws unless the range lies in one of this device's allocations.
   char *find(uint64_t address, size_t bytes);
+  /// Returns whether the range runs past the end of an allocation.
+  bool endsWithin(uint64_t address, size_t bytes) const;
 
   Queue &addQueue() { return queues.emplace_back(Queue{this}); }
   Queue &getDefaultQueue() { return queues.front(); }

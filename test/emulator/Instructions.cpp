@@ -409,12 +409,11 @@ static Execute decodeAccess(Opcode &opcode, const Instruction &instruction) {
     opcode.take(modifier);
   if (opcode.name == "ld")
     return [](Thread &thread, const Instruction &in) {
-      const char *data =
-          thread.access(getTarget(thread, in, in.numLeading) + in.detail,
-                        in.numLeading * sizeof(T));
+      T elements[4];
+      thread.load(getTarget(thread, in, in.numLeading) + in.detail, sizeof(T),
+                  in.numLeading, elements);
       for (unsigned index = 0; index < in.numLeading; ++index)
-        getTarget(thread, in, index) =
-            toBits(reinterpret_cast<const T *>(data)[index]);
+        getTarget(thread, in, index) = toBits(elements[index]);
     };
   if (opcode.name == "st")
     return [](Thread &thread, const Instruction &in) {

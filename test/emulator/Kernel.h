@@ -43,6 +43,10 @@ struct Thread {
 
   /// Returns the bytes at `address`. Throws if hardware would fault.
   char *access(uint64_t address, size_t bytes);
+  /// Reads `count` elements of `bytes` each. LLVM widens a load to a whole
+  /// aligned vector, which cannot fault if its first element is there. So any
+  /// later one that lies past an allocation is garbage, and not an error.
+  void load(uint64_t address, size_t bytes, size_t count, void *elements);
 
   uint64_t *registers;
   Device *device;

@@ -31,3 +31,8 @@ if(MPI_FOUND AND NOT EDGEWISE_SANITIZERS)
   add_test(NAME rank-tests COMMAND ${MPIEXEC_EXECUTABLE} -n 3 --allow-run-as-root --oversubscribe
     --mca pml ob1 --mca btl self,vader $<TARGET_FILE:rank-tests>)
 endif()
+
+if(MPI_FOUND)
+  add_library(EdgewiseStallingMPI MODULE StallingMPI.cpp)
+  target_link_libraries(EdgewiseStallingMPI PRIVATE MPI::MPI_CXX)
+endif()

@@ -15,11 +15,19 @@ using namespace std::chrono_literals;
 
 EwWorld edgewise::getWorld() {
   EwWorld world = {};
+  throwIfFailed(ewGetReachableWorld(&world));
+  return world;
+}
+
+EwWorld edgewise::getLaunchedWorld() {
+  EwWorld world = {};
   throwIfFailed(ewGetWorld(&world));
   return world;
 }
 
 std::vector<int64_t> edgewise::allgather(std::vector<int64_t> numbers) {
+  if (getWorld().size == 1)
+    return numbers;
   EwTensor own = {numbers.data(), EW_I64, 1, {std::ssize(numbers)}},
            joined = {};
   throwIfFailed(ewAllgather(&own, nullptr, 0, &joined));
@@ -39,13 +47,13 @@ int64_t edgewise::getMaximum(int64_t own) {
 std::string edgewise::expandRank(std::string path) {
   constexpr std::string_view kMark = "{rank}";
   for (size_t at = 0; (at = path.find(kMark, at)) != std::string::npos;)
-    path.replace(at, kMark.size(), std::to_string(getWorld().rank));
+    path.replace(at, kMark.size(), std::to_string(getLaunchedWorld().rank));
   return path;
 }
 
 void edgewise::reportFailure(const std::string &message, bool saysError) {
   EwWorld world = {0, 1};
-  if (ewGetWorld(&world) == EW_OK && !ewAnnounceFailure()) {
+  if (ewGetReachableWorld(&world) == EW_OK && !ewAnnounceFailure()) {
     // The launcher ends the job as soon as any rank exits.
     std::this_thread::sleep_for(5s);
     return;

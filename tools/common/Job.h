@@ -11,7 +11,10 @@
 
 namespace edgewise {
 
+/// Returns the ranks that this one can reach.
 EwWorld getWorld();
+/// Like that, but throws unless they are all that the launcher has started.
+EwWorld getLaunchedWorld();
 
 /// Returns every rank's `numbers`, one rank after the other.
 std::vector<int64_t> allgather(std::vector<int64_t> numbers);

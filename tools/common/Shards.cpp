@@ -72,7 +72,7 @@ Shards::Shards(const EwSignature &signature, const Options &options,
     wholeRows.push_back(namesRank(options.inputs[index]) ? getSum(rows) : rows);
   }
   std::vector<int64_t> cuts = cutNodes();
-  cuts.resize(getWorld().size);
+  cuts.resize(getLaunchedWorld().size);
   cuts.push_back(INT64_MAX);
   firstNode = cuts[getWorld().rank];
   endNode = cuts[getWorld().rank + 1];

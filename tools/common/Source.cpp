@@ -2,6 +2,7 @@
 
 #include "Source.h"
 #include "Job.h"
+#include "Shards.h"
 
 #include <array>
 #include <cstring>
@@ -48,7 +49,12 @@ Source::Source(const Options &options, bool needsInputs) {
   parseTime = Clock::now() - start;
 
   const EwSignature &signature = *ewProgramGetSignature(created);
-  if (needsInputs || !options.inputs.empty()) {
+  // Which rows a program that is sharded already takes depends on the rank.
+  if (isSharded(signature)) {
+    if (options.shard)
+      throw Error(EW_INVALID_ARGUMENT, "'", options.file,
+                  "' is sharded already; run it without --shard");
+  } else if (needsInputs || !options.inputs.empty()) {
     if (options.shard)
       readShapes(signature, options);
     else
@@ -57,13 +63,14 @@ Source::Source(const Options &options, bool needsInputs) {
   if (!options.shard)
     for (const io::Array &input : inputs)
       examples.push_back(input.getTensor());
-  compileOptions = {options.device.c_str(),
-                    options.cpu.c_str(),
-                    examples.empty() ? nullptr : examples.data(),
-                    !options.fuse,
-                    !options.specialize,
-                    options.machine ? options.machine->c_str() : nullptr,
-                    options.shard ? static_cast<uint32_t>(getWorld().size) : 0};
+  compileOptions = {
+      options.device.c_str(),
+      options.cpu.c_str(),
+      examples.empty() ? nullptr : examples.data(),
+      !options.fuse,
+      !options.specialize,
+      options.machine ? options.machine->c_str() : nullptr,
+      options.shard ? static_cast<uint32_t>(getLaunchedWorld().size) : 0};
 }
 
 /// Which rows a rank reads is known only once the program is compiled. All

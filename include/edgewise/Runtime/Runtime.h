@@ -37,6 +37,8 @@ typedef enum EwStatus {
   EW_NO_DEVICE = 6,
   /// A member of a collective that has not arrived.
   EW_TIMEOUT = 7,
+  /// A call that its `EwInterruptCheck` has ended.
+  EW_INTERRUPTED = 8,
 } EwStatus;
 
 /// Returns the message of this thread's latest failure. It stays valid until
@@ -164,8 +166,8 @@ enum {
   EW_BY_EDGE = 2,
 };
 
-/// What an argument of a sharded function is. Those that sharding has added
-/// come after the program's own.
+/// What an argument is. Most roles are those of a sharded function, where the
+/// arguments that sharding has added come after the program's own.
 typedef enum EwRole {
   EW_VALUE = 0,
   /// Destinations. A rank must have just the edges that end in its range.
@@ -177,6 +179,9 @@ typedef enum EwRole {
   EW_EDGE_NUMBERS = 4,
   /// The rows of all ranks, for each argument that is split, in order.
   EW_WHOLE_ROWS = 5,
+  /// A tensor whose elements are not read, so that its data may be null. Only
+  /// a gradient of `ewProgramDifferentiateResults` has such arguments.
+  EW_SHAPE_ONLY = 6,
 } EwRole;
 
 /// The type of an argument or result.
@@ -282,7 +287,13 @@ typedef struct EwWorld {
 
 /// If a launcher such as `mpirun` has started this process, loads MPI, and
 /// starts it unless the host program has. Otherwise the world is one rank.
+/// Fails, as collectives do, if the launcher has started other ranks than
+/// these, as `torchrun` does.
 EW_API EwStatus ewGetWorld(EwWorld *world);
+
+/// Like that, but gives the ranks that this process can reach, whatever the
+/// launcher has started.
+EW_API EwStatus ewGetReachableWorld(EwWorld *world);
 
 /// Gives the GPU of this process's local rank, counted round the visible ones.
 /// `isRank` says whether a launcher has started it, even if there is no GPU.
@@ -343,6 +354,13 @@ typedef void (*EwTeam)(void (*work)(void *), void *context, unsigned count,
 /// Makes this thread's calls run on the host's threads, which would otherwise
 /// spin on the cores that the runtime's own need. Null goes back to those.
 EW_API void ewBorrowThreads(EwTeam team);
+
+/// Returns whether the call that is running should end.
+typedef bool (*EwInterruptCheck)(void *context);
+
+/// Makes this thread's calls ask `check`, on this thread and about ten times a
+/// second, whether to end with `EW_INTERRUPTED`. Null turns that off.
+EW_API void ewSetInterruptCheck(EwInterruptCheck check, void *context);
 
 #ifdef __cplusplus
 } // extern "C"

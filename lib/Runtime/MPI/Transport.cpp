@@ -10,6 +10,7 @@
 #include <mpi.h>
 #include <numeric>
 #include <thread>
+#include <unistd.h>
 #include <vector>
 
 using namespace edgewise;
@@ -23,8 +24,8 @@ using Clock = std::chrono::steady_clock;
 constexpr int kMeetingTag = 32767, kFailureTag = 32766;
 constexpr int kDataTag = 0;
 
-/// MPI counts in `int`, so a longer block travels in pieces.
-constexpr int64_t kPieceBytes = 1 << 30;
+/// A longer block travels in pieces, each of which must arrive in time.
+constexpr int64_t kPieceBytes = 1 << 26;
 
 /// Ranks that fail together hear of each other within this time.
 constexpr auto kFailureWindow = 300ms;
@@ -47,36 +48,62 @@ static bool hasFailed(int rank) {
   return isThere;
 }
 
+namespace {
+/// Sends and receipts that are under way. Unlike a collective of MPI, they can
+/// tell which rank is missing.
+class Transfers {
+public:
+  /// Returns the request for a transfer with the world's rank `peer`.
+  MPI_Request *add(int32_t peer) {
+    peers.push_back(peer);
+    return &requests.emplace_back();
+  }
+
+  /// Waits for them all. `delay` says what a rank that times out has done.
+  void wait(Patience patience, const char *delay) {
+    Clock::time_point start = Clock::now();
+    for (size_t index = 0; index < requests.size();) {
+      int isDone = 0;
+      EDGEWISE_MPI(MPI_Test, &requests[index], &isDone, MPI_STATUS_IGNORE);
+      if (isDone) {
+        ++index;
+        start = Clock::now();
+      } else if (hasFailed(MPI_ANY_SOURCE)) {
+        throw Error(EW_SYSTEM_ERROR, "another rank has failed");
+      } else if (Clock::now() - start > patience.timeout) {
+        throw Error(EW_TIMEOUT, "rank ", peers[index], " ", delay, " ",
+                    patience.timeout.count(),
+                    " seconds; EDGEWISE_TIMEOUT sets that limit");
+      } else {
+        patience.poll();
+      }
+    }
+  }
+
+private:
+  std::vector<MPI_Request> requests;
+  std::vector<int32_t> peers;
+};
+} // namespace
+
 /// Swaps `own` with each of `peers` of `communicator`, whose world ranks are
-/// `ranks`. Unlike a collective of MPI, this can tell who is missing.
+/// `ranks`.
 static void meetOn(MPI_Comm communicator, std::span<const int32_t> peers,
                    std::span<const int32_t> ranks, std::span<const char> own,
-                   char *all, Seconds timeout) {
+                   char *all, Patience patience) {
   // After a failure MPI may still use this memory, so it is never freed then.
   size_t count = peers.size(), size = own.size();
   char *memory = new char[(count + 1) * size];
   std::ranges::copy(own, memory + count * size);
-  std::vector<MPI_Request> requests(2 * count);
+
+  Transfers transfers;
   for (size_t index = 0; index < count; ++index) {
     EDGEWISE_MPI(MPI_Irecv, memory + index * size, size, MPI_BYTE, peers[index],
-                 kMeetingTag, communicator, &requests[index]);
+                 kMeetingTag, communicator, transfers.add(ranks[index]));
     EDGEWISE_MPI(MPI_Isend, memory + count * size, size, MPI_BYTE, peers[index],
-                 kMeetingTag, communicator, &requests[count + index]);
+                 kMeetingTag, communicator, transfers.add(ranks[index]));
   }
-
-  Clock::time_point start = Clock::now();
-  for (size_t index = 0; index < requests.size();) {
-    int isDone = 0;
-    EDGEWISE_MPI(MPI_Test, &requests[index], &isDone, MPI_STATUS_IGNORE);
-    if (isDone)
-      ++index;
-    else if (hasFailed(MPI_ANY_SOURCE))
-      throw Error(EW_SYSTEM_ERROR, "another rank has failed");
-    else if (Clock::now() - start > timeout)
-      throw Error(EW_TIMEOUT, "rank ", ranks[index % count],
-                  " has not arrived after ", timeout.count(),
-                  " seconds; EDGEWISE_TIMEOUT sets that limit");
-  }
+  transfers.wait(patience, "has not arrived after");
   std::memcpy(all, memory, count * size);
   delete[] memory;
 }
@@ -99,13 +126,12 @@ public:
     EDGEWISE_MPI(MPI_Comm_rank, communicator, &self);
   }
 
-  void meet(std::span<const char> own, char *all, Seconds timeout) override {
-    meetOn(communicator, members, ranks, own, all, timeout);
+  void meet(std::span<const char> own, char *all, Patience patience) override {
+    meetOn(communicator, members, ranks, own, all, patience);
   }
-  void allgather(const char *own, char *all,
-                 std::span<const int64_t> bytes) override;
   void exchange(std::span<const std::span<const char>> sent,
-                std::span<const std::span<char>> received) override;
+                std::span<const std::span<char>> received,
+                Patience patience) override;
 
 private:
   MPI_Comm communicator;
@@ -117,52 +143,47 @@ private:
 class World final : public Transport {
 public:
   World();
+  void checkCaller() override;
   std::unique_ptr<Communicator> join(std::span<const int32_t> ranks,
-                                     Seconds timeout) override;
+                                     Patience patience) override;
   bool announceFailure() override;
+
+private:
+  pid_t process = getpid();
 };
 } // namespace
 
-void Group::allgather(const char *own, char *all,
-                      std::span<const int64_t> bytes) {
-  if (std::reduce(bytes.begin(), bytes.end()) <= INT_MAX) {
-    std::vector<int> counts(bytes.begin(), bytes.end()), offsets(bytes.size());
-    std::exclusive_scan(counts.begin(), counts.end(), offsets.begin(), 0);
-    return EDGEWISE_MPI(MPI_Allgatherv, own, counts[self], MPI_BYTE, all,
-                        counts.data(), offsets.data(), MPI_BYTE, communicator);
-  }
-  for (int32_t member : members) {
-    if (member == self)
-      std::copy_n(own, bytes[self], all);
-    forEachPiece(bytes[member], [&](int64_t offset, int count) {
-      EDGEWISE_MPI(MPI_Bcast, all + offset, count, MPI_BYTE, member,
-                   communicator);
-    });
-    all += bytes[member];
-  }
-}
-
 void Group::exchange(std::span<const std::span<const char>> sent,
-                     std::span<const std::span<char>> received) {
-  std::vector<MPI_Request> requests;
-  for (int32_t member : members) {
-    if (member == self)
-      continue;
+                     std::span<const std::span<char>> received,
+                     Patience patience) {
+  Transfers transfers;
+  // Each member starts with its successor, so that none is asked by all at
+  // once.
+  for (size_t step = 1; step < members.size(); ++step) {
+    int32_t member = members[(self + step) % members.size()];
     forEachPiece(std::ssize(received[member]), [&](int64_t offset, int count) {
       EDGEWISE_MPI(MPI_Irecv, &received[member][offset], count, MPI_BYTE,
-                   member, kDataTag, communicator, &requests.emplace_back());
+                   member, kDataTag, communicator,
+                   transfers.add(ranks[member]));
     });
     forEachPiece(std::ssize(sent[member]), [&](int64_t offset, int count) {
       EDGEWISE_MPI(MPI_Isend, &sent[member][offset], count, MPI_BYTE, member,
-                   kDataTag, communicator, &requests.emplace_back());
+                   kDataTag, communicator, transfers.add(ranks[member]));
     });
   }
   std::ranges::copy(sent[self], received[self].begin());
-  EDGEWISE_MPI(MPI_Waitall, requests.size(), requests.data(),
-               MPI_STATUSES_IGNORE);
+  transfers.wait(patience, "has stalled in a transfer for");
+}
+
+static void checkNotFinalized() {
+  int isOver = 0;
+  EDGEWISE_MPI(MPI_Finalized, &isOver);
+  if (isOver)
+    throw Error(EW_SYSTEM_ERROR, "the host program has finalised MPI");
 }
 
 World::World() {
+  checkNotFinalized();
   int isStarted = 0, level = 0;
   EDGEWISE_MPI(MPI_Initialized, &isStarted);
   if (!isStarted) {
@@ -171,26 +192,44 @@ World::World() {
     EDGEWISE_MPI(MPI_Comm_set_errhandler, MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     // Finalising waits for all ranks, so one that fails must leave without it.
     on_exit(
-        [](int status, void *) {
+        [](int status, void *opaque) {
+          auto &world = *static_cast<World *>(opaque);
           int isOver = 0;
-          if (status == 0 && MPI_Finalized(&isOver) == MPI_SUCCESS && !isOver)
+          if (status == 0 && !world.isBroken && world.process == getpid() &&
+              MPI_Finalized(&isOver) == MPI_SUCCESS && !isOver)
             MPI_Finalize();
         },
-        nullptr);
+        this);
   }
   EDGEWISE_MPI(MPI_Comm_rank, MPI_COMM_WORLD, &rank);
   EDGEWISE_MPI(MPI_Comm_size, MPI_COMM_WORLD, &size);
 }
 
+void World::checkCaller() {
+  if (process != getpid())
+    throw Error(EW_INVALID_ARGUMENT,
+                "a forked child of a rank cannot take part in a collective");
+  checkNotFinalized();
+  int level = 0, isMain = 0;
+  EDGEWISE_MPI(MPI_Query_thread, &level);
+  EDGEWISE_MPI(MPI_Is_thread_main, &isMain);
+  if (!isMain && level < MPI_THREAD_SERIALIZED)
+    throw Error(EW_INVALID_ARGUMENT, "MPI was started with ",
+                level == MPI_THREAD_SINGLE ? "MPI_THREAD_SINGLE"
+                                           : "MPI_THREAD_FUNNELED",
+                ", so only its main thread may call a collective; any other "
+                "needs MPI_THREAD_SERIALIZED");
+}
+
 std::unique_ptr<Communicator> World::join(std::span<const int32_t> ranks,
-                                          Seconds timeout) {
+                                          Patience patience) {
   // Making a communicator has no timeout, so all must first be known to agree.
   std::vector<size_t> hashes(ranks.size());
   size_t hash = std::hash<std::string_view>()(
       {reinterpret_cast<const char *>(ranks.data()), ranks.size_bytes()});
   meetOn(MPI_COMM_WORLD, ranks, ranks,
          {reinterpret_cast<char *>(&hash), sizeof hash},
-         reinterpret_cast<char *>(hashes.data()), timeout);
+         reinterpret_cast<char *>(hashes.data()), patience);
   for (size_t index = 0; index < ranks.size(); ++index)
     if (hashes[index] != hash)
       // Both sides see this, and either may be the one that reports it.

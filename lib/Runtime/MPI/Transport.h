@@ -10,6 +10,7 @@
 
 #include "edgewise/Runtime/Runtime.h"
 
+#include <atomic>
 #include <chrono>
 #include <memory>
 #include <span>
@@ -18,38 +19,47 @@ namespace edgewise::runtime {
 
 using Seconds = std::chrono::duration<double>;
 
+/// How a member waits for the others.
+struct Patience {
+  Seconds timeout;
+  /// Is called again and again meanwhile, and may throw.
+  void (*poll)();
+};
+
 /// The members of a group, in its order. Every member must make the same calls.
 class Communicator {
 public:
   virtual ~Communicator() = default;
 
-  /// Gathers a few bytes from each member. Throws, naming it, if one has not
-  /// come after `timeout`. The functions below wait without a limit, so a
-  /// collective starts with this one.
-  virtual void meet(std::span<const char> own, char *all, Seconds timeout) = 0;
+  // Each throws, naming the member, if nothing has come from it in time.
 
-  /// Joins blocks of the given sizes.
-  virtual void allgather(const char *own, char *all,
-                         std::span<const int64_t> bytes) = 0;
-
+  /// Gathers a few bytes from each member.
+  virtual void meet(std::span<const char> own, char *all,
+                    Patience patience) = 0;
   /// Sends each member a block, and receives one from each.
   virtual void exchange(std::span<const std::span<const char>> sent,
-                        std::span<const std::span<char>> received) = 0;
+                        std::span<const std::span<char>> received,
+                        Patience patience) = 0;
 };
 
 class Transport {
 public:
   virtual ~Transport() = default;
 
+  /// Throws unless this thread may communicate.
+  virtual void checkCaller() = 0;
   /// Involves only `ranks`, among which is the caller.
   virtual std::unique_ptr<Communicator> join(std::span<const int32_t> ranks,
-                                             Seconds timeout) = 0;
+                                             Patience patience) = 0;
 
   /// Implements `ewAnnounceFailure`.
   virtual bool announceFailure() = 0;
 
   int32_t rank = 0;
   int32_t size = 1;
+  /// Whether a member has given up on messages, which could then meet a later
+  /// collective.
+  std::atomic<bool> isBroken = false;
 };
 
 } // namespace edgewise::runtime
