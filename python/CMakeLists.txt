@@ -4,6 +4,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS
+  bindings/Background.cpp
   bindings/Compiler.cpp
   bindings/Functions.cpp
   bindings/GraphFiles.cpp

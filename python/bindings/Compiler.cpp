@@ -1,10 +1,11 @@
 //===- Compiler.cpp - edgewise._native: programs --------------------------===//
 
 #include "edgewise/Engine/Compiler.h"
-#include "Bindings.h"
+#include "Background.h"
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
 #include <memory>
@@ -12,7 +13,9 @@
 using namespace edgewise;
 using namespace edgewise::python;
 
-using Shapes = std::optional<std::vector<std::vector<int64_t>>>;
+/// A tensor's shape, or an integer's value.
+using Example = std::variant<std::vector<int64_t>, int64_t>;
+using Shapes = std::optional<std::vector<Example>>;
 
 static nb::list describeParameters(const EwParameter *first, size_t count) {
   nb::list described;
@@ -24,36 +27,42 @@ static nb::list describeParameters(const EwParameter *first, size_t count) {
   return described;
 }
 
-/// Returns all that `call` passes to the writer that it is given.
-template <typename Call>
-static std::string collect(Call call) {
-  std::string text;
-  EwWriter append = [](const char *part, size_t size, void *context) {
-    static_cast<std::string *>(context)->append(part, size);
-  };
-  checkWithoutGIL([&] { return call(append, &text); });
-  return text;
+/// Returns the positions of the flags that `find` sets.
+template <typename Find>
+static std::vector<size_t> findFlags(size_t count, Find find) {
+  auto flags = std::make_unique<bool[]>(count);
+  callCompiler([&] { return find(flags.get()); });
+  std::vector<size_t> positions;
+  for (size_t position = 0; position < count; ++position)
+    if (flags[position])
+      positions.push_back(position);
+  return positions;
 }
 
 namespace {
-/// An `EwProgram` with its options. Only one thread may use it.
+
+/// An `EwProgram` with its options. Only one thread may use it. A copy shares
+/// the program.
 class Program {
 public:
   Program(const nb::bytes &source, const char *name, const char *entry,
-          const std::vector<uint32_t> &gradient, std::string device,
-          const Shapes &shapes)
-      : device(std::move(device)) {
+          std::string device, const Shapes &shapes, bool fuse)
+      : device(std::move(device)), fuse(fuse) {
     EwProgram *created = nullptr;
     const char *text = source.c_str();
     size_t size = source.size();
-    checkWithoutGIL(
+    callCompiler(
         [&] { return ewProgramCreate(text, size, name, entry, &created); });
-    program.reset(created);
+    program = {created, ewProgramDestroy};
     if (shapes)
       setExamples(*shapes);
-    if (!gradient.empty())
-      check(ewProgramDifferentiate(created, gradient.data(), gradient.size(),
-                                   /*withResults=*/false));
+  }
+
+  void differentiate(const std::vector<uint32_t> &arguments,
+                     const std::vector<uint32_t> &results) {
+    check(ewProgramDifferentiateResults(program.get(), arguments.data(),
+                                        arguments.size(), results.data(),
+                                        results.size()));
   }
 
   nb::tuple getSignature() const {
@@ -63,28 +72,64 @@ public:
         describeParameters(signature.results, signature.numResults));
   }
 
-  nb::bytes compile() const {
-    EwCompileOptions options = getOptions();
-    std::string image = collect([&](EwWriter writer, void *context) {
-      return ewProgramWriteImage(program.get(), &options, writer, context);
+  std::vector<size_t> findReachedArguments(uint32_t result) const {
+    return findFlags(getNumArguments(), [&](bool *flags) {
+      return ewProgramFindReachedArguments(program.get(), result, flags);
     });
+  }
+
+  std::vector<size_t> findReadArguments() const {
+    EwCompileOptions options = getOptions();
+    return findFlags(getNumArguments(), [&](bool *flags) {
+      return ewProgramFindReadArguments(program.get(), &options, flags);
+    });
+  }
+
+  nb::bytes compile() const {
+    std::string image = collect(ewProgramWriteImage);
     return nb::bytes(image.data(), image.size());
   }
 
   /// Returns what `ewProgramEmit` or `ewProgramExplain` writes.
   template <auto Print>
   std::string print(const char *what) const {
-    EwCompileOptions options = getOptions();
-    return collect([&](EwWriter writer, void *context) {
-      return Print(program.get(), &options, what, writer, context);
+    return collect([what = std::string(what)](EwProgram *program,
+                                              const EwCompileOptions *options,
+                                              EwWriter writer, void *context) {
+      return Print(program, options, what.c_str(), writer, context);
     });
   }
 
 private:
-  void setExamples(const std::vector<std::vector<int64_t>> &shapes) {
-    if (shapes.size() != ewProgramGetSignature(program.get())->numArguments)
+  size_t getNumArguments() const {
+    return ewProgramGetSignature(program.get())->numArguments;
+  }
+
+  /// Returns all that `write`, which may take long, passes to its writer.
+  template <typename Write>
+  std::string collect(Write write) const {
+    auto text = std::make_shared<std::string>();
+    runInBackground([self = *this, write, text] {
+      EwCompileOptions options = self.getOptions();
+      EwWriter append = [](const char *part, size_t size, void *context) {
+        static_cast<std::string *>(context)->append(part, size);
+      };
+      return write(self.program.get(), &options, append, text.get());
+    });
+    return std::move(*text);
+  }
+
+  void setExamples(const std::vector<Example> &given) {
+    if (given.size() != getNumArguments())
       throw nb::value_error("expected a shape for each argument");
-    for (const std::vector<int64_t> &shape : shapes) {
+    integers = std::make_shared<int64_t[]>(given.size());
+    for (const Example &own : given) {
+      if (const auto *integer = std::get_if<int64_t>(&own)) {
+        int64_t &kept = integers[std::ssize(examples)] = *integer;
+        examples.push_back({.data = &kept, .dtype = EW_I64});
+        continue;
+      }
+      const auto &shape = std::get<std::vector<int64_t>>(own);
       if (shape.size() > EW_MAX_RANK)
         throw nb::value_error("a shape has too many axes");
       EwTensor &example = examples.emplace_back();
@@ -97,14 +142,17 @@ private:
     // Only a choice between devices has to know them, and so load their driver.
     return {.device = device.c_str(),
             .examples = examples.empty() ? nullptr : examples.data(),
+            .disableFusion = !fuse,
             .machine = device == "auto" ? "native" : "any"};
   }
 
-  std::unique_ptr<EwProgram, decltype(&ewProgramDestroy)> program = {
-      nullptr, ewProgramDestroy};
+  std::shared_ptr<EwProgram> program;
   std::string device;
   std::vector<EwTensor> examples;
+  std::shared_ptr<int64_t[]> integers;
+  bool fuse;
 };
+
 } // namespace
 
 void python::bindCompiler(nb::module_ &module) {
@@ -117,16 +165,17 @@ void python::bindCompiler(nb::module_ &module) {
       static_cast<std::vector<std::string> *>(context)->emplace_back(entry,
                                                                      length);
     };
-    checkWithoutGIL(
-        [&] { return ewListEntries(text, size, name, add, &names); });
+    callCompiler([&] { return ewListEntries(text, size, name, add, &names); });
     return names;
   });
   nb::class_<Program>(module, "Program")
-      .def(nb::init<const nb::bytes &, const char *, const char *,
-                    const std::vector<uint32_t> &, std::string,
-                    const Shapes &>(),
+      .def(nb::init<const nb::bytes &, const char *, const char *, std::string,
+                    const Shapes &, bool>(),
            nb::arg("source"), nb::arg("name"), nb::arg("entry"),
-           nb::arg("gradient"), nb::arg("device"), nb::arg("shapes").none())
+           nb::arg("device"), nb::arg("shapes").none(), nb::arg("fuse"))
+      .def("differentiate", &Program::differentiate)
+      .def("find_reached_arguments", &Program::findReachedArguments)
+      .def("find_read_arguments", &Program::findReadArguments)
       .def("get_signature", &Program::getSignature)
       .def("compile", &Program::compile)
       .def("emit", &Program::print<ewProgramEmit>)

@@ -20,7 +20,7 @@ public:
     EwExecutable *loaded = nullptr;
     const char *data = image.c_str();
     size_t size = image.size();
-    checkWithoutGIL([&] { return ewImageLoad(data, size, &loaded); });
+    callCompiler([&] { return ewImageLoad(data, size, &loaded); });
     executable = {loaded, ewExecutableDestroy};
   }
 
@@ -45,7 +45,7 @@ public:
     for (size_t index = 0; index < signature.numArguments; ++index)
       if (const EwParameter &parameter = signature.arguments[index];
           !binding || !parameter.isStatic)
-        operands.add(objects[operands.size()], parameter.dtype);
+        operands.add(objects[operands.size()], parameter);
 
     std::vector<EwTensor> tensors(signature.numResults);
     EwCallStats measured;

@@ -2,6 +2,8 @@
 
 #include "Bindings.h"
 
+#include <unistd.h>
+
 using namespace edgewise;
 using namespace edgewise::python;
 
@@ -23,8 +25,17 @@ static PyObject *getExceptionType(EwStatus status) {
 void python::check(EwStatus status) {
   if (status == EW_OK)
     return;
-  PyErr_Format(getExceptionType(status), "%s", ewGetLastError());
+  if (status != EW_INTERRUPTED || !PyErr_Occurred())
+    PyErr_Format(getExceptionType(status), "%s", ewGetLastError());
   throw nb::python_error();
+}
+
+bool python::checkSignals(void *) {
+  // Handlers run on the main thread alone, so no other needs the GIL for this.
+  if (gettid() != getpid())
+    return false;
+  nb::gil_scoped_acquire acquire;
+  return PyErr_Occurred() || PyErr_CheckSignals() != 0;
 }
 
 static nb::tuple getDeviceProperties(int32_t gpu) {
@@ -46,6 +57,7 @@ NB_MODULE(_native, module) {
   bindFunctions(module);
 
   module.attr("VERSION") = EDGEWISE_VERSION;
+  module.attr("MAX_THREADS") = int{EW_MAX_THREADS};
   module.attr("MAX_RANK") = int{EW_MAX_RANK};
   module.def("parse_place", [](const char *text) {
     EwPlace place;

@@ -80,6 +80,8 @@ void Operands::addTensor(nb::handle object) {
                          nb::inst_name(object).c_str());
   if (view.ndim() > EW_MAX_RANK || !isRowMajor(view))
     throw nb::value_error("expected a contiguous tensor of rank 16 or less");
+  if (view.size() && !view.data())
+    throw nb::type_error("a tensor has no storage, so it cannot be read");
   EwTensor &tensor =
       tensors.emplace_back(EwTensor{.data = const_cast<void *>(view.data()),
                                     .dtype = toDType(view.dtype()),
@@ -88,7 +90,18 @@ void Operands::addTensor(nb::handle object) {
   std::copy_n(view.shape_ptr(), view.ndim(), tensor.shape);
 }
 
-void Operands::add(nb::handle object, EwDType dtype) {
+void Operands::add(nb::handle object, const EwParameter &parameter) {
+  EwDType dtype = parameter.dtype;
+  if (PyTuple_Check(object.ptr())) {
+    auto shape = nb::borrow<nb::tuple>(object);
+    if (std::cmp_not_equal(shape.size(), parameter.rank))
+      throw nb::value_error("a shape has the wrong number of axes");
+    EwTensor &tensor = tensors.emplace_back(EwTensor{
+        .dtype = dtype, .rank = parameter.rank, .place = parameter.place});
+    for (size_t axis = 0; axis < shape.size(); ++axis)
+      tensor.shape[axis] = nb::cast<int64_t>(shape[axis]);
+    return;
+  }
   if (!PyLong_Check(object.ptr()) && !PyFloat_Check(object.ptr()))
     return addTensor(object);
   int64_t &bits = scalars.emplace_back();

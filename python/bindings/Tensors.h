@@ -18,8 +18,9 @@ class Operands {
 public:
   /// Adds an `Array`, a buffer, or a capsule or object of DLPack.
   void addTensor(nb::handle object);
-  /// Like that, but takes a Python number too, as a scalar of `dtype`.
-  void add(nb::handle object, EwDType dtype);
+  /// Like that, but also takes a number for a scalar, and a tuple for a tensor
+  /// of that shape whose elements are not read.
+  void add(nb::handle object, const EwParameter &parameter);
 
   const EwTensor *data() const { return tensors.data(); }
   size_t size() const { return tensors.size(); }

@@ -10,6 +10,7 @@ from edgewise._functions import (
     abs,
     cast,
     concat,
+    cos,
     dropout,
     elu,
     erf,
@@ -24,6 +25,7 @@ from edgewise._functions import (
     rsqrt,
     sigmoid,
     silu,
+    sin,
     softmax,
     softplus,
     sqrt,
@@ -43,14 +45,8 @@ from edgewise._geometric import (
 from edgewise._graph import Graph
 from edgewise._jit import Jitted, jit
 from edgewise._module import Module, compile
-from edgewise._places import (
-    DeviceProperties,
-    Place,
-    get_device_properties,
-    get_num_threads,
-    get_places,
-    set_num_threads,
-)
+from edgewise._places import DeviceProperties, Place, get_device_properties, get_places
+from edgewise._threads import get_num_threads, set_num_threads
 from edgewise._transform import transform
 
 if TYPE_CHECKING:
@@ -71,6 +67,7 @@ __all__ = [
     "cast",
     "compile",
     "concat",
+    "cos",
     "dropout",
     "edge_softmax",
     "elu",
@@ -101,6 +98,7 @@ __all__ = [
     "set_timeout",
     "sigmoid",
     "silu",
+    "sin",
     "softmax",
     "softplus",
     "sqrt",

@@ -9,11 +9,14 @@ import contextlib
 import hashlib
 import os
 import threading
+import zlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from edgewise import _native
+
+_Loaded = TypeVar("_Loaded")
 
 _DEFAULT_BYTES = 256 << 20
 _MAX_LOADED = 256
@@ -50,15 +53,15 @@ def _get_capacity() -> int:
     return int(text)
 
 
-def _read(path: Path, key: bytes) -> _native.Function | None:
+def _read(path: Path, key: bytes, load: Callable[[bytes], _Loaded]) -> _Loaded | None:
     try:
         entry = path.read_bytes()
-        function = _native.Function(entry[len(key) :]) if entry.startswith(key) else None
+        loaded = load(entry[len(key) :]) if entry.startswith(key) else None
     except (OSError, ValueError):
         return None
     with contextlib.suppress(OSError):
         os.utime(path)
-    return function
+    return loaded
 
 
 def _write(path: Path, entry: bytes) -> None:
@@ -85,26 +88,48 @@ def _trim(folder: Path, capacity: int) -> None:
             path.unlink(missing_ok=True)
 
 
+def _hash(recipe: object) -> bytes:
+    return hashlib.sha256(repr((_IMAGE_KEY, recipe)).encode()).digest()
+
+
+def _fetch(
+    key: bytes, build: Callable[[], bytes], load: Callable[[bytes], _Loaded], capacity: int
+) -> tuple[_Loaded, bool]:
+    """Returns an entry, and whether it had to be built. `load` raises ValueError on damage."""
+    path = _get_folder() / (key.hex() + _SUFFIX)
+    if capacity and (found := _read(path, key, load)):
+        return found, False
+    contents = build()
+    loaded = load(contents)
+    if capacity:
+        with contextlib.suppress(OSError):
+            _write(path, key + contents)
+            _trim(path.parent, capacity)
+    return loaded, True
+
+
 def get_function(recipe: object, build: Callable[[], bytes], persist: bool) -> _native.Function:
     """Returns the function whose image `build` makes. The repr of `recipe` identifies it."""
-    key = hashlib.sha256(repr((_IMAGE_KEY, recipe)).encode()).digest()
+    key = _hash(recipe)
     if function := _loaded.get(key):
         return function
 
-    capacity = _get_capacity() if persist else 0
-    path = _get_folder() / (key.hex() + _SUFFIX)
-    if capacity and (function := _read(path, key)):
-        _counts["loaded"] += 1
-    else:
-        image = build()
-        function = _native.Function(image)
-        _counts["compiled"] += 1
-        if capacity:
-            with contextlib.suppress(OSError):
-                _write(path, key + image)
-                _trim(path.parent, capacity)
-
+    function, is_new = _fetch(key, build, _native.Function, _get_capacity() if persist else 0)
+    _counts["compiled" if is_new else "loaded"] += 1
     if len(_loaded) >= _MAX_LOADED:
         _loaded.clear()
     _loaded[key] = function
     return function
+
+
+def get_text(recipe: object, build: Callable[[], str]) -> str:
+    """Like `get_function`, for what the compiler has found out about a program."""
+
+    def load(contents: bytes) -> str:
+        # The stream has a checksum.
+        try:
+            return zlib.decompress(contents).decode()
+        except zlib.error as error:
+            raise ValueError(error) from None
+
+    return _fetch(_hash(recipe), lambda: zlib.compress(build().encode()), load, _get_capacity())[0]

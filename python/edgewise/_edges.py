@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import functools
 import itertools
-from collections.abc import Hashable, Sequence
-from typing import Any
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +13,23 @@ from edgewise import _native
 from edgewise._places import HOST
 
 Indices = NDArray[np.signedinteger[Any]]
+_Value = TypeVar("_Value")
 
 _MAX_BINDINGS = 256
 _serials = itertools.count()
+
+
+class _Derived(Generic[_Value]):
+    """Like `functools.cached_property`, without the lock that a forked child could find held."""
+
+    def __init__(self, compute: Callable[[Edges], _Value]) -> None:
+        self._compute = compute
+
+    def __get__(self, edges: Edges | None, owner: type | None = None) -> _Value:
+        if edges is None:
+            raise AttributeError(self._compute.__name__)
+        value: _Value = vars(edges).setdefault(self._compute.__name__, self._compute(edges))
+        return value
 
 
 class Edges:
@@ -37,23 +50,23 @@ class Edges:
     def __reduce__(self) -> tuple[Any, ...]:
         return Edges, (self.src, self.dst, self.num_src, self.num_dst)
 
-    @functools.cached_property
+    @_Derived
     def reversed(self) -> Edges:
         return Edges(self.dst, self.src, self.num_dst, self.num_src)
 
-    @functools.cached_property
+    @_Derived
     def unlooped(self) -> Edges:
         kept = self.src != self.dst
         return Edges(self.src[kept], self.dst[kept], self.num_src, self.num_dst)
 
-    @functools.cached_property
+    @_Derived
     def looped(self) -> Edges:
         kept = self.src != self.dst
         loops = np.arange(min(self.num_src, self.num_dst), dtype=self.src.dtype)
         src, dst = (np.concatenate([end[kept], loops]) for end in (self.src, self.dst))
         return Edges(src, dst, self.num_src, self.num_dst)
 
-    @functools.cached_property
+    @_Derived
     def loop_origins(self) -> Indices:
         """For each edge of `looped`, its position here, or -1. A node keeps its last loop."""
         is_loop = self.src == self.dst

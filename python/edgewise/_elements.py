@@ -61,7 +61,7 @@ def widen(element: str) -> str:
 
 def format_type(shape: Sequence[object], element: str, gpu: int, layout: str | None = None) -> str:
     """Returns a tensor type of the IR. An extent that is no int is dynamic."""
-    extents = "".join(f"{extent}x" if isinstance(extent, int) else "?x" for extent in shape)
+    extents = "".join(f"{extent}x" if type(extent) is int else "?x" for extent in shape)
     fields = [f"layout = {layout}"] if layout else []
     fields += [] if gpu == HOST else [f'place = "{name_place(gpu)}"']
     encoding = f", #ew.data<{', '.join(fields)}>" if fields else ""

@@ -75,6 +75,16 @@ def rsqrt(x: Tensor) -> Tensor:
 
 
 @builtin
+def sin(x: Tensor) -> Tensor:
+    return elementwise.apply_float("math.sin", x)
+
+
+@builtin
+def cos(x: Tensor) -> Tensor:
+    return elementwise.apply_float("math.cos", x)
+
+
+@builtin
 def tanh(x: Tensor) -> Tensor:
     return elementwise.apply_float("math.tanh", x)
 

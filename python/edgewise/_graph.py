@@ -66,6 +66,9 @@ class Graph(HasEdges):
                 shape = tuple(edge_index.shape)
                 raise ValueError(f"edge_index has the shape {shape}, but must be [2, E]")
             src, dst = edge_index[0], edge_index[1]
+            # PyG's EdgeIndex may know its numbers of nodes.
+            sizes: Any = getattr(edge_index, "_sparse_size", (None,))
+            num_nodes = sizes if num_nodes is None and None not in sizes else num_nodes
 
         src, dst = as_tensor(src), as_tensor(dst)
         framework = get_framework("src", src)

@@ -5,14 +5,14 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Hashable
 from types import MethodType
-from typing import Any, Generic, ParamSpec, TypeVar, cast
+from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar, cast, overload
 
 from edgewise._frameworks import call_eagerly, is_compiling
-from edgewise._tracing import captures
-from edgewise._tracing.arguments import Traceable, split, split_dict
+from edgewise._tracing.arguments import Traceable, find_constants, split, split_dict
+from edgewise._tracing.captures import Captures, find_captures
 from edgewise._tracing.numbers import Leaves
 from edgewise._tracing.trace import active
-from edgewise._tracing.variant import Variant
+from edgewise._tracing.variant import Numbers, Variant
 
 _Parameters = ParamSpec("_Parameters")
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -21,14 +21,26 @@ _MAX_KEYS = 1024
 _MAX_VARIANTS_OF_KEY = 32
 
 
+class _Traces(NamedTuple):
+    """The traces for one key. They hold while their captures are unchanged."""
+
+    # None if the function must be traced in every call.
+    captures: Captures | None
+    variants: list[Variant]
+
+
 class Jitted(Traceable, Generic[_Parameters]):
     """A function that is traced and compiled for each kind of arguments that it is called with."""
 
-    def __init__(self, function: Callable[_Parameters, Any], location: str | None = None) -> None:
+    def __init__(
+        self, function: Callable[_Parameters, Any], location: str | None = None, fuse: bool = True
+    ) -> None:
+        """Only the package's own functions, which capture nothing, have a `location`."""
         functools.update_wrapper(self, function)
         self._function = function
         self._location = location
-        self._variants: dict[Hashable, list[Variant]] = {}
+        self._fuse = fuse
+        self._traces: dict[Hashable, _Traces] = {}
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)
@@ -41,7 +53,10 @@ class Jitted(Traceable, Generic[_Parameters]):
 
     def ir(self, /, *args: _Parameters.args, **kwargs: _Parameters.kwargs) -> str:
         """Returns the program for these arguments as it was traced, which the tools can read."""
-        return self._select(args, kwargs)[0].source
+        leaves: Leaves = []
+        split(args, leaves)
+        split_dict(kwargs, leaves)
+        return self._trace(args, kwargs, leaves, Numbers.FIXED).source
 
     def emit(self, stage: str, /, *args: _Parameters.args, **kwargs: _Parameters.kwargs) -> str:
         """Returns a later stage, such as "fused", "loops", "llvm", "asm" or "ptx"."""
@@ -49,7 +64,8 @@ class Jitted(Traceable, Generic[_Parameters]):
 
     def explain(self, /, *args: _Parameters.args, **kwargs: _Parameters.kwargs) -> str:
         """Returns a table of the kernels and transforms for these arguments, with the reasons."""
-        return self._select(args, kwargs)[0].routine.parse().explain("table")
+        variant, leaves = self._select(args, kwargs)
+        return variant.explain(leaves)
 
     def _call(self, args: Any, kwargs: Any) -> Any:
         if is_compiling():
@@ -64,33 +80,54 @@ class Jitted(Traceable, Generic[_Parameters]):
         key = split(args, leaves)
         if kwargs:
             key = key, split_dict(kwargs, leaves)
-        variants = self._variants.get(key, [])
+
+        traces = self._traces.get(key)
+        if traces is None or (traces.captures and not traces.captures.are_unchanged()):
+            if len(self._traces) >= _MAX_KEYS:
+                self._traces.clear()
+            roots = [] if self._location else [self._function, *find_constants((args, kwargs))]
+            traces = self._traces[key] = _Traces(find_captures(roots), [])
+        captures, variants = traces
+        if captures is None:
+            return self._trace(args, kwargs, leaves, Numbers.CONCRETE), leaves
+
         for variant in variants:
             for guard in variant.guards:
                 if not guard(leaves):
                     break
             else:
                 return variant, leaves
-
-        variant = Variant(self._function, args, kwargs, leaves, self._location)
-        if self._location is None:
-            is_unchanged = captures.watch(self._function, (args, kwargs))
-            variant.guards.append(lambda leaves: is_unchanged())
-        if len(self._variants) >= _MAX_KEYS:
-            self._variants.clear()
-        self._variants[key] = [variant, *variants][:_MAX_VARIANTS_OF_KEY]
+        numbers = Numbers.LIFTED if captures.has_numbers else Numbers.FIXED
+        variant = self._trace(args, kwargs, leaves, numbers)
+        variants[:] = [variant, *variants][:_MAX_VARIANTS_OF_KEY]
         return variant, leaves
 
+    def _trace(self, args: Any, kwargs: Any, leaves: Leaves, numbers: Numbers) -> Variant:
+        return Variant(self._function, args, kwargs, leaves, numbers, self._location, self._fuse)
 
-def jit(function: Callable[_Parameters, Any]) -> Jitted[_Parameters]:
+
+@overload
+def jit(function: Callable[_Parameters, Any], *, fuse: bool = True) -> Jitted[_Parameters]: ...
+
+
+@overload
+def jit(*, fuse: bool = True) -> Callable[[Callable[_Parameters, Any]], Jitted[_Parameters]]: ...
+
+
+def jit(function: Any = ..., *, fuse: bool = True) -> Any:
     """Traces a message function into one fused module, with its gradients.
 
     Row counts and numbers may change from call to call. Booleans, strings, dtypes and feature
     extents select a compiled variant. Tensors and graphs must be arguments, not captured.
+    With `fuse=False` each op is a kernel of its own, to compare with.
     """
+    if not isinstance(fuse, bool):
+        raise TypeError(f"fuse is {fuse!r}, but must be True or False")
+    if function is ...:
+        return functools.partial(jit, fuse=fuse)
     if not callable(function):
         raise TypeError(f"jit takes a function, but is given a {type(function).__name__}")
-    return Jitted(function)
+    return Jitted(function, fuse=fuse)
 
 
 def builtin(function: _Function) -> _Function:

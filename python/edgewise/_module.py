@@ -14,7 +14,7 @@ from edgewise import _native
 from edgewise._elements import DTYPE_NAMES, FLOATS
 from edgewise._frameworks import NUMPY, Tensor, choose_framework, get_framework, opaque
 from edgewise._places import HOST, get_places, name_place, parse_place
-from edgewise._routine import Routine, Wanted
+from edgewise._routine import Gradient, Needs, Positions, Routine, choose_device
 
 _MAX_ROUTINES = 256
 
@@ -35,6 +35,34 @@ def _convert_literal(name: str, value: Any, element: str) -> Tensor:
     if element not in FLOATS and not np.array_equal(converted, given):
         raise ValueError(f"{name} is {value!r}, which does not fit {DTYPE_NAMES[element]}")
     return converted
+
+
+class _WithStatics(NamedTuple):
+    """A routine whose static arguments, wherever they stand, may be bound."""
+
+    routine: Routine
+    # For each operand of a call, which argument it is.
+    positions: list[int]
+    statics: list[Any]
+    bindings: dict[_native.Function, _native.Function]
+
+    def _to_arguments(self, operands: Positions) -> Positions:
+        return tuple(self.positions[at] for at in operands)
+
+    def _to_operands(self, arguments: list[int]) -> list[int]:
+        return [at for at, position in enumerate(self.positions) if position in arguments]
+
+    def get(self, gradient: Gradient | None) -> _native.Function:
+        if gradient:
+            gradient = Gradient(self._to_arguments(gradient.arguments), gradient.results)
+        function = self.routine.get(gradient)
+        if self.statics and function not in self.bindings:
+            self.bindings[function] = function.bind(self.statics)
+        return self.bindings.get(function, function)
+
+    def find_needs(self, arguments: Positions) -> Needs:
+        reached, read = self.routine.find_needs(self._to_arguments(arguments))
+        return Needs(list(map(self._to_operands, reached)), self._to_operands(read))
 
 
 class Entry:
@@ -85,16 +113,10 @@ class Entry:
     def __call__(self, *arguments: Any) -> Any:
         """Returns the one result, or a tuple of several."""
         routine, tensors = self._get_routine(arguments)
-        positions, operands = list(tensors), list(tensors.values())
-
-        def resolve(wanted: Wanted) -> _native.Function:
-            function = routine.get(tuple(positions[at] for at in wanted))
-            if self._statics and function not in self._bindings:
-                self._bindings[function] = function.bind(list(self._statics.values()))
-            return self._bindings.get(function, function)
-
+        callee = _WithStatics(routine, list(tensors), list(self._statics.values()), self._bindings)
+        operands = list(tensors.values())
         framework = choose_framework(get_framework("", operand) for operand in operands)
-        results = framework.apply(resolve, operands, self._gpu)
+        results = framework.apply(callee, operands, self._gpu)
         return results[0] if len(results) == 1 else tuple(results)
 
     def bind(self, *statics: Any) -> Entry:
@@ -160,5 +182,5 @@ def compile(program: str | bytes | os.PathLike[str], device: Any = "auto") -> Mo
     if str(device).lower() != "auto":
         device = name_place(parse_place(device))
     else:
-        device = "cpu" if get_places(1)[0].type == "cpu" else "auto"
+        device = choose_device(HOST, "cpu" if get_places(1)[0].type == "cpu" else "auto")
     return Module(program.encode() if isinstance(program, str) else program, file, device)

@@ -1,10 +1,12 @@
 """The C API. A place is a GPU's index, or -1 for the host."""
 
 import enum
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 VERSION: str
 MAX_RANK: int
+MAX_THREADS: int
 
 # An element type, a shape with -1 for a dynamic extent, a place, and whether it is static.
 _Parameter: TypeAlias = tuple[str, list[int], int, bool]
@@ -33,17 +35,20 @@ class Program:
         source: bytes,
         name: str,
         entry: str,
-        gradient: list[int],
         device: str,
-        shapes: list[list[int]] | None,
+        shapes: Sequence[list[int] | int] | None,
+        fuse: bool,
     ) -> None: ...
+    def differentiate(self, arguments: Sequence[int], results: Sequence[int], /) -> None: ...
+    def find_reached_arguments(self, result: int, /) -> list[int]: ...
+    def find_read_arguments(self) -> list[int]: ...
     def get_signature(self) -> tuple[list[_Parameter], list[_Parameter]]: ...
     def compile(self) -> bytes: ...
     def emit(self, stage: str, /) -> str: ...
     def explain(self, format: str, /) -> str: ...
 
 class Function:
-    """Takes contiguous tensors, and Python's numbers for i64, index and f64."""
+    """Takes contiguous tensors, numbers for i64, index and f64, and shapes for unread tensors."""
 
     def __init__(self, image: bytes, /) -> None: ...
     def bind(self, statics: list[Any], /) -> Function: ...

@@ -95,7 +95,8 @@ def _read_count(name: str, count: Any, lowest: int) -> Any:
         if any(extent != 1 for extent in count.shape):
             raise ValueError(f"{name} has the shape {tuple(count.shape)}, but must be one integer")
         count = count.item()
-    return check_integer(name, count, lowest)
+    count = check_integer(name, count, lowest)
+    return count if active.trace is None else active.trace.facts.lift(count)
 
 
 def count_rows(name: str, tensors: Sequence[Tensor], rows: Any) -> Any:

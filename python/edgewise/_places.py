@@ -1,4 +1,4 @@
-"""Places, their properties, and the CPU's threads."""
+"""Places and their properties."""
 
 from typing import NamedTuple
 
@@ -76,12 +76,3 @@ def get_device_properties(device: Place | str | int | None = None) -> DeviceProp
     """Describes a device: by default the first GPU or, without one, the CPU."""
     place = get_places(1)[0] if device is None else device
     return DeviceProperties(*_native.get_device_properties(parse_place(place)))
-
-
-def get_num_threads() -> int:
-    return _native.get_num_threads()
-
-
-def set_num_threads(count: int) -> None:
-    """Sets how many threads a CPU kernel uses; 0 means every core. Results do not depend on it."""
-    _native.set_num_threads(check_integer("the number of threads", count, 0, _MAX_INT32))

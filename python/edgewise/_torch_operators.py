@@ -7,8 +7,9 @@ import torch
 from torch import Tensor
 
 from edgewise import _one_shot
-from edgewise._frameworks.base import SECOND_DERIVATIVE
+from edgewise._frameworks.autograd import SECOND_DERIVATIVE
 from edgewise._frameworks.torch import TORCH
+from edgewise._routine import Gradient
 
 
 def _execute(
@@ -21,8 +22,9 @@ def _execute(
 ) -> list[Tensor]:
     arguments = (*tensors, options.split(), _one_shot.count_rows(name, tensors, rows))
     variant, leaves = _one_shot.FUNCTIONS[name]._select(arguments, {})
-    resolve, operands = variant.prepare(leaves)
-    return TORCH.execute(resolve(tuple(wanted)), [*operands, *cotangents], variant.gpu)
+    callee, operands = variant.prepare(leaves)
+    function = callee.get(Gradient(tuple(wanted), (0,)) if wanted else None)
+    return TORCH.execute(function, [*operands, *cotangents], variant.gpu)
 
 
 @torch.library.custom_op("edgewise::one_shot", mutates_args=())

@@ -7,7 +7,8 @@ from edgewise._checks import check_choice
 from edgewise._elements import format_type, get_element
 from edgewise._frameworks import Tensor, get_framework, opaque
 from edgewise._module import Entry
-from edgewise._places import name_place, parse_place
+from edgewise._places import parse_place
+from edgewise._routine import choose_device
 
 
 @functools.lru_cache(maxsize=256)
@@ -16,7 +17,7 @@ def _get_entry(source: str, target: str, gpu: int) -> Entry:
       %out = ew.convert %x : {source} to {target} loc("transform")
       return %out : {target}
     }}"""
-    return Entry(program.encode(), "transform", "transform", name_place(gpu))
+    return Entry(program.encode(), "transform", "transform", choose_device(gpu))
 
 
 @opaque

@@ -1,7 +1,7 @@
 """What Edgewise needs of a framework."""
 
 import abc
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
@@ -9,14 +9,11 @@ from numpy.typing import NDArray
 from edgewise import _native
 from edgewise._elements import get_element
 from edgewise._places import HOST
+from edgewise._routine import Callee
+from edgewise._threads import follow_torch
 
 Tensor: TypeAlias = Any
 Stream: TypeAlias = tuple[int, int] | None
-# Given the positions of operands, returns the function for their gradients; given none, the
-# function itself.
-Resolver: TypeAlias = Callable[[tuple[int, ...]], _native.Function]
-
-SECOND_DERIVATIVE = "Edgewise has no second derivatives: a gradient was differentiated again"
 
 
 class Framework(abc.ABC):
@@ -35,7 +32,7 @@ class Framework(abc.ABC):
 
     @abc.abstractmethod
     def export(self, operand: Any) -> Any:
-        """Returns a contiguous tensor that the runtime can read. Numbers pass through."""
+        """Returns a contiguous tensor for the runtime. Numbers and shapes pass through."""
 
     @abc.abstractmethod
     def adopt(self, result: Any) -> Tensor:
@@ -52,19 +49,24 @@ class Framework(abc.ABC):
         """Returns the element type that products are to be formed in, if one is set."""
         return None
 
+    def owns(self, operand: Any) -> bool:
+        """Returns whether `operand` is a tensor that this framework's autograd can save."""
+        return False
+
     def needs_gradient(self, operand: Any) -> bool:
         return False
 
     def execute(
         self, function: _native.Function, operands: Sequence[Any], gpu: int
     ) -> list[Tensor]:
+        follow_torch()
         stream = None if gpu == HOST else self.get_stream(gpu)
         results = function.call(list(map(self.export, operands)), self.form, stream)
         return list(map(self.adopt, results))
 
-    def apply(self, resolve: Resolver, operands: Sequence[Any], gpu: int) -> Sequence[Tensor]:
+    def apply(self, callee: Callee, operands: Sequence[Any], gpu: int) -> Sequence[Tensor]:
         """Like `execute`, but as part of the framework's autograd."""
-        return self.execute(resolve(()), operands, gpu)
+        return self.execute(callee.get(None), operands, gpu)
 
     def copy(self, tensor: Tensor, gpu: int, form: _native.Form) -> Any:
         own = self.get_gpu(tensor)

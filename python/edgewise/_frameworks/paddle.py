@@ -8,9 +8,11 @@ import paddle
 from paddle.utils import dlpack
 
 from edgewise._elements import get_element
-from edgewise._frameworks.base import SECOND_DERIVATIVE, Framework, Resolver, Stream, Tensor
+from edgewise._frameworks.autograd import SECOND_DERIVATIVE, Tape
+from edgewise._frameworks.base import Framework, Stream, Tensor
 from edgewise._frameworks.numpy import NUMPY
 from edgewise._places import HOST, parse_place
+from edgewise._routine import Callee
 
 
 class _Gradient(paddle.autograd.PyLayer):
@@ -29,32 +31,29 @@ def _as_tuple(results: Any) -> tuple[Tensor, ...]:
     return (results,) if paddle.is_tensor(results) else tuple(results)
 
 
+def _run_gradient(function: Any, gpu: int, operands: list[Any]) -> tuple[Tensor, ...]:
+    return _as_tuple(_Gradient.apply(function, gpu, *operands))
+
+
 class _Call(paddle.autograd.PyLayer):
     @staticmethod
-    def forward(context: Any, resolve: Resolver, gpu: int, *operands: Any) -> tuple[Tensor, ...]:
-        results = PADDLE.execute(resolve(()), operands, gpu)
-        tensors = [each for each in operands if paddle.is_tensor(each)]
-        context.save_for_backward(*tensors)
-        context.versions = [tensor.inplace_version for tensor in tensors]
-        context.others = [None if paddle.is_tensor(each) else NUMPY.keep(each) for each in operands]
-        context.needed = [PADDLE.needs_gradient(each) for each in operands]
-        context.resolve, context.gpu = resolve, gpu
-        context.are_floats = [result.is_floating_point() for result in results]
-        context.mark_non_differentiable(*(each for each in results if not each.is_floating_point()))
+    def forward(context: Any, tape: Tape, *operands: Any) -> tuple[Tensor, ...]:
+        results = PADDLE.execute(tape.callee.get(None), operands, tape.gpu)
+        saved = tape.select_saved(operands)
+        context.tape, context.versions = tape, [tensor.inplace_version for tensor in saved]
+        context.are_tensors = list(map(paddle.is_tensor, operands))
+        context.save_for_backward(*saved)
+        context.mark_non_differentiable(*tape.select_constant(results))
+        context.set_materialize_grads(False)
         return tuple(results)
 
     @staticmethod
-    def backward(context: Any, *cotangents: Tensor) -> tuple[Tensor, ...]:
-        tensors = context.saved_tensor()
-        if [tensor.inplace_version for tensor in tensors] != context.versions:
+    def backward(context: Any, *cotangents: Tensor | None) -> tuple[Tensor | None, ...]:
+        saved = context.saved_tensor()
+        if [tensor.inplace_version for tensor in saved] != context.versions:
             raise RuntimeError("a tensor that the gradient needs was modified in place")
-        saved = iter(tensors)
-        operands = [next(saved) if other is None else other for other in context.others]
-        operands += itertools.compress(cotangents, context.are_floats)
-        wanted = tuple(index for index, need in enumerate(context.needed) if need)
-        results = _Gradient.apply(context.resolve(wanted), context.gpu, *operands)
-        gradients = dict(zip(wanted, _as_tuple(results), strict=True))
-        return tuple(gradients.get(at) for at, other in enumerate(context.others) if other is None)
+        gradients = context.tape.run_backward(saved, cotangents, _run_gradient)
+        return tuple(itertools.compress(gradients, context.are_tensors))
 
 
 class Paddle(Framework):
@@ -70,6 +69,8 @@ class Paddle(Framework):
     def export(self, operand: Any) -> Any:
         if not isinstance(operand, paddle.Tensor):
             return NUMPY.export(operand)
+        if not operand._is_initialized() and operand.size:
+            raise TypeError("a tensor has no storage, so it cannot be read")
         if not operand.is_dense():
             raise TypeError("a tensor is sparse, but must be dense")
         return dlpack.to_dlpack(
@@ -89,6 +90,9 @@ class Paddle(Framework):
     def get_autocast(self, gpu: int) -> str | None:
         return get_element(paddle.get_autocast_dtype()) if paddle.is_autocast_enabled() else None
 
+    def owns(self, operand: Any) -> bool:
+        return isinstance(operand, paddle.Tensor)
+
     def needs_gradient(self, operand: Any) -> bool:
         return (
             isinstance(operand, paddle.Tensor)
@@ -96,10 +100,10 @@ class Paddle(Framework):
             and operand.is_floating_point()
         )
 
-    def apply(self, resolve: Resolver, operands: Sequence[Any], gpu: int) -> Sequence[Tensor]:
+    def apply(self, callee: Callee, operands: Sequence[Any], gpu: int) -> Sequence[Tensor]:
         if paddle.is_grad_enabled() and any(map(self.needs_gradient, operands)):
-            return _as_tuple(_Call.apply(resolve, gpu, *operands))
-        return self.execute(resolve(()), operands, gpu)
+            return _as_tuple(_Call.apply(Tape(self, callee, operands, gpu), *operands))
+        return self.execute(callee.get(None), operands, gpu)
 
 
 PADDLE = Paddle()

@@ -1,9 +1,10 @@
 """PyTorch's tensors and autograd."""
 
 import ctypes
-import itertools
 import os
+import sys
 from collections.abc import Hashable, Sequence
+from pathlib import Path
 from typing import Any, NoReturn
 
 import torch
@@ -12,9 +13,15 @@ from torch.utils import dlpack
 
 from edgewise import _native
 from edgewise._elements import get_element
-from edgewise._frameworks.base import SECOND_DERIVATIVE, Framework, Resolver, Stream, Tensor
+from edgewise._frameworks.autograd import SECOND_DERIVATIVE, Tape
+from edgewise._frameworks.base import Framework, Stream, Tensor
 from edgewise._frameworks.numpy import NUMPY
 from edgewise._places import HOST
+from edgewise._routine import Callee
+from edgewise._threads import get_num_threads
+
+# Linux's flag for a process that was forked, and has not run a program since.
+_PF_FORKNOEXEC = 0x40
 
 
 class _Gradient(torch.autograd.Function):
@@ -29,28 +36,62 @@ class _Gradient(torch.autograd.Function):
         raise NotImplementedError(SECOND_DERIVATIVE)
 
 
+def _run_gradient(function: _native.Function, gpu: int, operands: list[Any]) -> Any:
+    if torch.is_grad_enabled():
+        return _Gradient.apply(function, gpu, *operands)
+    return TORCH.execute(function, operands, gpu)
+
+
 class _Call(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, resolve: Resolver, gpu: int, *operands: Any) -> tuple[Tensor, ...]:
-        results = TORCH.execute(resolve(()), operands, gpu)
-        context.save_for_backward(*(each if torch.is_tensor(each) else None for each in operands))
-        context.others = [None if torch.is_tensor(each) else NUMPY.keep(each) for each in operands]
-        context.resolve, context.gpu = resolve, gpu
-        context.are_floats = [result.is_floating_point() for result in results]
+    def forward(context: Any, tape: Tape, *operands: Any) -> tuple[Tensor, ...]:
+        results = TORCH.execute(tape.callee.get(None), operands, tape.gpu)
+        context.tape = tape
+        context.save_for_backward(*tape.select_saved(operands))
+        context.mark_non_differentiable(*tape.select_constant(results))
+        context.set_materialize_grads(False)
         return tuple(results)
 
     @staticmethod
-    def backward(context: Any, *cotangents: Tensor) -> tuple[Tensor, ...]:
-        needed = context.needs_input_grad[2:]
-        saved = zip(context.saved_tensors, context.others, strict=True)
-        operands = [other if tensor is None else tensor for tensor, other in saved]
-        operands += itertools.compress(cotangents, context.are_floats)
-        function = context.resolve(tuple(index for index, need in enumerate(needed) if need))
-        if torch.is_grad_enabled():
-            gradients = iter(_Gradient.apply(function, context.gpu, *operands))
-        else:
-            gradients = iter(TORCH.execute(function, operands, context.gpu))
-        return None, None, *(next(gradients) if need else None for need in needed)
+    def backward(context: Any, *cotangents: Tensor | None) -> tuple[Tensor | None, ...]:
+        return None, *context.tape.run_backward(context.saved_tensors, cotangents, _run_gradient)
+
+
+def _is_forked() -> bool:
+    try:
+        flags = Path("/proc/self/stat").read_bytes().rpartition(b")")[2].split()[6]
+    except OSError:
+        return True
+    return bool(int(flags) & _PF_FORKNOEXEC)
+
+
+def unwrap(tensor: Tensor) -> Tensor:
+    """Returns the tensor that holds the elements of one of PyG's indices, or else `tensor`."""
+    pyg = sys.modules.get("torch_geometric")
+    wrappers = tuple(getattr(pyg, name) for name in ("EdgeIndex", "Index") if hasattr(pyg, name))
+    return tensor.as_tensor() if isinstance(tensor, wrappers) else tensor
+
+
+class _NoStorageError(TypeError, ValueError):
+    """Is also a ValueError, like that for a tensor on any other unsupported device."""
+
+
+def _refuse_storage(tensor: Tensor) -> NoReturn:
+    raise _NoStorageError(
+        f"a {type(tensor).__name__} on {tensor.device} has no storage, so it cannot be read; "
+        "pass an ordinary tensor on the CPU or on CUDA"
+    )
+
+
+def _check_storage(tensor: Tensor) -> Tensor:
+    """A subclass may only wrap other tensors, and then its data pointer leads nowhere."""
+    try:
+        storage = tensor.untyped_storage()
+        if storage.device.type != "meta" and (storage.data_ptr() or not tensor.numel()):
+            return tensor
+    except (RuntimeError, ValueError):
+        pass
+    _refuse_storage(tensor)
 
 
 class Torch(Framework):
@@ -59,14 +100,16 @@ class Torch(Framework):
     def __init__(self) -> None:
         # PyTorch's OpenMP threads spin for milliseconds after each op, so kernels run on them.
         parallel = getattr(ctypes.CDLL(torch._C.__file__), "GOMP_parallel", None)
-        self._team = ctypes.cast(parallel or 0, ctypes.c_void_p).value or 0
-        # They do not survive a fork.
+        # They do not survive a fork, which may have come before Edgewise was imported.
+        self._team = 0 if _is_forked() else ctypes.cast(parallel or 0, ctypes.c_void_p).value or 0
         os.register_at_fork(after_in_child=lambda: setattr(self, "_team", 0))
 
     def describe(self, tensor: Tensor) -> Hashable:
         return tensor.dtype, tensor.ndim, tensor.shape[1:], tensor.device
 
     def get_gpu(self, tensor: Tensor) -> int:
+        if tensor.is_meta:
+            _refuse_storage(tensor)
         if not (tensor.is_cpu or tensor.is_cuda):
             raise ValueError(f"a tensor is on {tensor.device}, but must be on the CPU or on CUDA")
         return int(tensor.get_device())
@@ -76,7 +119,13 @@ class Torch(Framework):
             return NUMPY.export(operand)
         if operand.layout is not torch.strided:
             raise TypeError(f"a tensor has the layout {operand.layout}, but must be dense")
-        return dlpack.to_dlpack(operand.resolve_neg().contiguous())
+        if type(operand) not in (torch.Tensor, torch.nn.Parameter):
+            operand = _check_storage(unwrap(operand))
+        try:
+            return dlpack.to_dlpack(operand.resolve_neg().contiguous())
+        except RuntimeError:
+            _check_storage(operand)
+            raise
 
     def adopt(self, result: Any) -> Tensor:
         return dlpack.from_dlpack(result)
@@ -93,6 +142,9 @@ class Torch(Framework):
             return None
         return get_element(torch.get_autocast_dtype(device))
 
+    def owns(self, operand: Any) -> bool:
+        return isinstance(operand, torch.Tensor)
+
     def needs_gradient(self, operand: Any) -> bool:
         return isinstance(operand, torch.Tensor) and operand.requires_grad
 
@@ -100,21 +152,21 @@ class Torch(Framework):
         self, function: _native.Function, operands: Sequence[Any], gpu: int
     ) -> list[Tensor]:
         # OpenMP would stop and start threads to form a team of another size.
-        if torch.get_num_threads() == _native.get_num_threads():
+        if torch.get_num_threads() == get_num_threads():
             _native.borrow_threads(self._team)
         try:
             return super().execute(function, operands, gpu)
         finally:
             _native.borrow_threads(0)
 
-    def apply(self, resolve: Resolver, operands: Sequence[Any], gpu: int) -> Sequence[Tensor]:
+    def apply(self, callee: Callee, operands: Sequence[Any], gpu: int) -> Sequence[Tensor]:
         tensors = [each for each in operands if isinstance(each, torch.Tensor)]
         if any(forward_ad.unpack_dual(tensor).tangent is not None for tensor in tensors):
             raise NotImplementedError("Edgewise has no forward-mode derivatives")
         if torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors):
-            results: Sequence[Tensor] = _Call.apply(resolve, gpu, *operands)
+            results: Sequence[Tensor] = _Call.apply(Tape(self, callee, operands, gpu), *operands)
             return results
-        return self.execute(resolve(()), operands, gpu)
+        return self.execute(callee.get(None), operands, gpu)
 
 
 TORCH = Torch()

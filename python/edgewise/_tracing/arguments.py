@@ -102,6 +102,13 @@ def is_leaf(value: object) -> bool:
     return bool(leaves)
 
 
+def find_constants(arguments: Any) -> list[Any]:
+    """Returns the arguments, also in lists, tuples and dicts, that are no leaves."""
+    found: list[Any] = []
+    rebuild(arguments, found.append)
+    return [each for each in found if not is_leaf(each) and not isinstance(each, np.generic)]
+
+
 def rebuild(value: Any, replace: Callable[[Any], Any]) -> Any:
     """Copies lists, tuples and dicts, and replaces all else in the order of `split`."""
     if isinstance(value, dict):

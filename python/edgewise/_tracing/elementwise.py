@@ -44,7 +44,7 @@ def format_map(rank: int, axes: Sequence[int | None]) -> str:
 
 
 def _is_one(extent: Extent) -> bool:
-    return isinstance(extent, int) and extent == 1
+    return type(extent) is int and extent == 1
 
 
 def broadcast(shapes: Sequence[Sequence[Extent]]) -> list[Extent]:
@@ -69,11 +69,7 @@ def broadcast(shapes: Sequence[Sequence[Extent]]) -> list[Extent]:
 def _check_operand(operand: Any) -> Any:
     if isinstance(operand, np.generic):
         operand = operand.item()
-    return (
-        operand
-        if isinstance(operand, (int, float, Number))
-        else check_tensor("an operand", operand)
-    )
+    return operand if isinstance(operand, (int, float)) else check_tensor("an operand", operand)
 
 
 def get_common_element(operands: Sequence[Any]) -> str:
@@ -101,7 +97,7 @@ def _map(op: str, operands: Sequence[Any], elements: Sequence[str], result: str)
             names.append(f"%in{len(tensors)}")
             tensors.append(cast(operand, element))
         else:
-            names.append(trace.emit_scalar(operand, element))
+            names.append(trace.emit_operand(operand, element))
     if not tensors:
         raise TypeError("at least one operand must be a tensor")
 
@@ -175,7 +171,7 @@ def absolute(x: Value) -> Value:
 
 
 def power(base: Any, exponent: Any) -> Value:
-    if isinstance(exponent, (int, float)):
+    if isinstance(exponent, (int, float)) and not isinstance(exponent, Number):
         if exponent in (0.5, -0.5):
             return apply_float("math.sqrt" if exponent > 0 else "math.rsqrt", base)
         if exponent in (2, 3):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from typing import Any
 
 from edgewise._elements import get_element
@@ -19,6 +18,7 @@ class TracedGraph:
         self._trace = trace
         self._name = name
         self._get = get_edges
+        self._indices: tuple[Value, Value] | None = None
         self._derived: dict[str, TracedGraph] = {}
         facts = trace.facts
         self.num_src = Number(facts, f"{name}.num_src", lambda at: get_edges(at).num_src, True)
@@ -33,12 +33,14 @@ class TracedGraph:
             raise ValueError("the graph is bipartite, so it has num_src and num_dst instead")
         return self.num_dst
 
-    @functools.cached_property
+    @property
     def _ends(self) -> tuple[Value, Value]:
         if self._trace is not get_trace():
             raise TypeError("the graph is from another call of an @ew.jit function")
-        element = self._get(self._trace.facts.leaves).element
-        return self._trace.add_edges(self._get, self.num_edges, element)
+        if self._indices is None:
+            element = self._get(self._trace.facts.leaves).element
+            self._indices = self._trace.add_edges(self._get, self.num_edges, element)
+        return self._indices
 
     def _derive(self, relation: str) -> TracedGraph:
         """`relation` is a property of `Edges`."""
@@ -83,7 +85,8 @@ class TracedGraph:
         return messages.segment_reduce(data, self._ends[1], reduce_op, self.num_dst, ties)
 
     def edge_softmax(self, logits: Any) -> Value:
-        return messages.edge_softmax(self._check_edges("logits", logits), self._ends[1])
+        self._check_edges("logits", logits)
+        return messages.edge_softmax(logits, self._ends[1], self.num_dst)
 
     def in_degree(self, dtype: object = "int64") -> Value:
         ones = self._trace.emit_filled(1, [self.num_edges], "i64")

@@ -40,11 +40,14 @@ def _emit(
     )
 
 
+def _format_out_size(x: Value, rows: Extent | None) -> str:
+    return "" if rows is None else f" out_size {x.trace.emit_count(rows)}"
+
+
 def _format_clauses(x: Value, reduce_op: str, rows: Extent | None, ties: str) -> str:
     check_choice("reduce_op", reduce_op, ("sum", "mean", "max", "min"))
     check_choice("ties", ties, ("all", "split"))
-    out_size = "" if rows is None else f" out_size {x.trace.emit_scalar(rows)}"
-    return out_size + (f" ties = {ties}" if reduce_op in ("max", "min") else "")
+    return _format_out_size(x, rows) + (f" ties = {ties}" if reduce_op in ("max", "min") else "")
 
 
 def _check_message(message_op: str) -> None:
@@ -104,9 +107,10 @@ def check_float(name: str, value: Value) -> Value:
     return value
 
 
-def edge_softmax(logits: Value, dst: Value) -> Value:
+def edge_softmax(logits: Value, dst: Value, rows: Extent | None = None) -> Value:
     check_float("logits", logits)
-    return _emit("edge_softmax", [logits, dst], "", logits.shape, logits.element)
+    out_size = _format_out_size(logits, rows)
+    return _emit("edge_softmax", [logits, dst], out_size, logits.shape, logits.element)
 
 
 def dropout(x: Value, p: Any, seed: Any) -> Value:
@@ -115,7 +119,7 @@ def dropout(x: Value, p: Any, seed: Any) -> Value:
     if seed is None:
         seed = trace.add_number(lambda leaves: framework.draw_seed(), "i64")
     else:
-        seed = trace.emit_scalar(seed, "i64")
-    p = trace.emit_scalar(p, "f64")
+        seed = trace.emit_operand(seed, "i64")
+    p = trace.emit_operand(p, "f64")
     op = f"ew.dropout {x.name}, {p}, {seed} : ({x.type}, f64, i64) -> $type"
     return trace.emit_tensor(op, x.shape, x.element)

@@ -32,7 +32,7 @@ def view(x: Value, shape: Sequence[Extent]) -> Value:
 def _split(shape: Sequence[Extent]) -> tuple[list[Number], int]:
     """Returns the dynamic extents, and the product of the others."""
     dynamic = [extent for extent in shape if isinstance(extent, Number)]
-    return dynamic, math.prod(extent for extent in shape if isinstance(extent, int))
+    return dynamic, math.prod(extent for extent in shape if type(extent) is int)
 
 
 def reshape(x: Value, extents: Sequence[Any]) -> Value:
@@ -42,7 +42,9 @@ def reshape(x: Value, extents: Sequence[Any]) -> Value:
     ]
     unknown = [axis for axis, extent in enumerate(shape) if peek(extent) < 0]
     known = [extent for extent in shape if peek(extent) >= 0]
-    problem = ValueError(f"cannot reshape {x.shape} into {tuple(shape)}")
+    problem = ValueError(
+        f"cannot reshape {tuple(map(peek, x.shape))} into {tuple(map(peek, shape))}"
+    )
     if len(unknown) > 1 or any(peek(shape[axis]) != -1 for axis in unknown):
         raise problem
 
@@ -86,7 +88,7 @@ def _resolve_slice(part: slice, extent: Extent) -> tuple[Extent, Extent, int]:
     step = 1 if part.step is None else operator.index(part.step)
     if step <= 0:
         raise ValueError(f"a slice has the step {step}, but it must be positive")
-    if isinstance(extent, int):
+    if type(extent) is int:
         chosen = range(extent)[part]
         return min(chosen.start, extent), len(chosen), step
 
@@ -107,7 +109,7 @@ def index(x: Value, key: Any) -> Value:
     parts = list(key) if isinstance(key, tuple) else [key]
     for part in parts:
         if isinstance(part, bool) or not (
-            part is None or part is ... or isinstance(part, (slice, int, Number))
+            part is None or part is ... or isinstance(part, (slice, int))
         ):
             raise TypeError(
                 "a traced tensor is indexed by integers, slices, None and ..., not by a "
@@ -131,6 +133,7 @@ def index(x: Value, key: Any) -> Value:
             ranges.append(_resolve_slice(part, extent))
             shape.append(ranges[-1][1])
         elif -extent <= part < extent:
+            part = x.trace.facts.lift(part) if isinstance(extent, Number) else part
             ranges.append((part + extent if part < 0 else part, 1, 1))
         else:
             raise IndexError(f"the index {part} is out of range on axis {len(ranges)} of {x.shape}")

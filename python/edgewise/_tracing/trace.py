@@ -17,6 +17,7 @@ from edgewise._frameworks import Framework, find_framework
 from edgewise._tracing.numbers import Extent, Facts, Getter, Leaves, Number, settle
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_VARIANT = os.path.join(os.path.dirname(__file__), "variant.py")
 
 
 class _Active(threading.local):
@@ -122,6 +123,9 @@ class Trace:
             return _quote(self._location)
         frame = sys._getframe()
         while frame.f_code.co_filename.startswith(_PACKAGE) and frame.f_back:
+            # The program must not depend on where the traced function is called from.
+            if frame.f_code.co_filename == _VARIANT:
+                return _quote("ew.jit")
             frame = frame.f_back
         return f"{_quote(frame.f_code.co_filename)}:{frame.f_lineno}:1"
 
@@ -160,22 +164,52 @@ class Trace:
             self._scalars[key] = emit(number, element)
         return self._scalars[key]
 
+    def emit_count(self, count: Extent) -> str:
+        """Like `emit_scalar`, but shows the compiler that a count is positive, where it is."""
+        name = self.emit_scalar(count)
+        if not isinstance(settle(count), Number) or count <= 0:
+            return name
+        if (name, "count") not in self._scalars:
+            maximum = self.emit(f"arith.maxsi {name}, {self.emit_scalar(1)} : index")
+            self._scalars[name, "count"] = maximum
+        return self._scalars[name, "count"]
+
+    def emit_operand(self, number: Any, element: str) -> str:
+        """Like `emit_scalar`, for a number that the user's function computes with."""
+        if self.facts.lift(number) is number:
+            return self.emit_scalar(number, element)
+        # Work on a static graph is kept for as long as its index arguments stay the same. So the
+        # number's bits are passed as an index, and that work is kept as it is for a constant.
+        bits = struct.unpack("q", struct.pack("d", number))[0] if element in FLOATS else number
+        index = self.add_number(lambda leaves: bits, "index")
+        wide = self.emit(f"arith.index_cast {index} : index to i64")
+        if element in FLOATS:
+            wide = self.emit(f"arith.bitcast {wide} : i64 to f64")
+        return self._emit_narrowing(wide, element)
+
+    def _emit_narrowing(self, wide: str, element: str) -> str:
+        """Converts an f64 to a float, or an i64 to an integer."""
+        if element in ("f64", "i64"):
+            return wide
+        op, source = ("truncf", "f64") if element in FLOATS else ("trunci", "i64")
+        return self.emit(f"arith.{op} {wide} : {source} to {element}")
+
     def _emit_constant(self, number: Any, element: str) -> str:
         if element == "f64":
             return self.emit(f"arith.constant 0x{struct.pack('>d', number).hex()} : f64")
         if element in FLOATS:
-            return self.emit(f"arith.truncf {self.emit_scalar(number, 'f64')} : f64 to {element}")
+            return self._emit_narrowing(self.emit_scalar(number, "f64"), element)
         if not np.iinfo(np.int64).min <= number <= np.iinfo(np.int64).max:
             raise ValueError(f"{number} does not fit in 64 bits")
         if element in ("i64", "index"):
             return self.emit(f"arith.constant {int(number)} : {element}")
-        return self.emit(f"arith.trunci {self.emit_scalar(number, 'i64')} : i64 to {element}")
+        return self._emit_narrowing(self.emit_scalar(number, "i64"), element)
 
     def _emit_number(self, number: Number, element: str) -> str:
         if element in ("f64", "i64", "index"):
             return self.add_number(number.get, element)
-        op, wide = ("truncf", "f64") if element in FLOATS else ("trunci", "i64")
-        return self.emit(f"arith.{op} {self.emit_scalar(number, wide)} : {wide} to {element}")
+        wide = self.emit_scalar(number, "f64" if element in FLOATS else "i64")
+        return self._emit_narrowing(wide, element)
 
     def add_number(self, get: Getter, element: str) -> str:
         name = f"%number{len(self._numbers)}"

@@ -1,23 +1,55 @@
 """One trace of a function, and the calls that it holds for."""
 
+import enum
+import functools
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from edgewise import _native
-from edgewise._edges import HasEdges, bind
+from edgewise._edges import Edges, HasEdges, bind
 from edgewise._frameworks import Framework, choose_framework, find_framework, load_framework
-from edgewise._frameworks.base import Resolver
 from edgewise._places import HOST, name_place
-from edgewise._routine import Routine, Wanted
+from edgewise._routine import Callee, Gradient, Needs, Positions, Routine, choose_device
 from edgewise._tracing.arguments import is_leaf, rebuild
 from edgewise._tracing.graph import TracedGraph
 from edgewise._tracing.numbers import Getter, Leaves, Number
 from edgewise._tracing.tensor import Traced
 from edgewise._tracing.trace import Trace, Value, active, check_tensor
+
+
+class Numbers(enum.Enum):
+    """How a trace treats Python's numbers."""
+
+    # Arguments are symbolic, and any other number is a constant of the program.
+    FIXED = enum.auto()
+    # Those others are passed at run time, so that a later trace gives the same program.
+    LIFTED = enum.auto()
+    # For a trace that serves one call. Arguments are the numbers themselves, and are lifted too.
+    CONCRETE = enum.auto()
+
+
+class _OnGraphs(NamedTuple):
+    """A routine whose static arguments, which come last, are the edges of some graphs."""
+
+    routine: Routine
+    graphs: list[Edges]
+    gpu: int
+
+    def get(self, gradient: Gradient | None) -> _native.Function:
+        return bind(self.routine.get(gradient), self.graphs, self.gpu)
+
+    def find_needs(self, arguments: Positions) -> Needs:
+        return self.routine.find_needs(arguments)
+
+
+@functools.lru_cache(maxsize=256)
+def _get_routine(source: str, name: str, gpu: int, fuse: bool) -> Routine:
+    """Traces that give the same program share its code."""
+    return Routine(source.encode(), name, "main", choose_device(gpu), fuse=fuse)
 
 
 @dataclass
@@ -40,7 +72,7 @@ def _choose_home(leaves: Leaves) -> tuple[Framework, int]:
     return choose_framework(own for own, _ in homes), gpus.pop() if gpus else HOST
 
 
-def _enter(trace: Trace, position: int, leaf: Any) -> Any:
+def _enter(trace: Trace, position: int, leaf: Any, numbers: Numbers) -> Any:
     """Returns what stands for a leaf while the function is traced."""
     get = operator.itemgetter(position)
     if framework := find_framework(type(leaf)):
@@ -49,7 +81,7 @@ def _enter(trace: Trace, position: int, leaf: Any) -> Any:
         )
     if isinstance(leaf, HasEdges):
         return TracedGraph(trace, f"graph{position}", lambda leaves: leaves[position]._edges)
-    return Number(trace.facts, f"number{position}", get)
+    return leaf if numbers is Numbers.CONCRETE else Number(trace.facts, f"number{position}", get)
 
 
 class Variant:
@@ -59,11 +91,14 @@ class Variant:
         args: Any,
         kwargs: Any,
         leaves: Leaves,
+        numbers: Numbers,
         location: str | None,
+        fuse: bool,
     ) -> None:
         self.framework, self.gpu = _choose_home(leaves)
         trace = Trace(list(leaves), self.framework, self.gpu, Traced, location)
-        stand_ins = iter([_enter(trace, *each) for each in enumerate(leaves)])
+        trace.facts.lifts_constants = numbers is not Numbers.FIXED
+        stand_ins = iter([_enter(trace, *each, numbers) for each in enumerate(leaves)])
 
         def replace(value: Any) -> Any:
             if is_leaf(value):
@@ -73,7 +108,7 @@ class Variant:
         results: list[Value] = []
 
         def record(value: Any) -> Any:
-            if value is None or isinstance(value, (int, float, str, Number)):
+            if value is None or isinstance(value, (int, float, str, np.generic)):
                 return value
             results.append(check_tensor("a result", value))
             return _Result(len(results) - 1)
@@ -92,26 +127,26 @@ class Variant:
             raise TypeError(f"{name} returns no tensor, so there is nothing to compile")
 
         self.source = trace.finish(results)
-        self.routine = Routine(self.source.encode(), name, "main", name_place(self.gpu))
+        self.routine = _get_routine(self.source, name, self.gpu, fuse)
         self.guards: list[Getter] = list(trace.facts.guards.values())
         self._operands = trace.operands
         self._graphs = trace.graphs
 
-    def prepare(self, leaves: Leaves) -> tuple[Resolver, list[Any]]:
-        """Returns the functions of a call, and its operands, of which the tensors come first."""
+    def prepare(self, leaves: Leaves) -> tuple[Callee, list[Any]]:
+        """Returns what to call, and its operands, of which the tensors come first."""
         operands = [get(leaves) for get in self._operands]
         if not self._graphs:
-            return self.routine.get, operands
-        graphs = [get(leaves) for get in self._graphs]
+            return self.routine, operands
+        return _OnGraphs(self.routine, [get(leaves) for get in self._graphs], self.gpu), operands
 
-        def resolve(wanted: Wanted) -> _native.Function:
-            return bind(self.routine.get(wanted), graphs, self.gpu)
-
-        return resolve, operands
+    def explain(self, leaves: Leaves) -> str:
+        operands = [get(leaves) for get in self._operands]
+        ends = [end for get in self._graphs for end in (get(leaves).src, get(leaves).dst)]
+        return self.routine.explain([*operands, *ends])
 
     def run(self, leaves: Leaves) -> Any:
-        resolve, operands = self.prepare(leaves)
-        results = self.framework.apply(resolve, operands, self.gpu)
+        callee, operands = self.prepare(leaves)
+        results = self.framework.apply(callee, operands, self.gpu)
         if type(self._returned) is _Result:
             return results[0]
 

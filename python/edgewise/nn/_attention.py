@@ -18,7 +18,15 @@ from edgewise.nn._graphs import (
     get_loop_origins,
     split_features,
 )
-from edgewise.nn._layer import REDUCES, Channels, Layer, make_linear, make_parameter, split_channels
+from edgewise.nn._layer import (
+    REDUCES,
+    Channels,
+    Layer,
+    get_width,
+    make_linear,
+    make_parameter,
+    split_channels,
+)
 
 
 def _attend(
@@ -111,8 +119,7 @@ class _Attention(Layer):
 
     def _add_loops(self, graph: Graph, edge_attr: Tensor | None) -> tuple[Graph, Tensor | None]:
         if edge_attr is not None:
-            check_edge_values("edge_attr", edge_attr, graph)
-            edge_attr = edge_attr[:, None] if edge_attr.ndim == 1 else edge_attr
+            edge_attr = check_edge_values("edge_attr", edge_attr, graph, get_width(self.lin_edge))
         if not self.add_self_loops:
             return graph, edge_attr
         looped = graph.with_self_loops()

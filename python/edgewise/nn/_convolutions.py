@@ -18,7 +18,15 @@ from edgewise.nn._graphs import (
     get_loop_origins,
     split_features,
 )
-from edgewise.nn._layer import REDUCES, Channels, Layer, make_linear, make_parameter, split_channels
+from edgewise.nn._layer import (
+    REDUCES,
+    Channels,
+    Layer,
+    get_width,
+    make_linear,
+    make_parameter,
+    split_channels,
+)
 
 
 @builtin
@@ -74,7 +82,6 @@ class GCNConv(Layer):
 
     def _add_loops(self, graph: Graph, weight: Tensor | None) -> tuple[Graph, Tensor | None]:
         if weight is not None:
-            check_edge_values("edge_weight", weight, graph)
             padded = functional.pad(weight, (0, 1), value=2 if self.improved else 1)
             weight = padded[get_loop_origins(graph, weight)]
         return graph.with_self_loops(), weight
@@ -85,9 +92,12 @@ class GCNConv(Layer):
     ) -> Tensor:
         if isinstance(x, (list, tuple)):
             raise ValueError("GCNConv does not support a pair for x; SAGEConv and GATConv do")
+        split_features(x)
         edges = self._cached_edges
         if edges is None:
-            graph = get_graph(edge_index, *split_features(x))
+            graph = get_graph(edge_index, x, x)
+            if edge_weight is not None:
+                edge_weight = check_edge_values("edge_weight", edge_weight, graph, 1)[:, 0]
             edges = (
                 self._add_loops(graph, edge_weight) if self.add_self_loops else (graph, edge_weight)
             )
@@ -183,12 +193,17 @@ class GINEConv(Layer):
     ) -> Tensor:
         x_src, x_dst = split_features(x)
         graph = get_graph(edge_index, x_src, x_dst, size)
-        check_edge_values("edge_attr", edge_attr, graph)
+        edge_attr = check_edge_values("edge_attr", edge_attr, graph, get_width(self.lin))
         if self.lin is not None:
             edge_attr = self.lin(edge_attr)
         if edge_attr.shape[1:] != x_src.shape[1:]:
             raise ValueError(
                 f"edge_attr has the shape {tuple(edge_attr.shape)}, but x has {x_src.shape[1]} "
                 "features; set edge_dim to map the one to the other"
+            )
+        if x_dst is not None and x_dst.shape[1] not in (1, x_src.shape[1]):
+            raise ValueError(
+                f"x has {x_src.shape[1]} features at the sources and {x_dst.shape[1]} at the "
+                "destinations, but GINEConv adds the two"
             )
         return self.nn(_gine(graph, x_src, x_dst, edge_attr, self.eps, self._reduce_op))

@@ -54,6 +54,11 @@ def split_channels(channels: Channels) -> tuple[int, int]:
     return (channels, channels) if isinstance(channels, int) else channels
 
 
+def get_width(linear: torch.nn.Linear | None) -> int | None:
+    """Returns how many features `linear` takes, unless there is none or it is still lazy."""
+    return None if linear is None else linear.in_features or None
+
+
 def make_parameter(*shape: int) -> torch.nn.Parameter:
     return torch.nn.Parameter(torch.empty(shape))
 
