@@ -105,6 +105,19 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("tool", ["cpu", "cuda"], indirect=True)
 
 
+def pytest_collection_modifyitems(config, items):
+    """With EDGEWISE_TEST_DEVICE, only the Python package's own tests run."""
+    if not os.environ.get("EDGEWISE_TEST_DEVICE"):
+        return
+    kept, others = [], []
+    for item in items:
+        marks = {mark.name for mark in item.iter_markers()}
+        uses_package = "on_test_device" in marks and "tool" not in item.fixturenames
+        (kept if uses_package and "cpu_only" not in marks else others).append(item)
+    config.hook.pytest_deselected(items=others)
+    items[:] = kept
+
+
 @pytest.fixture
 def emulator(request, monkeypatch):
     """Two emulated GPUs. Tests differ in the order in which warps run."""

@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 import torch
 
+pytestmark = pytest.mark.on_test_device
+
 SRC, DST = torch.tensor([0, 1, 2, 0, 3]), torch.tensor([1, 2, 1, 0, 1])
 
 
@@ -39,6 +41,68 @@ def test_several_results():
 
     assert torch.autograd.gradcheck(lambda x: three(x)[::2], leaf(3))
     assert torch.autograd.gradcheck(lambda x: three(x)[2], leaf(3))
+
+
+def test_an_unused_result_adds_nothing(paddle):
+    both = ew.jit(lambda x: (x * 2, ew.sqrt(x)))
+    x = torch.tensor([0.0, 1.0], requires_grad=True)
+    both(x)[0].sum().backward()
+    assert x.grad.tolist() == [2, 2]
+    assert torch.autograd.grad(both(x + 3)[1][1], x)[0].tolist() == [0, 0.25]
+
+    x = paddle.to_tensor([0.0, 1.0], stop_gradient=False)
+    both(x)[0].sum().backward()
+    assert x.grad.tolist() == [2, 2]
+
+
+def test_an_unreached_input_has_no_gradient(paddle):
+    function = ew.jit(lambda x, y, z, mask: (ew.where(mask > 0, x, 0) * z.shape[0], y * 3))
+    for make in (torch.tensor, paddle.to_tensor):
+        x, y, z, mask = leaves = [make([1.0, -1.0]) for _ in range(4)]
+        for each in leaves:
+            each.requires_grad = True
+        function(*leaves)[0].sum().backward()
+        assert x.grad.tolist() == [2, 0]
+        assert y.grad is None and z.grad is None and mask.grad is None
+
+    first, second = function(leaf(2), torch.ones(2), leaf(2), leaf(2))
+    assert first.requires_grad and not second.requires_grad
+
+
+def test_only_what_the_backward_pass_reads_is_saved(paddle):
+    graph, x = ew.Graph(SRC, DST), leaf(4, 2)
+    h = x * 1
+    h += graph.send_u_recv(h)
+    h += ew.send_u_recv(h, SRC, DST)
+    step = torch.eye(4, dtype=x.dtype).index_put((DST, SRC), x.new_ones(5), accumulate=True)
+    torch.testing.assert_close(*(torch.autograd.grad(out.sum(), x) for out in (h, step @ step @ x)))
+
+    saved = []
+    weights = torch.ones(5, dtype=torch.float64)
+    with torch.autograd.graph.saved_tensors_hooks(lambda t: saved.append(t) or t, lambda t: t):
+        graph.send_ue_recv(x, weights, "mul")
+    assert len(saved) == 1 and saved[0] is weights
+
+    x = paddle.to_tensor([1.0, 1.0, 1.0, 1.0], stop_gradient=False)
+    h = x * 1
+    h.add_(graph.send_u_recv(h)).sum().backward()
+    assert x.grad.tolist() == [3, 2, 2, 2]
+
+
+def test_a_compiled_program_keeps_the_same_contract():
+    module = ew.compile("""
+        !t = tensor<?xf64>
+        func.func @main(%scale: !t {ew.static}, %x: !t, %y: !t) -> (!t, !t) {
+          %scaled = arith.mulf %scale, %x : !t
+          %root = math.sqrt %y : !t
+          return %scaled, %root : !t, !t
+        }""")
+    x, y = leaf(2), leaf(2)
+    h = x * 1
+    out = module.main.bind([2, 3])(h, y)[0]
+    h += 1
+    out.sum().backward()
+    assert x.grad.tolist() == [2, 3] and y.grad is None
 
 
 def test_second_derivatives_raise(paddle):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import MPIRUN, Tool
+from conftest import BUILD, MPIRUN, Tool
 from test_transforms import TYPES, assert_same, cast
 
 
@@ -173,6 +173,27 @@ def test_a_member_that_never_arrives(tool):
     os.mkfifo(tool.folder / "x1.npy")
     message = tool.on(2).refuse(ONLY_FIRST, ["x{rank}.npy"], "--timeout=1")
     assert re.search("rank 0: .*rank 1 has not arrived after 1 seconds", message)
+
+
+def test_a_member_that_stalls_in_a_transfer(tool):
+    launcher = tool.on(2)
+    launcher.launcher += ["-x", f"LD_PRELOAD={BUILD}/lib/libEdgewiseStallingMPI.so"]
+    message = launcher.refuse(write_allgather(), [np.ones((1000, 1000), np.float32)], "--timeout=1")
+    assert re.search("rank 0: .*rank 1 has stalled in a transfer for 1 seconds", message)
+
+
+@pytest.mark.parametrize("names", [("RANK", "WORLD_SIZE"), ("PMI_RANK", "PMI_SIZE")])
+def test_under_another_launcher(tool, monkeypatch, names):
+    for name, value in zip(names, "12", strict=True):
+        monkeypatch.setenv(name, value)
+    plain = "func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> { return %x : tensor<?xf32> }"
+    assert tool.run(plain, ["[1, 2]"])[0].tolist() == [1, 2]
+    for message in (
+        tool.refuse(write_allgather(), ["[[1]]"]),
+        tool.refuse(plain, ["[1]"], "--shard"),
+        tool.refuse(plain, ["x{rank}.npy"]),
+    ):
+        assert re.search("has started 2 processes .* world has 1 rank", message)
 
 
 def test_a_member_that_skips_its_collective(tool):

@@ -5,6 +5,9 @@ import ml_dtypes
 import numpy as np
 import pytest
 import torch
+from torch._subclasses import FakeTensorMode
+
+pytestmark = pytest.mark.on_test_device
 
 MESSAGES, REDUCES = ["add", "sub", "mul", "div"], ["sum", "mean", "max", "min"]
 FEATURES = [((), ()), ((5,), ()), ((5,), (5,)), ((1,), (3,)), ((2, 3), (2, 1)), ((2, 3), (3,))]
@@ -199,3 +202,46 @@ def test_edge_softmax(pyg):
 def test_bad_arguments(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+class Wrapper(torch.Tensor):
+    """Like many subclasses, it has a shape, and keeps its elements elsewhere."""
+
+    def __new__(cls, inner):
+        return torch.Tensor._make_wrapper_subclass(cls, inner.shape, dtype=inner.dtype)
+
+    @classmethod
+    def __torch_dispatch__(cls, op, types, args=(), kwargs=None):
+        return cls(
+            op(*(torch.zeros(a.shape, dtype=a.dtype) if type(a) is cls else a for a in args))
+        )
+
+
+def make_freed(tensor):
+    tensor.untyped_storage().resize_(0)
+    return tensor
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        Wrapper,
+        make_freed,
+        lambda tensor: tensor.to("meta"),
+        lambda tensor: FakeTensorMode().from_tensor(tensor),
+        lambda tensor: torch._efficientzerotensor(tensor.shape, dtype=tensor.dtype),
+    ],
+)
+def test_a_tensor_without_storage_is_refused(make):
+    for call in (
+        lambda: ew.relu(make(torch.ones(3))),
+        lambda: ew.send_u_recv(torch.ones(3), make(torch.tensor([0, 1])), [0, 0]),
+        lambda: ew.Graph(make(torch.tensor([0, 1])), [0, 0]),
+    ):
+        with pytest.raises(TypeError, match="no storage"):
+            call()
+
+
+def test_a_batched_tensor_is_refused():
+    with pytest.raises(TypeError, match="no storage"):
+        torch.vmap(ew.relu)(torch.ones(2, 3))

@@ -10,6 +10,8 @@ import pytest
 import scipy.sparse
 import torch
 
+pytestmark = pytest.mark.on_test_device
+
 SRC, DST = [0, 1, 1, 2, 1, 3], [1, 1, 0, 0, 1, 2]
 
 
@@ -124,6 +126,7 @@ def test_bad_arguments(call, error, message):
         call()
 
 
+@pytest.mark.cpu_only
 def test_a_tour_of_the_destinations_keeps_the_bits():
     """A shuffled ring with a hub, whose features overflow the caches."""
     rng, nodes = np.random.default_rng(0), 60_000

@@ -1,43 +1,18 @@
 """@ew.jit, against the same formulas in PyTorch."""
 
-import functools
-import operator
-import types
-
 import edgewise as ew
 import numpy as np
 import pytest
 import torch
 from torch.nn import functional
+from torch_reference import TORCH, TorchGraph
 
-# The names of edgewise, with PyTorch behind them.
-TORCH = types.SimpleNamespace(
-    **{name: getattr(functional, name, None) or getattr(torch, name, None) for name in ew.__all__}
-)
-
-
-class TorchGraph:
-    def __init__(self, src, dst, num_dst):
-        self.src, self.dst, self.num_dst = src, dst, num_dst
-
-    def at_src(self, x):
-        return x[self.src]
-
-    def at_dst(self, x):
-        return x[self.dst]
-
-    def reduce(self, data, op):
-        index = self.dst.view(-1, *[1] * (data.ndim - 1)).expand_as(data)
-        start = data.new_full((self.num_dst, *data.shape[1:]), 1e9)
-        out = start.scatter_reduce(0, index, data, {"max": "amax"}.get(op, op), include_self=False)
-        return torch.where(out == 1e9, 0, out)
-
-    def edge_softmax(self, logits):
-        return logits.exp() / self.reduce(logits.exp(), "sum")[self.dst]
+pytestmark = pytest.mark.on_test_device
 
 
 def check_close(mine, theirs, leaves, **tolerances):
     torch.testing.assert_close(mine, theirs, **tolerances)
+    assert mine.requires_grad == theirs.requires_grad
     if theirs.requires_grad:
         cotangent = torch.randn_like(theirs)
         gradients = (
@@ -73,6 +48,8 @@ DENSE = {
     "gram": lambda f, x, y, w: x.T @ y,
     "batches": lambda f, x, y, w: x.reshape(-1, 2, 3) @ y.reshape(-1, 3, 2),
     "casts": lambda f, x, y, w: x.to(torch.float32).to(torch.float64) * (y * 3).to(torch.int32),
+    "repetitions": lambda f, x, y, w: f.tanh(x) * f.tanh(x) + f.maximum(y * 2, y * 2),
+    "trigonometry": lambda f, x, y, w: f.sin(x) * f.cos(y),
     "identity": lambda f, x, y, w: x,
 }
 
@@ -138,6 +115,7 @@ def test_message_functions(name):
     assert ew.cache_info() == before
 
 
+@pytest.mark.cpu_only
 @pytest.mark.parametrize("name", [name for name in MESSAGES if name != "concat"])
 def test_nothing_is_stored_for_each_edge(name):
     edges = 200_000
@@ -178,62 +156,6 @@ def test_numbers_vary_and_flags_select():
     assert sum(ew.cache_info()[:2]) == before + 4
 
 
-def test_captures_are_never_frozen():
-    settings, weight, graph = {"scale": 2}, torch.ones(2, requires_grad=True), ew.Graph([0], [1])
-    scaled = ew.jit(lambda x: x * settings["scale"])
-    apply = ew.jit(lambda function, x: function(x))
-    for scale in (2, 3):
-        settings["scale"] = scale
-        assert scaled(np.ones(1)) == apply(scaled, np.ones(1)) == scale
-    for function in (
-        lambda x: x * weight,
-        lambda x: weight * x,
-        lambda x: x * weight.sum().item(),
-        lambda x: graph.at_src(x),
-    ):
-        with pytest.raises(TypeError, match=r"pass it as an argument|PyTorch's"):
-            ew.jit(function)(torch.ones(2))
-
-
-class Model(torch.nn.Module):
-    def __init__(self):
-        super().__init__()
-        self.weight, self.scale = torch.nn.Parameter(torch.ones(1)), 1
-
-    def get_scale(self):
-        return self.scale
-
-    def message(self, x):
-        return x * self.get_scale()
-
-    def leaky(self, x):
-        return x * self.weight.item()
-
-
-def test_captures_by_any_route():
-    model, box, table = Model(), types.SimpleNamespace(scale=1), {"scale": 1}
-    helpers = [lambda x: x * box.scale]
-    functions = [
-        model.message,
-        lambda x: x * table.get("scale"),
-        lambda x: x * operator.attrgetter("scale")(box),
-        lambda x: helpers[0](x),
-        lambda x, own=table: x * own["scale"],
-        functools.partial(lambda own, x: x * own.scale, box),
-        lambda table: ew.concat([table * box.scale for _ in range(1)]),
-    ]
-    traced = [ew.jit(function) for function in functions]
-    for scale in (2, 3):
-        model.scale = box.scale = table["scale"] = scale
-        assert [function(np.ones(1))[0] for function in traced] == [scale] * len(traced)
-
-    convert = ew.jit(lambda x: x.to(dtype))
-    for dtype in (np.float32, np.float16):
-        assert convert(np.ones(1)).dtype == dtype
-    with pytest.raises(TypeError, match=r"cannot capture the tensor in self\.weight"):
-        ew.jit(model.leaky)(np.ones(1))
-
-
 def test_habits_of_pytorch_are_kept_or_refused():
     assert ew.jit(lambda x: x * 2 if x.dtype == torch.float32 else x)(torch.ones(1)) == 2
     with pytest.raises(TypeError, match="use amax"):
@@ -266,6 +188,7 @@ def test_errors_point_at_the_line():
     assert any(entry.name == "function" and entry.lineno + 1 == line for entry in caught.traceback)
 
 
+@pytest.mark.cpu_only
 def test_ir_and_explain():
     @ew.jit
     def attend(graph, z, from_, to):

@@ -2,11 +2,14 @@
 
 import copy
 import gc
+import itertools
 import weakref
 
 import edgewise as ew
 import pytest
 import torch
+
+pytestmark = pytest.mark.on_test_device
 
 LAYERS = [
     ("GCNConv", {}, ""),
@@ -125,6 +128,52 @@ def test_attention_dropout(name):
     dropped, whole = layer(**call)[1][1], layer.eval()(**call)[1][1]
     torch.testing.assert_close(dropped, torch.where(dropped == 0, 0, whole / 0.4))
     assert 0.5 < (dropped == 0).double().mean() < 0.7
+
+
+@pytest.mark.parametrize("loops", [False, True])
+def test_edge_weights_in_a_column(pyg, loops):
+    mine, theirs = (library.nn.GCNConv(3, 1, add_self_loops=loops) for library in (ew, pyg))
+    mine.load_state_dict(theirs.state_dict())
+    call = torch.rand(4, 3), torch.tensor([[0, 1, 2], [1, 2, 3]]), torch.rand(3, 1)
+    torch.testing.assert_close(mine(*call), theirs(*call))
+
+
+@pytest.mark.parametrize("name", ["GCNConv", "SAGEConv", "GINEConv", "GATConv", "GATv2Conv"])
+def test_odd_shapes_give_pygs_result_or_an_error(pyg, name):
+    options = {} if name in ("GCNConv", "SAGEConv") else {"edge_dim": 1}
+    mine, theirs = make_both(pyg, name, options, "")
+    edge_index = torch.tensor([[0, 1, 2, 0], [1, 2, 0, 2]])
+    features = [torch.rand(3, 5), torch.rand(3, 1, 5)]
+    features += [(features[0], torch.rand(shape)) for shape in [(3, 5), (3, 1, 5), (5,), (3, 1)]]
+    shapes = [(4,), (4, 1), (4, 2), (4, 1, 1), (1,), (1, 4), (2, 2), ()]
+    extras = [()] if name == "SAGEConv" else [(torch.rand(shape),) for shape in shapes]
+    agreed = 0
+    for x, extra in itertools.product(features, extras):
+        try:
+            out = mine(x, edge_index, *extra)
+        except (ValueError, RuntimeError):
+            continue
+        # PyG's GINEConv alone does not take a vector for one column.
+        columns = [each.view(4, 1) if each.ndim == 1 else each for each in extra]
+        torch.testing.assert_close(out, theirs(x, edge_index, *columns))
+        agreed += 1
+    assert agreed
+
+
+def test_pygs_index_types(pyg):
+    edge_index = pyg.EdgeIndex([[0, 1], [1, 0]])
+    x = torch.tensor([[1.0], [2.0]], requires_grad=True)
+    assert ew.Graph(edge_index).send_u_recv(x).tolist() == [[2], [1]]
+    assert ew.Graph(pyg.EdgeIndex([[0], [1]], sparse_size=(4, 5))).num_dst == 5
+    out = ew.send_u_recv(x, pyg.Index([0, 0]), edge_index[1])
+    assert out.tolist() == [[1], [1]]
+    assert torch.autograd.grad(out.sum(), x)[0].tolist() == [[2], [0]]
+
+    mine, theirs = (library.nn.SAGEConv(1, 2) for library in (ew, pyg))
+    mine.load_state_dict(theirs.state_dict())
+    torch.testing.assert_close(mine(x, edge_index), theirs(x, edge_index))
+    edge_index.as_tensor()[0, 1] = 0
+    torch.testing.assert_close(mine(x, edge_index), theirs(x, edge_index.as_tensor()))
 
 
 def test_an_edge_index_is_grouped_while_it_lives_unchanged():

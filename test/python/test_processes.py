@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import edgewise as ew
 import numpy as np
+import pytest
 import torch
 from conftest import MPIRUN
 
@@ -147,3 +148,162 @@ def test_allgather_beside_mpi4py():
         )
         == "+++"
     )
+
+
+@pytest.mark.parametrize("imports", ["before the fork", "in the child"])
+def test_a_fork_after_pytorchs_threads_have_run(imports):
+    script = f"""
+        import os, signal, torch
+        {"import edgewise" if imports == "before the fork" else ""}
+        torch.set_num_threads(2)
+        x = torch.ones(1000, 1000).exp()
+        if os.fork() == 0:
+            signal.alarm(30)
+            import edgewise as ew
+            os._exit(int(ew.relu(x).numpy().min() < 2))
+        print(os.wait()[1])"""
+    assert subprocess.check_output([sys.executable, "-c", textwrap.dedent(script)]) == b"0\n"
+
+
+def test_a_fork_while_another_thread_prepares_a_graph_or_compiles():
+    code = """
+        import os, signal, threading, time
+        src, dst = np.random.default_rng(0).integers(0, 300_000, (2, 3_000_000))
+        x = np.ones(300_000, np.float32)
+        total = (src != dst).sum() + len(x)
+        ew.Graph([0], [0], len(x)).send_u_recv(x)
+        for delay in (2, 10, 20, 40, 60):
+            graph = ew.Graph(src, dst, len(x))
+            work = lambda: graph.with_self_loops().send_u_recv(x).sum()
+            thread = threading.Thread(target=lambda: (work(), ew.relu(np.ones((1, delay)))))
+            thread.start()
+            time.sleep(delay / 1e3)
+            if os.fork() == 0:
+                signal.alarm(30)
+                os._exit(int(work() != total or ew.tanh(np.zeros(1))[0] != 0))
+            print(os.wait()[1], end="", flush=True)
+            thread.join()"""
+    assert run(code, EDGEWISE_CACHE_SIZE=0) == "00000"
+
+
+def test_threads_follow_pytorch_unless_chosen():
+    code = """
+        import os, time, torch
+        torch.set_num_threads(1)
+        graph, x = ew.Graph(*np.random.randint(0, 1000, (2, 100_000))), np.ones((1000, 64))
+        before = len(os.listdir("/proc/self/task"))
+        graph.send_u_recv(x)
+        print(ew.get_num_threads(), len(os.listdir("/proc/self/task")) - before)
+        torch.set_num_threads(3)
+        print(ew.get_num_threads())
+        ew.set_num_threads(2)
+        print(ew.get_num_threads())
+        ew.set_num_threads(None)
+        print(ew.get_num_threads())"""
+    assert run(code).split() == ["1", "0", "3", "2", "3"]
+
+
+# Each defines `call`, which takes minutes if it is long.
+LONG_CALLS = {
+    "a loop": """
+        main = ew.compile('''func.func @main(%x: tensor<?xf32>, %n: index) -> tensor<?xf32> {
+          %c0 = arith.constant 0 : index
+          %c1 = arith.constant 1 : index
+          %out = scf.for %i = %c0 to %n step %c1 iter_args(%y = %x) -> tensor<?xf32> {
+            %next = math.sin %y : tensor<?xf32>
+            scf.yield %next : tensor<?xf32>
+          }
+          return %out : tensor<?xf32>
+        }''').main
+        call = lambda is_long: main(np.ones(9, np.float32), 10**12 if is_long else 1)""",
+    "one kernel": """
+        @ew.jit
+        def sines(graph, x):
+            message = graph.send_uv(x, x)
+            for _ in range(10):
+                message = ew.sin(message)
+            return graph.reduce(message)
+        graphs = [ew.Graph(*np.random.randint(0, 999, (2, size)), 999) for size in (9, 3_000_000)]
+        call = lambda is_long: sines(graphs[is_long], np.ones((999, 1024)))""",
+    "compiling": """
+        @ew.jit
+        def layers(x, w, is_long):
+            for _ in range(300 if is_long else 1):
+                x = ew.tanh(x @ w)
+            return x
+        call = lambda is_long: layers(np.ones((9, 37), np.float32), np.eye(37, dtype="f"), is_long)""",
+}
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("name", LONG_CALLS)
+def test_ctrl_c_ends_a_long_call(name, threads):
+    """A kernel that went on would outlast `run`, and a compilation would be counted."""
+    code = f"""{LONG_CALLS[name]}
+        import os, signal, threading
+        ew.set_num_threads({threads})
+        before = call(False)
+        threading.Timer(1, os.kill, [os.getpid(), signal.SIGINT]).start()
+        try:
+            call(True)
+        except KeyboardInterrupt:
+            print(np.array_equal(call(False), before), ew.cache_info().compiled, flush=True)
+            os._exit(0)"""
+    assert run(code, EDGEWISE_CACHE_SIZE=0) == "True 1"
+
+
+def test_the_test_device(emulator):
+    code = """
+        layer = ew.jit(lambda graph, x: graph.send_u_recv(x).flatten(1))
+        arguments = ew.Graph([0, 1], [1, 1]), np.ones((2, 1, 2))
+        print(layer(*arguments).tolist(), "transfer cpu -> cuda:1" in layer.explain(*arguments))"""
+    assert run(code, EDGEWISE_TEST_DEVICE="cuda:1") == "[[0.0, 0.0], [2.0, 2.0]] True"
+
+
+REFUSALS = """
+        assert ew.send_u_recv(np.ones(2), [0], [1]).tolist() == [0, 1]
+        for call in (ew.get_rank, ew.get_world_size, lambda: ew.allgather(np.ones(1))):
+            try:
+                call()
+            except ValueError as error:
+                print(error)"""
+
+
+@pytest.mark.parametrize(
+    "variables",
+    [{"RANK": 1, "WORLD_SIZE": 2}, {"PMI_RANK": 1, "PMI_SIZE": 2, "MPI_LOCALRANKID": 1}],
+)
+def test_another_launchers_ranks_are_refused(variables):
+    lines = run(REFUSALS, **variables).splitlines()
+    assert len(lines) == 3
+    assert all("started 2 processes" in line and "world has 1 rank" in line for line in lines)
+
+
+def test_torchrun(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text("import edgewise as ew, numpy as np" + textwrap.dedent(REFUSALS))
+    launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
+    launcher += ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
+    output = subprocess.check_output([*launcher, script], text=True, timeout=120)
+    assert output.count("torchrun has started 2 processes") == 6
+
+
+def test_the_hosts_threading_level():
+    code = """
+        import mpi4py, threading
+        mpi4py.rc.thread_level = "funneled"
+        from mpi4py import MPI
+        def call():
+            try:
+                ew.allgather(np.ones(1))
+            except ValueError as error:
+                print(end="+" * ("MPI_THREAD_FUNNELED" in str(error)))
+        (thread := threading.Thread(target=call)).start()
+        thread.join()
+        assert len(ew.allgather(np.ones(1))) == 2
+        MPI.Finalize()
+        try:
+            ew.allgather(np.ones(1))
+        except RuntimeError as error:
+            print(end="+" * ("finalised" in str(error)))"""
+    assert run(code, *MPIRUN, "-n", "2") == "++++"

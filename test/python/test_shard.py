@@ -96,20 +96,11 @@ def test_random_op(tool, seed):
 @pytest.mark.parametrize("seed", range(50))
 def test_random_chain_with_its_gradient(tool, seed):
     rng = np.random.default_rng([11, seed])
-    chain = Chain(rng, "f64", length=rng.integers(1, 9))
-    expected = chain.evaluate(chain.arrays)
-    inputs = [
-        *chain.arrays,
-        chain.src,
-        chain.dst,
-        *(np.asarray(rng.uniform(-1, 1, np.shape(e))) for e in expected),
-    ]
-    flags = ["--with-results", "--grad=" + ",".join(map(str, range(len(chain.arrays))))]
-    program, count = chain.write_program(), len(expected) + len(chain.arrays)
-    alone = tool.run(program, inputs, *flags, num_results=count)
-    results = shard(tool, 3).run(program, inputs, *flags, num_results=count)
-    for result, wanted in zip(results, [*expected, *alone[len(expected) :]], strict=True):
-        assert_close(result, np.asarray(wanted), 1e-10, program)
+    chain = Chain(rng, "f64", length=rng.integers(1, 9), keeps_rows=True)
+    expected, program = chain.expect(with_gradients=True), chain.write_program()
+    inputs, count = [*chain.inputs, *chain.cotangents], len(expected.arrays)
+    results = shard(tool, 3).run(program, inputs, *chain.gradient_flags, num_results=count)
+    expected.check(results, program)
 
 
 def test_files_of_any_form(tool):
