@@ -1,4 +1,4 @@
-"""Edgewise and the peers, behind one interface."""
+"""Edgewise and the peers, each in a process of its own."""
 
 import json
 import math
@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-# Makes glibc keep freed memory, as edgewise-run does, or page faults would swamp the kernels.
+# Makes glibc keep freed memory, or page faults would swamp the kernels.
 PEER_ENVIRONMENT = {
     "MALLOC_MMAP_MAX_": "0",
     "MALLOC_TRIM_THRESHOLD_": str(1 << 32),
@@ -58,7 +58,7 @@ class Library:
 
 
 @dataclass
-class Peer:
+class Contestant:
     """One form of one library, on the inputs that the library has loaded."""
 
     name: str
@@ -72,24 +72,3 @@ class Peer:
 
     def time(self, seconds: float) -> None:
         self.times_ms.append(self.library.request("time", self.name, seconds))
-
-
-class Edgewise:
-    """An edgewise-run command, without its outputs."""
-
-    def __init__(self, command: Sequence[str]) -> None:
-        self.command = list(command)
-        self.reports: list[dict[str, float]] = []
-        self.last_ms = math.inf
-
-    def benchmark(self, runs: int, *flags: str) -> dict[str, float]:
-        output = subprocess.check_output([*self.command, f"--benchmark={runs}", *flags])
-        report: dict[str, float] = json.loads(output)
-        self.last_ms = report["median_ms"]
-        return report
-
-    def prepare(self, outputs: Sequence[Path]) -> None:
-        self.benchmark(1, *(f"--output={path}" for path in outputs))
-
-    def time(self, seconds: float) -> None:
-        self.reports.append(self.benchmark(math.ceil(1e3 * seconds / self.last_ms)))

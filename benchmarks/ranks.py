@@ -16,7 +16,7 @@ import numpy as np
 
 from . import graphs
 from .contestants import PEER_ENVIRONMENT
-from .report import format_table
+from .report import format_table, format_verdict
 from .workloads import random_rows, send_ue_recv
 
 RUN = Path("build/bin/edgewise-run").resolve()
@@ -40,7 +40,8 @@ ALLGATHER = """func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> {
   return %all : tensor<?xf32>
 }"""
 
-Row = tuple[str, str, str]
+# A name, a figure, its target, and whether that is an upper limit.
+Row = tuple[str, float, float, bool]
 
 
 def time_bare_allgather(path: str) -> None:
@@ -72,10 +73,10 @@ def launch(ranks: int, command: Sequence[object]) -> tuple[str, int]:
     return text, 1024 * int(kibibytes)
 
 
-def compare(*pair: tuple[int, Sequence[object]]) -> str:
+def compare(*pair: tuple[int, Sequence[object]]) -> float:
     """Returns the median ratio of the first command's time to the second's."""
     rounds = [[json.loads(launch(*each)[0])["median_ms"] for each in pair] for _ in range(ROUNDS)]
-    return f"{statistics.median(first / second for first, second in rounds):.2f}"
+    return float(statistics.median(first / second for first, second in rounds))
 
 
 def prepare(folder: Path, program: str, arrays: dict[str, Any]) -> list[object]:
@@ -100,16 +101,12 @@ def measure(folder: Path) -> Iterator[Row]:
         command = prepare(folder, ALLGATHER, {"block": random_rows(1, mebibytes << 18, [])})
         bare = [sys.executable, "-m", __spec__.name, folder / "block.npy"]
         ratio = compare((2, [*command, "--benchmark"]), (2, bare))
-        yield (
-            f"allgather of {mebibytes} MiB ÷ `MPI_Allgatherv`",
-            ratio,
-            "1.1 or less",
-        )
+        yield f"allgather of {mebibytes} MiB ÷ `MPI_Allgatherv`", ratio, 1.1, True
 
     if tolokers := graphs.load("tolokers"):
         command = [*prepare(folder, SPMM.program, SPMM.make_inputs(tolokers)), "--benchmark"]
         ratio = compare((1, command), (2, [*command, "--shard"]))
-        yield "speed-up of 2 ranks on `tolokers`", ratio, "1.6"
+        yield "speed-up of 2 ranks on `tolokers`", ratio, 1.6, False
 
     command = prepare(folder, SPMM.program, SPMM.make_inputs(make_grid(2237)))
     alone = launch(0, [*command, f"--output={folder}/alone.npy"])[1]
@@ -118,8 +115,8 @@ def measure(folder: Path) -> Iterator[Row]:
     if (folder / "alone.npy").read_bytes() != (folder / "sharded.npy").read_bytes():
         sys.exit("error: the sharded result differs")
     [(whole, needed)] = re.findall(r"^rows +1 +(\d+) +(\d+)", table, re.M)
-    yield "bytes planned ÷ allgather's, on the mesh", f"{int(needed) / int(whole):.4f}", "under 0.1"
-    yield "a rank's peak memory ÷ one process's, on the mesh", f"{most / alone:.3f}", "under 0.4"
+    yield "bytes planned ÷ allgather's, on the mesh", int(needed) / int(whole), 0.1, True
+    yield "a rank's peak memory ÷ one process's, on the mesh", most / alone, 0.4, True
 
 
 if __name__ == "__main__":
@@ -127,4 +124,6 @@ if __name__ == "__main__":
         time_bare_allgather(sys.argv[1])
     else:
         with tempfile.TemporaryDirectory() as scratch:
-            print(format_table(["figure", "measured", "target"], measure(Path(scratch))))
+            rows = list(measure(Path(scratch)))
+        print(format_table(["figure", "measured"], ([row[0], f"{row[1]:.3g}"] for row in rows)))
+        print(*(format_verdict(*row) for row in rows), sep="\n", file=sys.stderr)

@@ -51,11 +51,23 @@ def format_summary(workloads: Sequence[Workload], cells: Sequence[Cell]) -> str:
                     workload.title,
                     f"**{figure:.2f}**",
                     ", ".join(by_case) if len(by_case) > 1 else "",
-                    f"{workload.target:g}",
-                    "met" if figure >= workload.target else "missed",
                 ]
             )
-    return format_table(["workload", "speed-up", "by case", "target", ""], rows)
+    return format_table(["workload", "speed-up", "by case"], rows)
+
+
+def format_verdict(name: str, figure: float, target: float, is_limit: bool = False) -> str:
+    is_met = figure <= target if is_limit else figure >= target
+    bound = "at most" if is_limit else "at least"
+    return f"{'met' if is_met else 'MISSED'}: {name} is {figure:.3g}, for {bound} {target:g}"
+
+
+def format_targets(workloads: Sequence[Workload], cells: Sequence[Cell]) -> str:
+    return "\n".join(
+        format_verdict(workload.title, figure, workload.target)
+        for workload in workloads
+        if (figure := average(cells, workload.cases))
+    )
 
 
 def format_bandwidth(cells: Sequence[Cell], gb_per_s: float) -> str:

@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from . import bandwidth, graphs
-from .contestants import Edgewise, Library, Peer, PeerError
-from .report import Cell, average, format_bandwidth, format_details, format_summary
+from .contestants import Contestant, Library, PeerError
+from .report import Cell, average, format_bandwidth, format_details, format_summary, format_targets
 from .workloads import WORKLOADS, Case, Workload
 
 # A peer this much slower than the fastest in the first round sits out the others.
@@ -37,7 +37,6 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--rounds", type=int, default=5, help="turns for each contestant")
     parser.add_argument("--seconds", type=float, default=0.1, help="the length of a turn")
     parser.add_argument("--chart", type=Path, help="where to draw the figures, as SVG")
-    parser.add_argument("--edgewise-run", default="build/bin/edgewise-run")
     parser.add_argument("--dgl-python", default=sys.executable, help="a Python that has DGL")
     return parser.parse_args()
 
@@ -55,14 +54,17 @@ class Contest:
 
     @contextmanager
     def start_libraries(self) -> Iterator[list[Library]]:
+        """Yields Edgewise, and then the peers that start."""
         libraries = []
-        for name in ("torch", "scipy", "paddle", "dgl"):
+        for name in ("edgewise", "torch", "scipy", "paddle", "dgl"):
             python = self.arguments.dgl_python if name == "dgl" else sys.executable
             try:
                 log_path = self.folder / f"{name}.log"
                 libraries.append(Library(python, f"{name}_peer", self.arguments.threads, log_path))
                 self.versions.add(libraries[-1].version)
             except (OSError, PeerError) as error:
+                if name == "edgewise":
+                    raise
                 self.note_absence(f"{name} is left out: {error}")
         try:
             yield libraries
@@ -82,13 +84,13 @@ class Contest:
 
     def prepare_peers(
         self, libraries: Sequence[Library], workload: Workload, case: Case, inputs: dict[str, str]
-    ) -> list[Peer]:
+    ) -> list[Contestant]:
         """Returns the peers that run and agree with Edgewise, and notes the others."""
         peers = []
         theirs = self.get_outputs("peer", case)
         for library in libraries:
             for index, form in enumerate(library.forms.get(workload.name, [])):
-                peer = Peer(form, library)
+                peer = Contestant(form, library)
                 try:
                     if index == 0:
                         library.request("load", inputs)
@@ -97,7 +99,9 @@ class Contest:
                     self.note_absence(f"{form} failed on {case.name}: {error}")
                     continue
                 pairs = zip(self.get_outputs("edgewise", case), theirs, strict=True)
-                if all(agree(np.load(ours), np.load(other)) for ours, other in pairs):
+                if all(
+                    agree(np.load(ours), np.load(other), case.has_kinks) for ours, other in pairs
+                ):
                     peers.append(peer)
                 else:
                     self.note_absence(f"{form} is left out of {case.name}: its result differs")
@@ -107,15 +111,10 @@ class Contest:
         self, libraries: Sequence[Library], workload: Workload, case: Case, graph: graphs.Graph
     ) -> Cell:
         inputs = self.write_inputs(case, graph)
-        program = self.folder / "program.mlir"
-        program.write_text(case.program)
-        edgewise = Edgewise(
-            [self.arguments.edgewise_run, str(program), f"--threads={self.arguments.threads}"]
-            + [f"--input={path}" for path in inputs.values()]
-            + ["--device=cpu", *case.flags]
-        )
-        edgewise.prepare(self.get_outputs("edgewise", case))
-        peers = self.prepare_peers(libraries, workload, case, inputs)
+        edgewise = Contestant("Edgewise", libraries[0])
+        edgewise.library.request("load", inputs)
+        edgewise.prepare(workload.name, self.get_outputs("edgewise", case))
+        peers = self.prepare_peers(libraries[1:], workload, case, inputs)
         if not peers:
             sys.exit(f"error: no peer gave Edgewise's result for {case.name}")
 
@@ -126,20 +125,15 @@ class Contest:
             if peer not in contenders:
                 peer.times_ms.append(peer.first_ms)
         for _ in range(self.arguments.rounds):
-            turns: list[Edgewise | Peer] = [*contenders, edgewise]
-            for contestant in turns:
+            for contestant in [*contenders, edgewise]:
                 time.sleep(PAUSE_SECONDS)
                 contestant.time(self.arguments.seconds)
             best = min(min(peer.times_ms) for peer in peers)
             contenders = [peer for peer in peers if min(peer.times_ms) < CUT_OFF * best]
 
-        def median(key: str) -> float:
-            return statistics.median(report[key] for report in edgewise.reports)
-
-        log(f"  compile ms: {median('compile_ms'):.0f}, peak bytes: {median('peak_temp_bytes')}")
         medians = {peer.name: statistics.median(peer.times_ms) for peer in peers}
         sizes = count_bytes(inputs, self.get_outputs("edgewise", case))
-        return Cell(case.name, graph.name, median("median_ms"), medians, *sizes)
+        return Cell(case.name, graph.name, statistics.median(edgewise.times_ms), medians, *sizes)
 
 
 def count_bytes(inputs: dict[str, str], outputs: Sequence[Path]) -> tuple[int, int]:
@@ -153,10 +147,12 @@ def count_bytes(inputs: dict[str, str], outputs: Sequence[Path]) -> tuple[int, i
     return least, least + max(edges - len(sources), 0) * sources[0].nbytes
 
 
-def agree(ours: np.ndarray, theirs: np.ndarray) -> bool:
+def agree(ours: np.ndarray, theirs: np.ndarray, has_kinks: bool = False) -> bool:
     """Allows for f32 sums in another order, whose error grows with their largest terms."""
-    tolerance = 1e-4 * max(1.0, float(np.abs(theirs).max()))
-    return ours.shape == theirs.shape and bool(np.abs(ours - theirs).max() <= tolerance)
+    if ours.shape != theirs.shape:
+        return False
+    errors = np.abs(ours - theirs) / max(1.0, float(np.abs(theirs).max()))
+    return bool((errors.mean() if has_kinks else errors.max()) <= 1e-4)
 
 
 def main() -> None:
@@ -184,9 +180,10 @@ def main() -> None:
     cells.sort(key=lambda cell: order.index(cell.case))
     large = format_bandwidth(cells, bandwidth.measure_gb_per_s(arguments.threads))
     print(format_summary(workloads, cells), large, format_details(cells), sep="\n\n")
-    print(f"\n{arguments.threads} threads. Peers: {', '.join(sorted(contest.versions))}.")
+    print(f"\n{arguments.threads} threads. Libraries: {', '.join(sorted(contest.versions))}.")
     for absence in sorted(contest.absences):
         print(f"- {absence}")
+    log(format_targets(workloads, cells))
     if arguments.chart:
         from .chart import draw
 

@@ -1,8 +1,7 @@
-"""What is timed: for each workload, Edgewise's program and everyone's inputs."""
+"""What is timed: for each workload, everyone's inputs."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,12 +17,14 @@ class Case:
     """One row of the table."""
 
     name: str
-    program: str
-    # Returns the program's arguments, in order.
     make_inputs: Callable[[Graph], Arrays]
+    # For the benchmarks that use the tools: a program that takes those inputs in order.
+    program: str = ""
     flags: tuple[str, ...] = ()
     num_results: int = 1
     graphs: tuple[str, ...] = NAMES
+    # Whether a rounding may switch a ReLU, and so change a few elements of a gradient.
+    has_kinks: bool = False
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ def send_ue_recv(
             "dst": graph.dst[order],
         }
 
-    return Case(name, program, make_inputs)
+    return Case(name, make_inputs, program)
 
 
 ATTENTION = """
@@ -110,7 +111,7 @@ def attention() -> Case:
             "dst": graph.dst,
         }
 
-    return Case("attention", ATTENTION, make_inputs)
+    return Case("attention", make_inputs, ATTENTION)
 
 
 def training_step() -> Case:
@@ -132,22 +133,32 @@ def gcn() -> Case:
             name: random_rows(1, shape[0], shape[1:]) for name, shape in shapes.items()
         }
 
-    program = Path(__file__).parents[1] / "examples" / "gcn.mlir"
-    return Case("GCN", program.read_text(), make_inputs, graphs=("cora",))
+    return Case("GCN", make_inputs, graphs=("cora",))
+
+
+def edge_block(width: int) -> Case:
+    """MeshGraphNet's: an MLP of three layers and a LayerNorm on each edge, with all gradients."""
+
+    def make_inputs(graph: Graph) -> Arrays:
+        counts = {"x": graph.num_nodes, "e": len(graph.src)}
+        inputs = {name: random_rows(1, rows, [width]) for name, rows in counts.items()}
+        for layer, depth in enumerate([3 * width, width, width], 1):
+            inputs[f"w{layer}"] = random_rows(layer, depth, [width]) / np.float32(depth**0.5)
+            inputs[f"b{layer}"] = random_rows(layer, width, [])
+        return inputs | {
+            "scale": random_rows(4, width, []),
+            "shift": random_rows(5, width, []),
+            "src": graph.src,
+            "dst": graph.dst,
+            "cotangent": random_rows(6, graph.num_nodes, [width]),
+            "cotangent_of_edges": random_rows(7, len(graph.src), [width]),
+        }
+
+    return Case("edge block", make_inputs, num_results=12, graphs=("pubmed",), has_kinks=True)
 
 
 def matmul(inner: int, columns: int) -> Case:
     """A dense layer on a graph's nodes: what decides between generated code and a BLAS."""
-    left, right, out = tensor([inner]), f"tensor<{inner}x{columns}xf32>", tensor([columns])
-    program = f"""
-        func.func @main(%x: {left}, %w: {right}) -> {out} {{
-          %c0 = arith.constant 0 : index
-          %rows = tensor.dim %x, %c0 : {left}
-          %zero = arith.constant 0.0 : f32
-          %zeros = tensor.splat %zero[%rows] : {out}
-          %out = linalg.matmul ins(%x, %w : {left}, {right}) outs(%zeros : {out}) -> {out}
-          return %out : {out}
-        }}"""
 
     def make_inputs(graph: Graph) -> Arrays:
         return {
@@ -155,16 +166,7 @@ def matmul(inner: int, columns: int) -> Case:
             "w": random_rows(2, inner, [columns]),
         }
 
-    return Case(f"matmul, {inner} to {columns}", program, make_inputs, graphs=("cora", "pubmed"))
-
-
-CONVERT = """
-    !from = tensor<?x?x?x?xf32, #ew.data<layout = nchw>>
-    !to = tensor<?x?x?x?xf16, #ew.data<layout = nhwc>>
-    func.func @main(%images: !from) -> !to {
-      %out = ew.convert %images : !from to !to
-      return %out : !to
-    }"""
+    return Case(f"matmul, {inner} to {columns}", make_inputs, graphs=("cora", "pubmed"))
 
 
 def convert(*shape: int) -> Case:
@@ -172,7 +174,7 @@ def convert(*shape: int) -> Case:
         return {"images": random_rows(1, shape[0], shape[1:])}
 
     name = "convert, " + "x".join(map(str, shape))
-    return Case(name, CONVERT, make_inputs, graphs=(NONE,))
+    return Case(name, make_inputs, graphs=(NONE,))
 
 
 WIDTHS = (16, 64, 256)
@@ -191,8 +193,9 @@ WORKLOADS = (
         [send_ue_recv(f"one shot, {n}", "mul sum", [n], [], is_static=False) for n in WIDTHS],
     ),
     Workload("attention", 14, [attention()]),
-    Workload("training_step", 7, [training_step()]),
+    Workload("training_step", 2.8, [training_step()]),
     Workload("gcn", 1.5, [gcn()]),
+    Workload("edge_block", 0.8, [edge_block(128)]),
     Workload("convert", 3.3, [convert(32, 64, 56, 56), convert(32, 3, 224, 224)]),
     Workload("matmul", 1, [matmul(1433, 16), matmul(500, 64), matmul(64, 64), matmul(256, 256)]),
 )

@@ -11,7 +11,7 @@ import torch
 
 from .. import graphs
 from ..peers import Forms, Tensor, Timed, torch_peer
-from ..report import Cell, format_details, format_summary
+from ..report import Cell, format_details, format_summary, format_targets
 from ..run import agree, log
 from ..worker import Worker
 from ..workloads import Arrays, Case, Workload, random_rows
@@ -29,7 +29,7 @@ FORMS: Forms = {
     "edge_features": torch_peer.FORMS["edge_features"],
     "heads": torch_peer.pyg(torch_peer.heads),
     "attention_step": {
-        name: partial(torch_peer.train, form)
+        name: partial(torch_peer.train_form, form)
         for name, form in torch_peer.pyg(torch_peer.attention).items()
     },
     "relayout": {"copy": lambda **inputs: partial(torch.clone, inputs["images"])},
@@ -105,5 +105,9 @@ def time_all(deadline: float, is_emulated: bool) -> None:
         print(f"{len(cells)} workloads agree with their peers. An emulator's times are not shown.")
     else:
         print(
-            format_summary(WORKLOADS, cells), format_details(cells), torch_peer.VERSION, sep="\n\n"
+            format_summary(WORKLOADS, cells),
+            format_targets(WORKLOADS, cells),
+            format_details(cells),
+            torch_peer.VERSION,
+            sep="\n\n",
         )

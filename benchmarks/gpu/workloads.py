@@ -8,7 +8,13 @@ from .. import workloads
 from ..graphs import Graph
 from ..workloads import Arrays, Case, Workload
 
-RELAYOUT = workloads.CONVERT.replace("f16", "f32")
+RELAYOUT = """
+    !from = tensor<?x?x?x?xf32, #ew.data<layout = nchw>>
+    !to = tensor<?x?x?x?xf32, #ew.data<layout = nhwc>>
+    func.func @main(%images: !from) -> !to {
+      %out = ew.convert %images : !from to !to
+      return %out : !to
+    }"""
 
 
 def move(case: Case) -> Case:
@@ -30,7 +36,7 @@ def attention_step() -> Case:
         return {**forward.make_inputs(graph), "cotangent": cotangent}
 
     flags = ("--grad=0,1,2", "--with-results")
-    return Case("attention step", forward.program, make_inputs, flags, num_results=4)
+    return Case("attention step", make_inputs, forward.program, flags, num_results=4)
 
 
 def relayout(*shape: int) -> Case:

@@ -1,12 +1,16 @@
 """One measurement, in a process of its own: `probes NAME LIBRARY THREADS [GRAPH]` prints JSON."""
 
+import ctypes
 import functools
 import importlib
 import itertools
 import json
+import os
 import re
+import signal
 import statistics
 import sys
+import threading
 import time
 import timeit
 from collections.abc import Callable, Sequence
@@ -28,6 +32,42 @@ def read_memory_mib(field: str) -> float:
     return int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
 
 
+def time_retracing() -> float:
+    """Returns the milliseconds of a tiny call of a function that is traced every time."""
+    import edgewise as ew
+    import numpy as np
+
+    @ew.jit
+    def attend(graph: ew.Graph, z: Any, scores: Any) -> Any:
+        alpha = graph.edge_softmax(ew.leaky_relu(graph.send_uv(scores, scores), np.random.rand()))
+        return graph.send_ue_recv(z, alpha[:, :, None], "mul")
+
+    graph, z, scores = ew.Graph([0, 1], [1, 0]), np.ones((2, 8, 8)), np.ones((2, 8))
+    return time_ms(lambda: attend(graph, z, scores))
+
+
+def time_interrupt() -> float:
+    """Returns the milliseconds from a SIGINT to the end of a kernel that would take a minute."""
+    import edgewise as ew
+    import numpy as np
+
+    waves = ew.jit(lambda graph, x: graph.reduce(ew.sin(ew.sin(graph.send_uv(x, x)))))
+    x, sent = np.ones((1000, 4096)), []
+    waves(ew.Graph([0], [0], len(x)), x)
+    graph = ew.Graph(np.random.randint(len(x), size=(2, 1_000_000)), num_nodes=len(x))
+
+    def interrupt() -> None:
+        sent.append(time.perf_counter())
+        os.kill(os.getpid(), signal.SIGINT)
+
+    try:
+        threading.Timer(0.55, interrupt).start()
+        waves(graph, x)
+    except KeyboardInterrupt:
+        return 1e3 * (time.perf_counter() - sent[0])
+    raise RuntimeError("the call was not interrupted")
+
+
 def overheads(library: str, threads: int) -> Report:
     start = time.perf_counter()
     import edgewise as ew
@@ -42,6 +82,8 @@ def overheads(library: str, threads: int) -> Report:
         "first_ms": 1e3 * (time.perf_counter() - imported),
         "warm_us": 100
         * statistics.median(timeit.repeat(lambda: graph.send_u_recv(x, "sum"), number=10_000)),
+        "retrace_us": 1e3 * time_retracing(),
+        "interrupt_ms": time_interrupt(),
     }
 
 
@@ -81,7 +123,9 @@ def load_layers(library: str, threads: int) -> Any:
     return (ew if library == "edgewise" else sys.modules["torch_geometric"]).nn
 
 
-def train(network: Any, get_loss: Callable[[Any], Any], batches: Sequence[Any]) -> Report:
+def train(
+    library: str, network: Any, get_loss: Callable[[Any], Any], batches: Sequence[Any]
+) -> Report:
     """Every library starts from the same weights."""
     import edgewise as ew
     import torch
@@ -91,6 +135,14 @@ def train(network: Any, get_loss: Callable[[Any], Any], batches: Sequence[Any]) 
         torch.nn.init.normal_(parameter, std=0.1)
     optimizer = torch.optim.Adam(network.parameters())
     upcoming = itertools.cycle(batches)
+    if library == "pyg-compiled":
+        get_loss = torch.compile(get_loss, dynamic=len(batches) > 1)
+    # Whatever is compiled for any batch is compiled before the memory is measured.
+    get_loss(batches[0]).backward()
+    functions = sum(ew.cache_info()[:2])
+    for batch in batches[1:]:
+        get_loss(batch).backward()
+    ctypes.CDLL(None).malloc_trim(0)
 
     def step() -> float:
         optimizer.zero_grad()
@@ -103,7 +155,6 @@ def train(network: Any, get_loss: Callable[[Any], Any], batches: Sequence[Any]) 
     # Starts the peak afresh.
     Path("/proc/self/clear_refs").write_text("5")
     step()
-    functions = sum(ew.cache_info()[:2])
     return {
         "check_loss": step(),
         "step_ms": time_ms(step, 2),
@@ -128,7 +179,7 @@ def gat(library: str, threads: int, name: str) -> Report:
         hidden = torch.nn.functional.elu(layers[0](x, edge_index))
         return torch.nn.functional.cross_entropy(layers[1](hidden, edge_index), y)
 
-    return train(layers, get_loss, [(x[:, 0] > 0).long()])
+    return train(library, layers, get_loss, [(x[:, 0] > 0).long()])
 
 
 def sage(library: str, threads: int) -> Report:
@@ -141,7 +192,7 @@ def sage(library: str, threads: int) -> Report:
             batch._replace(blocks=[(edges.clone(), rows) for edges, rows in batch.blocks])
         )
 
-    return train(network, get_loss, list(example.make_batches(10)))
+    return train(library, network, get_loss, list(example.make_batches(10)))
 
 
 def gine(library: str, threads: int) -> Report:
@@ -154,7 +205,7 @@ def gine(library: str, threads: int) -> Report:
     def get_loss(batch: Any) -> Any:
         return network(batch._replace(edge_index=batch.edge_index.clone()))
 
-    return train(network, get_loss, list(example.make_batches(10)))
+    return train(library, network, get_loss, list(example.make_batches(10)))
 
 
 PROBES: dict[str, Callable[..., Report]] = {

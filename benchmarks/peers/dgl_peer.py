@@ -4,6 +4,7 @@ import dgl
 import torch
 
 from . import Forms, Tensor, Timed
+from .autograd import train
 
 VERSION = f"DGL {dgl.__version__}"
 
@@ -59,13 +60,7 @@ def attention(z: Tensor, left: Tensor, right: Tensor, src: Tensor, dst: Tensor) 
 
 
 def training_step(x: Tensor, y: Tensor, src: Tensor, dst: Tensor, cotangent: Tensor) -> Timed:
-    forward = weighted_sum(x.requires_grad_(), y.requires_grad_(), src, dst)
-
-    def run() -> tuple[Tensor, ...]:
-        out = forward()
-        return out, *torch.autograd.grad(out, [x, y], cotangent)
-
-    return run
+    return train(weighted_sum(x, y, src, dst), [x, y], [cotangent])
 
 
 FORMS: Forms = {

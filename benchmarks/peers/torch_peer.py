@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import torch
-from torch.nn.functional import embedding_bag, leaky_relu
+from torch.nn.functional import embedding_bag, layer_norm, leaky_relu
 
 from . import Forms, Tensor, Timed
+from .autograd import train
 
 # PyG's import needs this decorator, which PyTorch has dropped. Nothing timed here uses it.
 torch.jit.script = lambda function: function
@@ -136,32 +138,53 @@ def multiply_csr(x: Tensor, weights: Tensor, sources: Tensor, offsets: Tensor) -
     return torch.sparse_csr_tensor(offsets, sources, weights, (len(x), len(x))) @ x
 
 
-def train(forward: Callable[..., Timed], cotangent: Tensor, **inputs: Tensor) -> Timed:
+def train_form(forward: Callable[..., Timed], **inputs: Tensor) -> Timed:
+    """Inputs whose names start with `cotangent` are those, and the other floats are leaves."""
+    cotangents = [inputs.pop(name) for name in list(inputs) if name.startswith("cotangent")]
     leaves = {
-        name: inputs[name].detach().requires_grad_()
-        for name in inputs
-        if name not in ("src", "dst")
+        name: each.detach().requires_grad_()
+        for name, each in inputs.items()
+        if each.is_floating_point()
     }
-    call = forward(**inputs | leaves)
-
-    def run() -> tuple[Tensor, ...]:
-        out = call()
-        return out, *torch.autograd.grad(out, list(leaves.values()), cotangent)
-
-    return run
+    return train(forward(**inputs | leaves), list(leaves.values()), cotangents)
 
 
-def train_csr(x: Tensor, y: Tensor, src: Tensor, dst: Tensor, cotangent: Tensor) -> Timed:
-    offsets = count_offsets(dst, len(x)).int()
-    matrix = torch.sparse_csr_tensor(offsets, src.int(), y, (len(x), len(x))).requires_grad_()
-    x = x.detach().requires_grad_()
+def bags_both_ways(is_sampled: bool, x: Tensor, y: Tensor, src: Tensor, dst: Tensor) -> Timed:
+    """The weighted sum, with a gradient that has the reversed edges prepared too."""
+    size = len(x)
+    sources, rows, offsets = src.int(), dst.int(), count_offsets(dst, size).int()
+    order = src.argsort(stable=True).int()
+    targets, reversed_offsets = rows[order], count_offsets(src, size).int()
+    pattern = torch.sparse_csr_tensor(offsets, sources, torch.zeros(len(src)), (size, size))
 
-    def run() -> tuple[Tensor, ...]:
-        out = torch.sparse.mm(matrix, x, "sum")
-        for_x, for_matrix = torch.autograd.grad(out, [x, matrix], cotangent)
-        return out, for_x, for_matrix.values()
+    def multiply_ends(cotangent: Tensor, x: Tensor) -> Tensor:
+        if is_sampled:
+            return torch.sparse.sampled_addmm(pattern, cotangent, x.T, beta=0).values()
+        return torch.ops.aten._embedding_bag_per_sample_weights_backward(
+            cotangent, x, sources, offsets, rows, 0
+        )
 
-    return run
+    class Sum(torch.autograd.Function):  # type: ignore[misc]
+        @staticmethod
+        def forward(context: Any, x: Tensor, y: Tensor) -> Tensor:
+            context.save_for_backward(x, y)
+            # With an operand that needs a gradient, embedding_bag prepares for its own.
+            return sum_bags(x.detach(), y.detach(), sources, offsets)
+
+        @staticmethod
+        def backward(context: Any, cotangent: Tensor) -> tuple[Tensor, Tensor]:
+            x, y = (each.detach() for each in context.saved_tensors)
+            for_x = sum_bags(cotangent, y.index_select(0, order), targets, reversed_offsets)
+            return for_x, multiply_ends(cotangent, x)
+
+    return lambda: Sum.apply(x, y)
+
+
+def edge_block(x: Tensor, e: Tensor, src: Tensor, dst: Tensor, **weights: Tensor) -> Tensor:
+    w1, b1, w2, b2, w3, b3, scale, shift = weights.values()
+    h = b1.addmm(torch.cat([x.index_select(0, src), x.index_select(0, dst), e], 1), w1).relu_()
+    message = layer_norm(b3.addmm(b2.addmm(h, w2).relu_(), w3), scale.shape, scale, shift)
+    return scatter(message, dst, 0, x.size(0), "sum"), e + message
 
 
 def gcn(
@@ -225,10 +248,11 @@ FORMS: Forms = {
         **pyg(attention),
     },
     "training_step": {
-        "torch.sparse.mm": train_csr,
-        "embedding_bag": partial(train, partial(bags, torch.int64)),
-        **{name: partial(train, form) for name, form in pyg(weighted_sum).items()},
+        "embedding_bag, sampled_addmm": partial(train_form, partial(bags_both_ways, True)),
+        "embedding_bag both ways": partial(train_form, partial(bags_both_ways, False)),
+        **{name: partial(train_form, form) for name, form in pyg(weighted_sum).items()},
     },
+    "edge_block": {name: partial(train_form, form) for name, form in pyg(edge_block).items()},
     "gcn": {"PyG on CSR": gcn, "embedding_bag": gcn_bags},
     "convert": pyg(convert, "torch") | pyg(convert_by_copy, "torch copy"),
     "matmul": {"MKL": lambda x, w: lambda: x @ w},
