@@ -1,16 +1,16 @@
 add_edgewise_compiler_library(EdgewiseCodegen
-  Backend.cpp
-  EdgePass.cpp
-  Evaluator.cpp
-  ExpandArithmetic.cpp
-  FeatureSpace.cpp
-  Kernel.cpp
-  Reducers.cpp
-  Tile.cpp
-  TileMemory.cpp
+  Common/Backend.cpp
+  Common/BodyEmitter.cpp
+  Common/EdgePass.cpp
+  Common/ExpandArithmetic.cpp
+  Common/FeatureSpace.cpp
+  Common/Kernel.cpp
+  Common/Reducers.cpp
+  Common/Tile.cpp
+  Common/TileMemory.cpp
 
   LINK_LIBS
-  EdgewiseTransforms
+  EdgewiseSweepDialect
   LLVMPasses
   MLIRArithTransforms
   MLIRMathTransforms

@@ -1,23 +1,22 @@
 add_edgewise_compiler_library(EdgewiseConversion
-  EWRTToLLVM.cpp
-  GraphsToRuntime.cpp
-  RuntimeCallBuilder.cpp
-  RuntimePatterns.cpp
-  ToSweep/Arithmetic.cpp
-  ToSweep/DenseOps.cpp
-  ToSweep/Dropout.cpp
-  ToSweep/GraphOps.cpp
-  ToSweep/Labels.cpp
-  ToSweep/Lowering.cpp
-  ToSweep/PlaceOps.cpp
-  ToSweep/RankOps.cpp
-  ToSweep/ShapeOps.cpp
-  ToSweep/ToSweep.cpp
-  ToSweep/TransformOps.cpp
+  EWRTToLLVM/EWRTToLLVM.cpp
+  EWRTToLLVM/RuntimeCallBuilder.cpp
+  EWRTToLLVM/RuntimePatterns.cpp
+  EWToSweep/EWToSweep.cpp
+  EWToSweep/LowerArithmetic.cpp
+  EWToSweep/LowerDenseOps.cpp
+  EWToSweep/LowerDropout.cpp
+  EWToSweep/LowerGraphOps.cpp
+  EWToSweep/LoweringContext.cpp
+  EWToSweep/LowerPlaceOps.cpp
+  EWToSweep/LowerRankOps.cpp
+  EWToSweep/LowerShapeOps.cpp
+  EWToSweep/LowerTransformOps.cpp
+  EWToSweep/SourceOpInfo.cpp
+  SweepToEWRT/GraphsToRuntime.cpp
 
   LINK_LIBS
   EdgewiseSweepDialect
-  EdgewiseTransforms
   MLIRArithToLLVM
   MLIRControlFlowToLLVM
   MLIRFuncToLLVM

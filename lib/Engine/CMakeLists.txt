@@ -1,7 +1,7 @@
 add_edgewise_compiler_library(EdgewiseEngine
+  CacheEntry.cpp
   Compilation.cpp
   Compiler.cpp
-  Image.cpp
   JIT.cpp
   ModuleWriter.cpp
   OptMain.cpp

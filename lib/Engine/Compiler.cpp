@@ -2,14 +2,14 @@
 
 #include "edgewise/Engine/Compiler.h"
 
+#include "CacheEntry.h"
 #include "Compilation.h"
-#include "Image.h"
 #include "JIT.h"
 #include "ModuleWriter.h"
 
-#include "edgewise/Dialect/EWRT/EWRT.h"
+#include "edgewise/Dialect/EWRT/IR/EWRT.h"
+#include "edgewise/Dialect/Sweep/Transforms/Autodiff.h"
 #include "edgewise/Runtime/ABI.h"
-#include "edgewise/Transforms/Gradients.h"
 #include "llvm/ADT/StringSet.h"
 
 using namespace mlir;

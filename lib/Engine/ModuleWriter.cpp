@@ -5,7 +5,7 @@
 #include "Subprocess.h"
 
 #include "edgewise/Codegen/Backend.h"
-#include "edgewise/Dialect/EWRT/EWRT.h"
+#include "edgewise/Dialect/EWRT/IR/EWRT.h"
 #include "edgewise/Runtime/ModuleFormat.h"
 
 #include "llvm/IR/IRBuilder.h"

@@ -3,8 +3,9 @@
 #include "Program.h"
 #include "ProgramText.h"
 
-#include "edgewise/Dialect/EW/EW.h"
-#include "edgewise/Transforms/Gradients.h"
+#include "edgewise/Dialect/EW/IR/EW.h"
+#include "edgewise/Dialect/EW/Transforms/Passes.h"
+#include "edgewise/Dialect/Sweep/Transforms/Autodiff.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Transforms/Passes.h"
 

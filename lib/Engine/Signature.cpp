@@ -2,7 +2,7 @@
 
 #include "Signature.h"
 
-#include "edgewise/Dialect/EW/EW.h"
+#include "edgewise/Dialect/EW/IR/EW.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;

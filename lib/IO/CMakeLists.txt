@@ -1,6 +1,6 @@
 add_library(EdgewiseGraphFiles STATIC
-  Cells.cpp
   EdgeList.cpp
+  Fields.cpp
   GraphFile.cpp
   Lines.cpp
   MatrixMarket.cpp

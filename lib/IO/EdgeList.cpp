@@ -5,7 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Cells.h"
+#include "Fields.h"
 #include "GraphFormats.h"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 //===- GraphFile.cpp - Graphs in text files -------------------------------===//
 
-#include "Cells.h"
+#include "Fields.h"
 #include "GraphFormats.h"
 
 using namespace edgewise;

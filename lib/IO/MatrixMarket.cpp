@@ -6,7 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Cells.h"
+#include "Fields.h"
 #include "GraphFormats.h"
 
 #include <algorithm>

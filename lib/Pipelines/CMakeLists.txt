@@ -7,8 +7,9 @@ add_edgewise_compiler_library(EdgewisePipelines
   EdgewiseConversion
   EdgewiseCPUCodegen
   EdgewiseCUDACodegen
+  EdgewiseEWTransforms
   EdgewisePlacement
-  EdgewiseTransforms
+  EdgewiseSweepTransforms
   MLIRAffineToStandard
   MLIRArithTransforms
   MLIRBufferizationPipelines

@@ -4,7 +4,9 @@
 
 #include "edgewise/Codegen/Passes.h"
 #include "edgewise/Conversion/Passes.h"
-#include "edgewise/Transforms/Passes.h"
+#include "edgewise/Dialect/EW/Transforms/Passes.h"
+#include "edgewise/Dialect/EWRT/Transforms/Passes.h"
+#include "edgewise/Dialect/Sweep/Transforms/Passes.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
 #include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"

@@ -3,11 +3,13 @@
 #include "edgewise/Codegen/CUDA/PTX.h"
 #include "edgewise/Codegen/Passes.h"
 #include "edgewise/Conversion/Passes.h"
-#include "edgewise/Dialect/EW/EW.h"
-#include "edgewise/Dialect/EWRT/EWRT.h"
-#include "edgewise/Dialect/Sweep/Sweep.h"
+#include "edgewise/Dialect/EW/IR/EW.h"
+#include "edgewise/Dialect/EW/Transforms/Passes.h"
+#include "edgewise/Dialect/EWRT/IR/EWRT.h"
+#include "edgewise/Dialect/EWRT/Transforms/Passes.h"
+#include "edgewise/Dialect/Sweep/IR/Sweep.h"
+#include "edgewise/Dialect/Sweep/Transforms/Passes.h"
 #include "edgewise/Pipelines/Pipelines.h"
-#include "edgewise/Transforms/Passes.h"
 #include "mlir/Conversion/Passes.h"
 #include "mlir/Dialect/Arith/Transforms/BufferDeallocationOpInterfaceImpl.h"
 #include "mlir/Dialect/Arith/Transforms/BufferViewFlowOpInterfaceImpl.h"
@@ -64,7 +66,9 @@ void ew::registerPasses() {
   registerConversionPasses();
   registerCodegenPasses();
   registerPlacementPasses();
-  registerTransformsPasses();
+  registerEWPasses();
+  registerEWRTPasses();
+  registerSweepPasses();
 
   mlir::registerTransformsPasses();
   bufferization::registerBufferizationPasses();

@@ -1,19 +1,14 @@
 add_edgewise_compiler_library(EdgewisePlacement
   AssignDevices.cpp
-  CarryLayouts.cpp
-  Conversions.cpp
   CostModel.cpp
   Explain.cpp
-  InsertTransforms.cpp
   KernelKeys.cpp
-  Labeling.cpp
   Machine.cpp
   PrintExplanation.cpp
-  SimplifyTransforms.cpp
-  Sizes.cpp
-  VerifyPlacement.cpp
+  SizeEstimates.cpp
 
   LINK_LIBS
   EdgewiseRuntime
-  EdgewiseTransforms
+  EdgewiseSupport
+  EdgewiseSweepDialect
 )

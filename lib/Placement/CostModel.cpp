@@ -2,9 +2,9 @@
 
 #include "CostModel.h"
 
-#include "edgewise/Dialect/Sweep/Draft.h"
-#include "edgewise/Dialect/Sweep/Work.h"
-#include "edgewise/Transforms/Static.h"
+#include "edgewise/Dialect/Sweep/Analysis/StaticValues.h"
+#include "edgewise/Dialect/Sweep/Analysis/Work.h"
+#include "edgewise/Dialect/Sweep/Utils/SweepBuilder.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 using namespace mlir;

@@ -7,8 +7,8 @@
 #ifndef EDGEWISE_LIB_PLACEMENT_COSTMODEL_H
 #define EDGEWISE_LIB_PLACEMENT_COSTMODEL_H
 
-#include "Sizes.h"
-#include "edgewise/Dialect/Sweep/Sweep.h"
+#include "SizeEstimates.h"
+#include "edgewise/Dialect/Sweep/IR/Sweep.h"
 #include "edgewise/Placement/Machine.h"
 
 namespace mlir::ew {

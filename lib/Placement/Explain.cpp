@@ -3,12 +3,12 @@
 #include "edgewise/Placement/Explain.h"
 
 #include "CostModel.h"
-#include "Sizes.h"
-#include "edgewise/Dialect/EW/EW.h"
-#include "edgewise/Dialect/Sweep/Sweep.h"
+#include "SizeEstimates.h"
+#include "edgewise/Dialect/EW/IR/EW.h"
+#include "edgewise/Dialect/EW/Utils/Provenance.h"
+#include "edgewise/Dialect/Sweep/Analysis/StaticValues.h"
+#include "edgewise/Dialect/Sweep/IR/Sweep.h"
 #include "edgewise/Placement/KernelKeys.h"
-#include "edgewise/Transforms/Notes.h"
-#include "edgewise/Transforms/Static.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/Support/FormatVariadic.h"
 

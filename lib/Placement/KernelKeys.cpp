@@ -2,9 +2,9 @@
 
 #include "edgewise/Placement/KernelKeys.h"
 
-#include "edgewise/Dialect/EW/EW.h"
-#include "edgewise/Dialect/EWRT/EWRT.h"
-#include "edgewise/Dialect/Sweep/Sweep.h"
+#include "edgewise/Dialect/EW/IR/EW.h"
+#include "edgewise/Dialect/EWRT/IR/EWRT.h"
+#include "edgewise/Dialect/Sweep/IR/Sweep.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"

@@ -1,47 +1,47 @@
 set(sources
-  ABI.cpp
-  Accelerator.cpp
-  Call.cpp
-  Collectives.cpp
-  Copy.cpp
+  Core/ABI.cpp
+  Core/Accelerator.cpp
+  Core/AllocationTracker.cpp
+  Core/Call.cpp
+  Core/Copy.cpp
+  Core/Device.cpp
+  Core/Host.cpp
+  Core/Interrupt.cpp
+  Core/Memory.cpp
+  Core/Module.cpp
+  Core/ParallelDo.cpp
+  Core/Runtime.cpp
+  Core/Status.cpp
+  Core/ThreadPool.cpp
   CUDA/Allocator.cpp
-  CUDA/Device.cpp
+  CUDA/CUDADevice.cpp
   CUDA/Driver.cpp
-  Device.cpp
-  DeviceGrouping.cpp
-  Graph.cpp
-  Grouping.cpp
-  Halo.cpp
-  Host.cpp
-  Indices.cpp
-  Interrupt.cpp
-  KeptGraphs.cpp
-  Launcher.cpp
-  Ledger.cpp
-  Memory.cpp
-  Module.cpp
-  ParallelDo.cpp
-  Pick.cpp
-  RankEntries.cpp
-  Ranks.cpp
-  Runtime.cpp
-  Status.cpp
-  SweepDirect.cpp
-  SweepEdges.cpp
-  SweepGrouped.cpp
-  SweepLongRows.cpp
-  SweepOnDevice.cpp
-  ThreadPool.cpp
-  Tour.cpp
+  Distributed/CollectiveABI.cpp
+  Distributed/Collectives.cpp
+  Distributed/Halo.cpp
+  Distributed/Launcher.cpp
+  Distributed/Ranks.cpp
+  Graph/EdgeFilter.cpp
+  Graph/Graph.cpp
+  Graph/GraphCache.cpp
+  Graph/Indices.cpp
+  Graph/LocalityOrder.cpp
+  Graph/SortEdges.cpp
+  Graph/SortEdgesOnDevice.cpp
+  Sweep/SweepDirect.cpp
+  Sweep/SweepEdges.cpp
+  Sweep/SweepGrouped.cpp
+  Sweep/SweepLongRows.cpp
+  Sweep/SweepOnDevice.cpp
 )
 
 # A build under the sanitizers takes the GPU kernels from a plain one.
 set(EDGEWISE_KERNELS_DIR ${CMAKE_CURRENT_BINARY_DIR} CACHE PATH "Holds Kernels.inc")
 if(EDGEWISE_KERNELS_DIR STREQUAL CMAKE_CURRENT_BINARY_DIR)
   add_custom_command(OUTPUT ${EDGEWISE_KERNELS_DIR}/Kernels.inc
-    COMMAND edgewise-kernels ${CMAKE_CURRENT_SOURCE_DIR}/Kernels.mlir
+    COMMAND edgewise-kernels ${CMAKE_CURRENT_SOURCE_DIR}/CUDA/Kernels.mlir
       ${EDGEWISE_KERNELS_DIR}/Kernels.inc
-    DEPENDS edgewise-kernels Kernels.mlir)
+    DEPENDS edgewise-kernels CUDA/Kernels.mlir)
   list(APPEND sources ${EDGEWISE_KERNELS_DIR}/Kernels.inc)
 endif()
 
@@ -57,7 +57,7 @@ target_link_options(EdgewiseRuntime PRIVATE LINKER:-z,nodelete)
 
 # Loaded only in a process that mpirun has started.
 if(MPI_FOUND)
-  add_library(EdgewiseMPI MODULE MPI/Transport.cpp)
+  add_library(EdgewiseMPI MODULE Distributed/MPITransport.cpp)
   target_link_libraries(EdgewiseMPI PRIVATE MPI::MPI_CXX)
   install(TARGETS EdgewiseMPI DESTINATION lib)
 endif()

@@ -2,11 +2,11 @@ find_package(GTest REQUIRED)
 
 # Needs no compiler, so that it can be built under the sanitizers.
 add_executable(runtime-tests
+  AllocationTrackerTest.cpp
   CallTest.cpp
   DeviceTest.cpp
   GroupingTest.cpp
   IOTest.cpp
-  LedgerTest.cpp
   SweepTest.cpp
   ThreadPoolTest.cpp
 )

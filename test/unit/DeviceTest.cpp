@@ -3,9 +3,9 @@
 #include "RandomGraph.h"
 
 #include "Runtime/CUDA/Driver.h"
-#include "Runtime/Call.h"
-#include "Runtime/DeviceGrouping.h"
-#include "Runtime/ParallelDo.h"
+#include "Runtime/Core/Call.h"
+#include "Runtime/Core/ParallelDo.h"
+#include "Runtime/Graph/SortEdgesOnDevice.h"
 
 #include "edgewise/Runtime/Error.h"
 

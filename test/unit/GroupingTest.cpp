@@ -1,9 +1,9 @@
 //===- GroupingTest.cpp - Tests of the counting sort ----------------------===//
 
-#include "Runtime/Grouping.h"
+#include "Runtime/Graph/SortEdges.h"
 
 #include "RandomGraph.h"
-#include "Runtime/ThreadPool.h"
+#include "Runtime/Core/ThreadPool.h"
 #include "gtest/gtest.h"
 
 using namespace edgewise::runtime;

@@ -5,13 +5,13 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Runtime/Sweep.h"
-#include "Runtime/Pick.h"
+#include "Runtime/Graph/EdgeFilter.h"
+#include "Runtime/Sweep/Traversals.h"
 
 #include "RandomGraph.h"
-#include "Runtime/Call.h"
-#include "Runtime/Graph.h"
-#include "Runtime/ThreadPool.h"
+#include "Runtime/Core/Call.h"
+#include "Runtime/Core/ThreadPool.h"
+#include "Runtime/Graph/Graph.h"
 #include "edgewise/Runtime/Error.h"
 #include "gmock/gmock.h"
 

@@ -1,6 +1,6 @@
 //===- ThreadPoolTest.cpp - Tests of the thread pool ----------------------===//
 
-#include "Runtime/ThreadPool.h"
+#include "Runtime/Core/ThreadPool.h"
 
 #include "gmock/gmock.h"
 

@@ -3,8 +3,8 @@
 #ifndef EDGEWISE_PIPELINES_PIPELINES_H
 #define EDGEWISE_PIPELINES_PIPELINES_H
 
+#include "edgewise/Dialect/Sweep/Transforms/Passes.h"
 #include "edgewise/Placement/Passes.h"
-#include "edgewise/Transforms/Passes.h"
 #include "mlir/IR/DialectRegistry.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/Support/Error.h"

@@ -3,7 +3,7 @@
 #ifndef EDGEWISE_PLACEMENT_KERNELKEYS_H
 #define EDGEWISE_PLACEMENT_KERNELKEYS_H
 
-#include "edgewise/Dialect/EW/Labels.h"
+#include "edgewise/Dialect/EW/IR/Encoding.h"
 
 namespace mlir::ew {
 

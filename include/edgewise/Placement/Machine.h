@@ -3,7 +3,7 @@
 #ifndef EDGEWISE_PLACEMENT_MACHINE_H
 #define EDGEWISE_PLACEMENT_MACHINE_H
 
-#include "edgewise/Dialect/EW/Labels.h"
+#include "edgewise/Dialect/EW/IR/Encoding.h"
 #include "llvm/Support/Error.h"
 
 namespace mlir::ew {

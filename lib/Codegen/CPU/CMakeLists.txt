@@ -1,7 +1,7 @@
 add_edgewise_compiler_library(EdgewiseCPUCodegen
   CPUKernel.cpp
-  Schedule.cpp
-  SweepKernels.cpp
+  CPUSweepKernels.cpp
+  ScheduleCPU.cpp
   SweepToLoops.cpp
   Target.cpp
   Tiling.cpp

@@ -1,9 +1,9 @@
 //===- CPUKernel.cpp - A function that computes one task ------------------===//
 
 #include "CPUKernel.h"
-#include "../Reducers.h"
+#include "Codegen/Common/Reducers.h"
 
-#include "edgewise/Dialect/EWRT/EWRT.h"
+#include "edgewise/Dialect/EWRT/IR/EWRT.h"
 
 using namespace mlir;
 using namespace mlir::ew::codegen;

@@ -3,7 +3,7 @@
 #ifndef EDGEWISE_LIB_CODEGEN_CPU_CPUKERNEL_H
 #define EDGEWISE_LIB_CODEGEN_CPU_CPUKERNEL_H
 
-#include "../Kernel.h"
+#include "Codegen/Common/Kernel.h"
 #include "Tiling.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"

@@ -1,8 +1,8 @@
 //===- SweepToLoops.cpp - Lowering sweeps to launches of kernels ----------===//
 
-#include "SweepKernels.h"
+#include "CPUSweepKernels.h"
 #include "edgewise/Codegen/Passes.h"
-#include "edgewise/Dialect/EWRT/EWRT.h"
+#include "edgewise/Dialect/EWRT/IR/EWRT.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 namespace mlir::ew {

@@ -3,7 +3,7 @@
 #ifndef EDGEWISE_LIB_CODEGEN_CPU_TILING_H
 #define EDGEWISE_LIB_CODEGEN_CPU_TILING_H
 
-#include "../FeatureSpace.h"
+#include "Codegen/Common/FeatureSpace.h"
 
 namespace mlir::ew::cpu {
 

@@ -1,13 +1,13 @@
 add_edgewise_compiler_library(EdgewiseCUDACodegen
+  CompileKernels.cpp
   ExtractMatmuls.cpp
   GPUKernel.cpp
+  GPUSweepKernels.cpp
+  KernelsToNVVM.cpp
   Libdevice.cpp
-  PTX.cpp
-  Schedule.cpp
-  SweepKernels.cpp
+  ScheduleCUDA.cpp
   SweepToGPU.cpp
   ThreadMap.cpp
-  ToNVVM.cpp
   Transposition.cpp
 
   LINK_LIBS

@@ -1,8 +1,8 @@
 //===- ExtractMatmuls.cpp - Leaves a GPU's matrix products to cuBLAS ------===//
 
 #include "edgewise/Codegen/Passes.h"
-#include "edgewise/Dialect/EW/EW.h"
-#include "edgewise/Dialect/Sweep/Draft.h"
+#include "edgewise/Dialect/EW/IR/EW.h"
+#include "edgewise/Dialect/Sweep/Utils/SweepBuilder.h"
 
 #include "mlir/IR/Matchers.h"
 

@@ -1,7 +1,7 @@
 //===- GPUKernel.cpp - A function that each thread of a grid runs ---------===//
 
 #include "GPUKernel.h"
-#include "../Reducers.h"
+#include "Codegen/Common/Reducers.h"
 
 #include "edgewise/Runtime/ABI.h"
 

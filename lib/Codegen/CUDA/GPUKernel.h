@@ -3,7 +3,7 @@
 #ifndef EDGEWISE_LIB_CODEGEN_CUDA_GPUKERNEL_H
 #define EDGEWISE_LIB_CODEGEN_CUDA_GPUKERNEL_H
 
-#include "../Kernel.h"
+#include "Codegen/Common/Kernel.h"
 #include "ThreadMap.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"

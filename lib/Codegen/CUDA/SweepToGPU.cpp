@@ -1,10 +1,10 @@
 //===- SweepToGPU.cpp - Lowers sweeps to kernels and their launches -------===//
 
-#include "SweepKernels.h"
+#include "GPUSweepKernels.h"
 
 #include "edgewise/Codegen/Passes.h"
-#include "edgewise/Dialect/EW/EW.h"
-#include "edgewise/Dialect/EWRT/EWRT.h"
+#include "edgewise/Dialect/EW/IR/EW.h"
+#include "edgewise/Dialect/EWRT/IR/EWRT.h"
 #include "edgewise/Runtime/ABI.h"
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"

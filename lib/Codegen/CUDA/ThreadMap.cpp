@@ -1,7 +1,7 @@
 //===- ThreadMap.cpp - Which thread computes which features ---------------===//
 
 #include "ThreadMap.h"
-#include "../Reducers.h"
+#include "Codegen/Common/Reducers.h"
 
 #include "edgewise/Runtime/ABI.h"
 

@@ -3,7 +3,7 @@
 #ifndef EDGEWISE_LIB_CODEGEN_CUDA_THREADMAP_H
 #define EDGEWISE_LIB_CODEGEN_CUDA_THREADMAP_H
 
-#include "../FeatureSpace.h"
+#include "Codegen/Common/FeatureSpace.h"
 
 namespace mlir::ew::cuda {
 

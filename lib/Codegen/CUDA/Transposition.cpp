@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "../Evaluator.h"
-#include "SweepKernels.h"
+#include "Codegen/Common/BodyEmitter.h"
+#include "GPUSweepKernels.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 

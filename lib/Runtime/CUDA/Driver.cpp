@@ -1,7 +1,7 @@
 //===- Driver.cpp - NVIDIA's libraries, loaded on first use ---------------===//
 
 #include "Driver.h"
-#include "../Plugin.h"
+#include "Runtime/Core/Plugin.h"
 
 #include "edgewise/Runtime/Error.h"
 

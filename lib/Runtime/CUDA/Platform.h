@@ -3,7 +3,7 @@
 #ifndef EDGEWISE_LIB_RUNTIME_CUDA_PLATFORM_H
 #define EDGEWISE_LIB_RUNTIME_CUDA_PLATFORM_H
 
-#include "../Device.h"
+#include "Runtime/Core/Device.h"
 
 namespace edgewise::runtime::cuda {
 

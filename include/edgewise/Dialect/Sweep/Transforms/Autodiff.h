@@ -1,0 +1,27 @@
+//===- Autodiff.h - Facts about the gradient of a function ------*- C++ -*-===//
+
+#ifndef EDGEWISE_DIALECT_SWEEP_TRANSFORMS_AUTODIFF_H
+#define EDGEWISE_DIALECT_SWEEP_TRANSFORMS_AUTODIFF_H
+
+#include "edgewise/Dialect/Sweep/Transforms/Passes.h"
+#include "llvm/ADT/BitVector.h"
+
+namespace mlir::ew {
+
+/// Returns the type that `--sweep-differentiate` gives `function`, or reports
+/// why it has no such gradient.
+FailureOr<FunctionType>
+getGradientType(func::FuncOp function,
+                const DifferentiateSweepsPassOptions &options);
+
+/// Returns the arguments of `function` that a gradient can reach from its
+/// result number `result`. The function may be in public IR.
+BitVector findReachedArguments(func::FuncOp function, unsigned result);
+
+/// Returns whether a function without dead code reads more of `argument` than
+/// its shape. A scalar counts as read.
+bool areElementsRead(BlockArgument argument);
+
+} // namespace mlir::ew
+
+#endif // EDGEWISE_DIALECT_SWEEP_TRANSFORMS_AUTODIFF_H

@@ -1,0 +1,125 @@
+//===- Passes.td - Passes of the sweep dialect -------------*- tablegen -*-===//
+
+#ifndef EDGEWISE_DIALECT_SWEEP_TRANSFORMS_PASSES_TD
+#define EDGEWISE_DIALECT_SWEEP_TRANSFORMS_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def DifferentiateSweepsPass : Pass<"sweep-differentiate", "::mlir::ModuleOp"> {
+  let summary = "Turns a function of unfused sweeps into its gradient";
+  let description = [{
+    The function gets a further argument for each of `results`, its cotangent,
+    and returns the gradients for `arguments`, in their own types. The other
+    results add nothing, not even a NaN. An op that the gradient would have to
+    pass through and cannot is an error.
+    `--ew-differentiate` takes the same options, and starts from public IR.
+  }];
+  let options = [
+    Option<"entry", "entry", "std::string", [{"main"}], "The function">,
+    ListOption<"arguments", "arguments", "unsigned",
+               "The arguments to differentiate by; by default, all floats">,
+    Option<"withResults", "with-results", "bool", "false",
+           "Return the function's own results before the gradients">,
+    ListOption<"seededResults", "results", "unsigned",
+               "The results that take a cotangent; by default, all floats">
+  ];
+  let dependentDialects = [
+    "::mlir::ewrt::EWRTDialect",
+    "::mlir::math::MathDialect",
+    "::mlir::sweep::SweepDialect"
+  ];
+}
+
+def ShardSweepsPass : Pass<"sweep-shard", "::mlir::ModuleOp"> {
+  let summary = "Rewrites functions of unfused sweeps for one of several ranks";
+  let description = [{
+    Each public function takes its rank's rows of every tensor that counts nodes
+    or edges, and further arguments that say which those are; `EwRole` lists
+    them. It exchanges rows through halos, where they are narrowest, and combines
+    sums over all rows in rank order. `docs/ranks.md` says what is refused.
+
+    `--ew-shard` takes the same option, and starts from public IR.
+  }];
+  let options = [
+    Option<"ranks", "ranks", "unsigned", "1",
+           "Guides only the choice of devices: the code runs on any number">
+  ];
+  let dependentDialects = [
+    "::mlir::ewrt::EWRTDialect",
+    "::mlir::sweep::SweepDialect"
+  ];
+}
+
+def FuseSweepsPass : Pass<"sweep-fuse", "::mlir::func::FuncOp"> {
+  let summary = "Fuses sweeps, so that few per-edge tensors are stored";
+  let description = [{
+    Applies these rules, each looking through reshapes of the features:
+
+    1. A large contraction, such as a matmul, is computed once and from factors
+       in memory. Elementwise work after it joins it.
+    2. Any other value with a row for each edge is recomputed in every sweep
+       that reads it, on the same edges or their reverse. A dense value is
+       recomputed in its reader if that repeats no work.
+    3. A sweep's rows are not stored for a reader that wants them at their own
+       destination: the two become one. So a softmax joins the sum that it
+       weights, and a bias or activation joins the row's end.
+    4. Narrow sweeps over the same destinations share a kernel.
+    5. Static work is not fused into other work, unless it is wide and per
+       edge. Narrow static edge values are copied into sweep order.
+
+    If that takes more than 4 times the arithmetic on edges, the values that
+    cost most for their size are stored instead, until it does not.
+
+    Sweeps that are pinned to different places never fuse.
+    Every rounding to a narrower type stays. `--ew-fuse` starts from public IR.
+  }];
+  let options = [
+    Option<"keepApart", "keep-apart", "bool", "false",
+           "Fuse nothing, and only prepare each sweep to run by itself">
+  ];
+  let dependentDialects = ["::mlir::sweep::SweepDialect"];
+}
+
+def HoistGraphsPass : Pass<"sweep-hoist-graphs"> {
+  let summary = "Moves graphs and extents out of loops";
+  let description = [{
+    Then all iterations share one grouping of the edges. Unlike upstream's
+    loop-invariant code motion, it moves no access to a tensor's elements, which
+    must stay behind its checks.
+  }];
+}
+
+def CacheStaticPass : Pass<"sweep-cache-static", "::mlir::ModuleOp"> {
+  let summary = "Runs work on static arguments once for each binding";
+  let description = [{
+    A tensor that depends only on `{ew.static}` arguments, constants and
+    extents is computed, or transferred, when the runtime's cache misses, under those extents as
+    its key, and otherwise taken from there.
+  }];
+  let dependentDialects = [
+    "::mlir::bufferization::BufferizationDialect",
+    "::mlir::ewrt::EWRTDialect",
+    "::mlir::scf::SCFDialect"
+  ];
+}
+
+def PrepareBufferizationPass
+    : Pass<"ew-prepare-bufferization", "::mlir::func::FuncOp"> {
+  let summary = "Keeps arguments unwritten and buffers contiguous";
+  let description = [{
+    Marks each tensor argument `bufferization.writable = false`, and copies the
+    result of each `tensor.extract_slice`, which would be a strided view. Each
+    sweep gets empty tensors of its own, so that no buffer is allocated early.
+  }];
+  let dependentDialects = ["::mlir::bufferization::BufferizationDialect"];
+}
+
+def BufferizePass : Pass<"ew-bufferize", "::mlir::ModuleOp"> {
+  let summary = "Upstream's one-shot bufferization, with places as memory spaces";
+  let dependentDialects = [
+    "::mlir::bufferization::BufferizationDialect",
+    "::mlir::memref::MemRefDialect"
+  ];
+}
+
+#endif // EDGEWISE_DIALECT_SWEEP_TRANSFORMS_PASSES_TD

@@ -1,0 +1,47 @@
+//===- Shapes.h - Extents as values -----------------------------*- C++ -*-===//
+//
+// Passes learn shapes from these functions and not from types, so an extent
+// that is known at an argument is known everywhere, whatever the program
+// declares.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EDGEWISE_DIALECT_SWEEP_UTILS_SHAPES_H
+#define EDGEWISE_DIALECT_SWEEP_UTILS_SHAPES_H
+
+#include "mlir/IR/Builders.h"
+
+namespace mlir::sweep {
+
+/// Returns whether `op`, which may be null, is a reshape or a cast of a tensor.
+bool isView(Operation *op);
+
+/// Returns `tensor` from before any `tensor.cast`.
+Value skipCasts(Value tensor);
+
+/// Returns an extent of `tensor`, without depending on the ops that compute its
+/// elements where that is possible. Loops must keep their tensors' shapes.
+Value buildExtent(ImplicitLocOpBuilder &builder, Value tensor, int64_t axis);
+
+SmallVector<Value> buildShape(ImplicitLocOpBuilder &builder, Value tensor);
+
+/// Returns the type whose static extents are the constants of `shape`.
+RankedTensorType getTensorType(ValueRange shape, Type elementType);
+
+Value buildEmpty(ImplicitLocOpBuilder &builder, ValueRange shape,
+                 Type elementType);
+
+Value buildIota(ImplicitLocOpBuilder &builder, ValueRange shape);
+
+Value buildReshape(ImplicitLocOpBuilder &builder, Value tensor,
+                   ValueRange shape);
+
+/// Returns whether two indices are known to be equal.
+bool isSameExtent(Value left, Value right);
+
+/// Replaces `old` by a value whose type may differ in which extents are static.
+void replaceTensor(ImplicitLocOpBuilder &builder, Value old, Value replacement);
+
+} // namespace mlir::sweep
+
+#endif // EDGEWISE_DIALECT_SWEEP_UTILS_SHAPES_H

@@ -1,0 +1,84 @@
+//===- BodyEmitter.h - A sweep's body, on a tile ----------------*- C++ -*-===//
+
+#ifndef EDGEWISE_LIB_CODEGEN_COMMON_BODYEMITTER_H
+#define EDGEWISE_LIB_CODEGEN_COMMON_BODYEMITTER_H
+
+#include "Kernel.h"
+
+namespace mlir::ew::codegen {
+
+/// Where in the graph a kernel is. What it does not know is null.
+struct Position {
+  Value source = {};
+  Value edge = {};
+  Value slot = {};
+  Value destination = {};
+  Value degree = {};
+
+  /// Returns the row of an operand in `domain`; null for a uniform one.
+  Value getRow(sweep::Domain domain) const;
+};
+
+/// Builds the vector code for values of a sweep's body, at one position and on
+/// one tile. A value is built when it is first asked for, so each kernel gets
+/// only the part of the body that it needs.
+class Evaluator {
+public:
+  Evaluator(Kernel &kernel, const Tile &tile, Position position)
+      : kernel(kernel), tile(tile), position(position),
+        bound(kernel.getSpace().getFreeAxes()) {}
+
+  /// Makes an evaluator for code nested in that of `outer`, whose values it
+  /// takes over.
+  Evaluator(const Evaluator &outer, Position position)
+      : kernel(outer.kernel), tile(outer.tile), position(position),
+        bound(outer.bound), outer(&outer) {}
+
+  /// Like that, inside the loop of a fold over `axis`.
+  Evaluator(const Evaluator &outer, const Tile &tile, unsigned axis)
+      : kernel(outer.kernel), tile(tile), position(outer.position),
+        bound(AxisSet(outer.bound).set(axis)), outer(&outer), foldedAxis(axis) {
+  }
+
+  Kernel &getKernel() const { return kernel; }
+  const Tile &getTile() const { return tile; }
+  const Position &getPosition() const { return position; }
+
+  TileValue get(Value value);
+
+  /// Returns the vectors of `value`, expanded to `axes`.
+  SmallVector<Value> get(Value value, AxisSet axes) {
+    return tile.expand(get(value), axes).vectors;
+  }
+
+  /// Gives the result of a `sweep.reduce`, which this class does not build.
+  void bind(Value reduction, TileValue value) {
+    values[reduction] = std::move(value);
+  }
+
+  /// Builds the parts of `roots` that `isInvariant` accepts, so that a loop
+  /// that follows need not.
+  void hoist(ValueRange roots, function_ref<bool(Value)> isInvariant);
+
+  /// Writes `output` at the current position. If `mayStream`, a large one
+  /// bypasses the caches.
+  void store(OpOperand &output, bool mayStream = false);
+
+private:
+  TileValue build(Value value);
+  TileValue buildElementwise(OpResult result);
+  TileValue buildGuard(sweep::GuardOp guard);
+
+  Kernel &kernel;
+  const Tile &tile;
+  Position position;
+  /// The axes that the tile has a place on.
+  AxisSet bound;
+  const Evaluator *outer = nullptr;
+  std::optional<unsigned> foldedAxis;
+  DenseMap<Value, TileValue> values;
+};
+
+} // namespace mlir::ew::codegen
+
+#endif // EDGEWISE_LIB_CODEGEN_COMMON_BODYEMITTER_H

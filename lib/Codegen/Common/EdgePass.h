@@ -1,0 +1,55 @@
+//===- EdgePass.h - One pass of a sweep over some edges ---------*- C++ -*-===//
+
+#ifndef EDGEWISE_LIB_CODEGEN_COMMON_EDGEPASS_H
+#define EDGEWISE_LIB_CODEGEN_COMMON_EDGEPASS_H
+
+#include "Reducers.h"
+
+namespace mlir::ew::codegen {
+
+/// Returns the reductions that `pass` over the edges computes, counted from 0.
+SmallVector<sweep::ReduceOp> getReductions(Kernel &kernel, unsigned pass);
+
+/// Binds the reductions of the passes before `pass` to state `number`.
+void loadPassesBefore(Evaluator &row, unsigned pass, const States &states,
+                      Value number);
+
+/// Writes the reductions of `pass` to state `number`.
+void storePass(Evaluator &row, unsigned pass, const States &states,
+               Value number);
+
+/// Returns the states `[begin, end)` of `reduce`, combined from first to last.
+/// There must be at least one.
+TileValue combineParts(Kernel &kernel, const Tile &tile, sweep::ReduceOp reduce,
+                       const States &states, Value begin, Value end);
+
+/// Writes the outputs that are not per edge.
+void storeRow(Evaluator &row, bool mayStream = false);
+
+/// What a pass does at each edge. A device supplies the loop.
+class EdgePass {
+public:
+  using Visitor = function_ref<void(Position)>;
+
+  EdgePass(Evaluator &row, unsigned pass);
+
+  /// Returns the values that the pass reduces or writes.
+  ArrayRef<Value> getRoots() const { return roots; }
+  ArrayRef<OpOperand *> getOutputs() const { return outputs; }
+  MutableArrayRef<TileValue> getTotals() { return totals; }
+
+  /// Builds the pass, and binds its reductions in the row. `buildLoop` must
+  /// visit the edges from `begin` to `end` in loops that carry `getTotals`.
+  void build(Value begin, Value end, function_ref<void(Visitor)> buildLoop);
+
+private:
+  Evaluator &row;
+  SmallVector<sweep::ReduceOp> reductions;
+  SmallVector<TileValue> totals;
+  SmallVector<Value> roots;
+  SmallVector<OpOperand *> outputs;
+};
+
+} // namespace mlir::ew::codegen
+
+#endif // EDGEWISE_LIB_CODEGEN_COMMON_EDGEPASS_H

@@ -1,0 +1,82 @@
+//===- ExpandArithmetic.cpp - Arithmetic that targets lack ----------------===//
+
+#include "edgewise/Codegen/Passes.h"
+#include "edgewise/Dialect/Sweep/Utils/Scalars.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Math/Transforms/Passes.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/AttrTypeSubElements.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/Transforms/WalkPatternRewriteDriver.h"
+
+namespace mlir::ew {
+#define GEN_PASS_DEF_EXPANDARITHMETICPASS
+#include "edgewise/Codegen/Passes.h.inc"
+} // namespace mlir::ew
+
+using namespace mlir;
+
+/// Returns whether `product` is `value` times a positive, finite constant.
+static bool isScaled(Value product, Value value) {
+  APFloat factor(0.0);
+  return matchPattern(product, m_Op<arith::MulFOp>(matchers::m_Val(value),
+                                                   m_ConstantFloat(&factor))) &&
+         factor.isFiniteNonZero() && !factor.isNegative();
+}
+
+/// The two sides of a leaky ReLU are NaN together and have one sign. So their
+/// maximum is a plain selection: one instruction on x86, in place of six.
+static LogicalResult selectLeakyMaximum(arith::MaximumFOp op,
+                                        PatternRewriter &rewriter) {
+  Value left = op.getLhs(), right = op.getRhs();
+  if (!isScaled(left, right) && !isScaled(right, left))
+    return failure();
+  rewriter.replaceOpWithNewOp<arith::SelectOp>(
+      op,
+      arith::CmpFOp::create(rewriter, op.getLoc(), arith::CmpFPredicate::OGT,
+                            left, right),
+      left, right);
+  return success();
+}
+
+namespace {
+struct ExpandArithmeticPass
+    : ew::impl::ExpandArithmeticPassBase<ExpandArithmeticPass> {
+  void runOnOperation() override {
+    getOperation()->walk([](arith::TruncFOp op) {
+      if (getElementTypeOrSelf(op.getIn()).isF64() &&
+          !getElementTypeOrSelf(op.getType()).isF32()) {
+        ImplicitLocOpBuilder builder(op.getLoc(), op);
+        op.getInMutable().assign(ew::roundToOddF32(builder, op.getIn()));
+      }
+    });
+
+    RewritePatternSet patterns(&getContext());
+    patterns.add(selectLeakyMaximum);
+    arith::populateCeilFloorDivExpandOpsPatterns(patterns);
+    arith::populateExpandBFloat16Patterns(patterns);
+    populateMathPolynomialApproximationPatterns(patterns, ew::isApproximated);
+    walkAndApplyPatterns(getOperation(), std::move(patterns));
+
+    Type i16 = IntegerType::get(&getContext(), 16);
+    AttrTypeReplacer replacer;
+    replacer.addReplacement([&](BFloat16Type) { return i16; });
+    replacer.addReplacement([&](FloatAttr value) -> std::optional<Attribute> {
+      if (!value.getType().isBF16())
+        return std::nullopt;
+      return IntegerAttr::get(i16, value.getValue().bitcastToAPInt());
+    });
+    replacer.addReplacement(
+        [&](DenseElementsAttr values) -> std::optional<Attribute> {
+          if (!values.getElementType().isBF16())
+            return std::nullopt;
+          return values.bitcast(i16);
+        });
+    replacer.recursivelyReplaceElementsIn(getOperation(), /*replaceAttrs=*/true,
+                                          /*replaceLocs=*/false,
+                                          /*replaceTypes=*/true);
+  }
+};
+} // namespace

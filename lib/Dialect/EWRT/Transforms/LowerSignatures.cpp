@@ -1,0 +1,87 @@
+//===- LowerSignatures.cpp - The runtime's calling convention -------------===//
+
+#include "edgewise/Dialect/EW/IR/EW.h"
+#include "edgewise/Dialect/EWRT/IR/EWRT.h"
+#include "edgewise/Dialect/EWRT/Transforms/Passes.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/BuiltinOps.h"
+
+namespace mlir::ew {
+#define GEN_PASS_DEF_LOWERSIGNATURESPASS
+#include "edgewise/Dialect/EWRT/Transforms/Passes.h.inc"
+} // namespace mlir::ew
+
+using namespace mlir;
+
+static void lowerArgument(OpBuilder &builder, BlockArgument argument) {
+  Location loc = argument.getLoc();
+  Type type = argument.getType();
+  bool isScalar = !isa<MemRefType>(type);
+  Value value = ewrt::ArgumentOp::create(
+      builder, loc, isScalar ? MemRefType::get({}, type) : type,
+      argument.getArgNumber());
+  if (isScalar)
+    value = memref::LoadOp::create(builder, loc, value);
+  argument.replaceAllUsesWith(value);
+}
+
+static void lowerReturn(func::ReturnOp op) {
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  for (OpOperand &operand : op->getOpOperands()) {
+    Value value = operand.get();
+    if (!isa<MemRefType>(value.getType())) {
+      value = memref::AllocOp::create(builder,
+                                      MemRefType::get({}, value.getType()));
+      memref::StoreOp::create(builder, operand.get(), value);
+    }
+    ewrt::ResultOp::create(builder, operand.getOperandNumber(), value);
+  }
+  op->setOperands({});
+}
+
+static LogicalResult lowerSignature(func::FuncOp function) {
+  FunctionType type = function.getFunctionType();
+  for (Type passed :
+       llvm::concat<const Type>(type.getInputs(), type.getResults())) {
+    auto memref = dyn_cast<MemRefType>(passed);
+    if (memref ? !memref.getLayout().isIdentity()
+               : !passed.isIntOrIndexOrFloat())
+      return function.emitOpError()
+             << "must pass scalars and contiguous memrefs, but passes "
+             << passed;
+  }
+
+  Block &entry = function.front();
+  auto builder = OpBuilder::atBlockBegin(&entry);
+  for (BlockArgument argument : entry.getArguments())
+    lowerArgument(builder, argument);
+  function.walk(lowerReturn);
+
+  Type call = ewrt::CallType::get(function.getContext());
+  entry.eraseArguments(0, entry.getNumArguments());
+  entry.addArgument(call, function.getLoc());
+  function.removeArgAttrsAttr();
+  function.removeResAttrsAttr();
+  function.setFunctionType(builder.getFunctionType(call, {}));
+  function->removeAttr(ew::EWDialect::kDeclaredAttrName);
+  function->removeAttr(ew::EWDialect::kPlaceAttrName);
+  if (function.isPublic())
+    function.setSymName(ewrt::getEntrySymbol(function.getSymName()));
+  return success();
+}
+
+namespace {
+struct LowerSignaturesPass
+    : ew::impl::LowerSignaturesPassBase<LowerSignaturesPass> {
+  void runOnOperation() override {
+    DenseSet<StringRef> bodies;
+    getOperation().walk(
+        [&](ewrt::ParallelDoOp op) { bodies.insert(op.getBody()); });
+    for (auto function : getOperation().getOps<func::FuncOp>())
+      if ((function.isPublic() || bodies.contains(function.getName())) &&
+          failed(lowerSignature(function)))
+        return signalPassFailure();
+  }
+};
+} // namespace

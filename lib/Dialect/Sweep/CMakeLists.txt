@@ -1,0 +1,49 @@
+add_edgewise_compiler_library(EdgewiseSweepDialect
+  Analysis/BodyAnalysis.cpp
+  Analysis/StaticValues.cpp
+  Analysis/Work.cpp
+  IR/GenericOp.cpp
+  IR/SweepDialect.cpp
+  IR/SweepOps.cpp
+  Utils/Primitives.cpp
+  Utils/Scalars.cpp
+  Utils/Shapes.cpp
+  Utils/SweepBuilder.cpp
+
+  LINK_LIBS
+  EdgewiseEWDialect
+  EdgewiseEWRTDialect
+  MLIRLinalgDialect
+  MLIRMathDialect
+  MLIRSCFDialect
+)
+
+add_edgewise_compiler_library(EdgewiseSweepTransforms
+  Transforms/Autodiff/Dependences.cpp
+  Transforms/Autodiff/Differentiate.cpp
+  Transforms/Autodiff/ScalarDerivatives.cpp
+  Transforms/Autodiff/SweepDerivatives.cpp
+  Transforms/BufferizableOpInterfaceImpl.cpp
+  Transforms/Bufferize.cpp
+  Transforms/CacheStatic.cpp
+  Transforms/Fusion/Fuse.cpp
+  Transforms/Fusion/FusionRules.cpp
+  Transforms/Fusion/FusionUtils.cpp
+  Transforms/Fusion/MergeSweeps.cpp
+  Transforms/Fusion/Rematerialize.cpp
+  Transforms/Fusion/Rewrites.cpp
+  Transforms/Fusion/StoreOrRecompute.cpp
+  Transforms/HoistGraphs.cpp
+  Transforms/LooseBounds.cpp
+  Transforms/PrepareBufferization.cpp
+  Transforms/Sharding/ExchangeCut.cpp
+  Transforms/Sharding/RankSignature.cpp
+  Transforms/Sharding/Shard.cpp
+  Transforms/Sharding/ShardingAnalysis.cpp
+
+  LINK_LIBS
+  EdgewiseSupport
+  EdgewiseSweepDialect
+  MLIRBufferizationTransforms
+  MLIRTransforms
+)

@@ -1,0 +1,265 @@
+//===- SweepDerivatives.cpp - Gradients of the primitive sweeps -----------===//
+//
+// A gather and a sum are each other's gradient, on the same edges or their
+// reverse; so no gradient scatters, and none needs atomics. A dense sweep's is
+// its body run backwards, summed along the axes that the input lacks.
+//
+//===----------------------------------------------------------------------===//
+
+#include "SweepDerivatives.h"
+
+#include "ScalarDerivatives.h"
+#include "edgewise/Dialect/Sweep/Utils/Primitives.h"
+#include "edgewise/Dialect/Sweep/Utils/Scalars.h"
+
+using namespace mlir;
+using namespace mlir::arith;
+using namespace mlir::ew;
+using namespace mlir::sweep;
+
+static bool isExtremum(AtomicRMWKind kind) {
+  using enum AtomicRMWKind;
+  return llvm::is_contained({maximumf, minimumf, maxnumf, minnumf}, kind);
+}
+
+/// Returns `value` where the candidate equals the extremum, and otherwise 0.
+static Value selectWinner(ImplicitLocOpBuilder &b, Value candidate,
+                          Value extremum, Value value) {
+  return SelectOp::create(
+      b, CmpFOp::create(b, CmpFPredicate::OEQ, candidate, extremum), value,
+      createScalar(b, value.getType(), 0));
+}
+
+static Value divide(ImplicitLocOpBuilder &builder, Value left, Value right) {
+  return buildMap(builder, {left, right},
+                  [](ImplicitLocOpBuilder &b, ValueRange in) {
+                    return DivFOp::create(b, in[0], in[1]);
+                  });
+}
+
+//===----------------------------------------------------------------------===//
+// Sweeps over edges
+//===----------------------------------------------------------------------===//
+
+static Value differentiateReduce(ImplicitLocOpBuilder &builder, GenericOp op,
+                                 ReduceOp reduce, Value cotangent) {
+  Edges edges = *Edges::of(op.getGraph());
+  auto toEdges = [&](Value rows) {
+    return buildGather(builder, edges, rows, Domain::Destination);
+  };
+  if (reduce.getKind() == AtomicRMWKind::addf)
+    return toEdges(cotangent);
+  if (reduce.getTies() == Ties::None)
+    return nullptr;
+
+  Value messages = op.getInputs().front(), extrema = toEdges(op.getResult(0));
+  if (reduce.getTies() == Ties::Split) {
+    Value wins =
+        buildMap(builder, {messages, extrema},
+                 [](ImplicitLocOpBuilder &b, ValueRange in) {
+                   return selectWinner(b, in[0], in[1],
+                                       createScalar(b, in[0].getType(), 1));
+                 });
+    cotangent = divide(builder, cotangent,
+                       buildReduce(builder, edges, wins, AtomicRMWKind::addf));
+  }
+  return buildMap(builder, {messages, extrema, toEdges(cotangent)},
+                  [](ImplicitLocOpBuilder &b, ValueRange in) {
+                    return selectWinner(b, in[0], in[1], in[2]);
+                  });
+}
+
+static FailureOr<Value> differentiateOverEdges(ImplicitLocOpBuilder &builder,
+                                               GenericOp op, Value cotangent) {
+  std::optional<Edges> edges = Edges::of(op.getGraph());
+  auto isPlain = [&](OpOperand &array) {
+    Access access(op.getAccess(array));
+    return access == Access::getIdentity(access.domain,
+                                         static_cast<int>(op.getNumAxes()));
+  };
+  if (edges && op.getInputs().size() == 1 &&
+      llvm::all_of(op.getArrays(), isPlain)) {
+    Domain from = op.getDomain(op.getArrays().front());
+    Domain to = op.getDomain(op.getArrays().back());
+    Value element = op.getBody()->getArgument(0),
+          yielded = op.getYieldedValues().front();
+    if (yielded == element && to == Domain::Edge &&
+        (from == Domain::Source || from == Domain::Destination))
+      return buildReduce(builder,
+                         from == Domain::Source ? edges->reverse() : *edges,
+                         cotangent, AtomicRMWKind::addf);
+    auto reduce = yielded.getDefiningOp<ReduceOp>();
+    if (reduce && reduce.getValue() == element && from == Domain::Edge &&
+        to == Domain::Destination &&
+        (reduce.getKind() == AtomicRMWKind::addf ||
+         isExtremum(reduce.getKind())))
+      return differentiateReduce(builder, op, reduce, cotangent);
+  }
+  return emitNotDifferentiable(op) << " once it is fused";
+}
+
+//===----------------------------------------------------------------------===//
+// Dense sweeps
+//===----------------------------------------------------------------------===//
+
+/// Removes the folds that end the body of `draft`, and returns their kind.
+static AtomicRMWKind stripFolds(Draft &draft) {
+  AtomicRMWKind kind = AtomicRMWKind::addf;
+  while (auto fold = draft.outputs[0].value.getDefiningOp<FoldOp>()) {
+    kind = fold.getKind();
+    draft.outputs[0].value = fold.getValue();
+    fold.erase();
+  }
+  return kind;
+}
+
+/// Builds, in `draft`, the cotangent of each term that `op` folds. Tied extrema
+/// share it equally.
+static FailureOr<Value> buildTermCotangent(ImplicitLocOpBuilder &builder,
+                                           GenericOp op, Draft &draft,
+                                           Value cotangent) {
+  AxisSet folded = draft.getFoldedAxes();
+  Access output = draft.outputs[0].access;
+  AtomicRMWKind kind = stripFolds(draft);
+  if (kind == AtomicRMWKind::addf)
+    return draft.read(cotangent, output);
+  if (!isExtremum(kind))
+    return emitError(op.getLoc(),
+                     "cannot differentiate a product along an axis");
+
+  auto keepWinners = [&](Draft &own, Value value) {
+    return selectWinner(own.b, own.outputs[0].value,
+                        own.read(op.getResult(0), output), value);
+  };
+  Draft counting(op);
+  stripFolds(counting);
+  Value wins = keepWinners(
+      counting,
+      createScalar(counting.b, counting.outputs[0].value.getType(), 1));
+  Value counts = counting.yield(
+      builder, buildFolds(counting, wins, AtomicRMWKind::addf, folded), output);
+  return keepWinners(draft,
+                     draft.read(divide(builder, cotangent, counts), output));
+}
+
+/// Runs the body of `draft` backwards from `value`. Returns the cotangent of
+/// `source`, or null.
+static FailureOr<Value> backpropagate(Draft &draft, ArrayRef<Operation *> ops,
+                                      Value value, Value cotangent,
+                                      Value source) {
+  DenseSet<Value> active = {source};
+  for (Operation *op : ops) {
+    if (llvm::none_of(op->getOperands(),
+                      [&](Value own) { return active.contains(own); }))
+      continue;
+    if (isa<BitcastOp>(op))
+      return emitNotDifferentiable(op);
+    for (Value result : op->getResults())
+      if (isa<FloatType>(result.getType()))
+        active.insert(result);
+  }
+
+  DenseMap<Value, Value> cotangents = {{value, cotangent}};
+  for (Operation *op : llvm::reverse(ops)) {
+    if (llvm::none_of(op->getResults(),
+                      [&](Value own) { return cotangents.contains(own); }))
+      continue;
+    draft.b.setLoc(op->getLoc());
+    for (OpOperand &operand : op->getOpOperands()) {
+      if (!active.contains(operand.get()))
+        continue;
+      FailureOr<Value> part = buildOperandCotangent(
+          draft.b, operand, cotangents.lookup(op->getResult(0)));
+      if (failed(part))
+        return failure();
+      Value &total = cotangents[operand.get()];
+      total = total ? AddFOp::create(draft.b, total, *part) : *part;
+    }
+  }
+  return cotangents.lookup(source);
+}
+
+/// Returns all axes, starting with those of `access` in its order, which is how
+/// an output must have them.
+static SmallVector<int> putAxesFirst(const Access &access, int numAxes) {
+  SmallVector<int> order(llvm::make_filter_range(
+      access.axes, [](int axis) { return axis != kUnit; }));
+  for (int axis : llvm::seq(numAxes))
+    if (!access.getAxisSet()[axis])
+      order.push_back(axis);
+  return order;
+}
+
+/// Sums `gradient` along each axis where `input` has turned out to stretch:
+/// that axis is viewed as the input's extent times the rest, and the rest is
+/// folded.
+static Value sumStretched(ImplicitLocOpBuilder &builder, Value gradient,
+                          Value input, const Access &access) {
+  for (auto [own, axis] : llvm::enumerate(access.axes)) {
+    if (axis == kUnit || !access.stretch[axis])
+      continue;
+    SmallVector<Value> shape = buildShape(builder, gradient);
+    Value extent = buildExtent(builder, input, static_cast<int64_t>(own));
+    Value rest = DivSIOp::create(
+        builder, shape[own],
+        MaxSIOp::create(builder, extent, ConstantIndexOp::create(builder, 1)));
+    shape[own] = extent;
+    int numAxes = static_cast<int>(shape.size());
+    Draft draft(builder.getLoc(), shape);
+    draft.extents.push_back(rest);
+    Access read = Access::getIdentity(Domain::Uniform, numAxes);
+    read.axes.insert(read.axes.begin() + own + 1, numAxes);
+    shape.insert(shape.begin() + own + 1, rest);
+    Value element = draft.read(buildReshape(builder, gradient, shape), read);
+    gradient = draft.yield(
+        builder,
+        buildFolds(draft, element, AtomicRMWKind::addf, AxisSet().set(numAxes)),
+        Access::getIdentity(Domain::Uniform, numAxes));
+  }
+  return gradient;
+}
+
+static FailureOr<Value> differentiateDense(ImplicitLocOpBuilder &builder,
+                                           GenericOp op, Value source,
+                                           Value cotangent) {
+  Draft draft(op);
+  Draft::Input input = {source, {Domain::Uniform, {}}};
+  if (auto argument = dyn_cast<BlockArgument>(source);
+      argument && argument.getOwner() == op.getBody()) {
+    OpOperand &operand = op.getInputsMutable()[argument.getArgNumber()];
+    input = {operand.get(), Access(op.getAccess(operand))};
+    source = draft.read(input.tensor, input.access);
+  }
+
+  FailureOr<Value> term = buildTermCotangent(builder, op, draft, cotangent);
+  if (failed(term))
+    return failure();
+  if (draft.getFoldedAxes().any())
+    return emitNotDifferentiable(op) << " once it is fused";
+  auto ops = llvm::to_vector(llvm::make_pointer_range(*draft.body));
+  FailureOr<Value> gradient =
+      backpropagate(draft, ops, draft.outputs[0].value, *term, source);
+  if (failed(gradient) || !*gradient)
+    return gradient;
+
+  draft.outputs = {{*gradient, input.access}};
+  draft.outputs[0].access.stretch.reset();
+  draft.keepAxes(putAxesFirst(input.access, draft.getNumAxes()));
+  Access output = draft.outputs[0].access;
+  draft.b.setLoc(op.getLoc());
+  draft.removeDeadCode();
+  Value sum =
+      buildFolds(draft, *gradient, AtomicRMWKind::addf, ~output.getAxisSet());
+  return sumStretched(builder, draft.yield(builder, sum, output), input.tensor,
+                      input.access);
+}
+
+FailureOr<Value> ew::buildSourceCotangent(ImplicitLocOpBuilder &builder,
+                                          GenericOp op, Value source,
+                                          Value cotangent) {
+  if (op.getNumResults() != 1)
+    return emitNotDifferentiable(op) << " once it is fused";
+  if (op.getGraph())
+    return differentiateOverEdges(builder, op, cotangent);
+  return differentiateDense(builder, op, source, cotangent);
+}

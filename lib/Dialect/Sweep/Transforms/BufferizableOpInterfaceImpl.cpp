@@ -1,0 +1,119 @@
+//===- BufferizableOpInterfaceImpl.cpp - Sweeps on buffers ----------------===//
+
+#include "edgewise/Dialect/EW/Utils/Bufferization.h"
+#include "edgewise/Dialect/Sweep/IR/Sweep.h"
+
+#include "mlir/Dialect/Bufferization/IR/DstBufferizableOpInterfaceImpl.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+using namespace mlir;
+using namespace mlir::bufferization;
+using namespace mlir::sweep;
+
+using mlir::ew::getBufferOperands;
+
+static MemRefType getContiguousType(Operation *op) {
+  return ew::getBufferType(op->getResult(0).getType());
+}
+
+namespace {
+/// An iota has a buffer only in name: nothing allocates, reads or writes it.
+struct IotaModel : BufferizableOpInterface::ExternalModel<IotaModel, IotaOp> {
+  bool isWritable(Operation *, Value, const AnalysisState &) const {
+    return false;
+  }
+
+  LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
+                          const BufferizationOptions &,
+                          BufferizationState &) const {
+    replaceOpWithNewBufferizedOp<IotaOp>(rewriter, op, getContiguousType(op),
+                                         op->getOperands());
+    return success();
+  }
+};
+
+struct ReshapeModel
+    : BufferizableOpInterface::ExternalModel<ReshapeModel, ReshapeOp> {
+  bool bufferizesToMemoryRead(Operation *, OpOperand &,
+                              const AnalysisState &) const {
+    return false;
+  }
+
+  bool bufferizesToMemoryWrite(Operation *, OpOperand &,
+                               const AnalysisState &) const {
+    return false;
+  }
+
+  AliasingValueList getAliasingValues(Operation *op, OpOperand &,
+                                      const AnalysisState &) const {
+    return {{op->getResult(0), BufferRelation::Unknown}};
+  }
+
+  FailureOr<BufferLikeType> getBufferType(Operation *op, Value,
+                                          const BufferizationOptions &,
+                                          const BufferizationState &,
+                                          SmallVector<Value> &) const {
+    return cast<BufferLikeType>(getContiguousType(op));
+  }
+
+  LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
+                          const BufferizationOptions &options,
+                          BufferizationState &state) const {
+    auto operands = getBufferOperands(op, rewriter, options, state);
+    if (failed(operands))
+      return failure();
+    MemRefType type = getContiguousType(op);
+    SmallVector<OpFoldResult> sizes(type.getRank()), strides(type.getRank());
+    Value stride = arith::ConstantIndexOp::create(rewriter, op->getLoc(), 1);
+    for (int64_t axis : llvm::reverse(llvm::seq(type.getRank()))) {
+      Value extent = (*operands)[1 + axis];
+      sizes[axis] =
+          type.isDynamicDim(axis) ? extent : getAsOpFoldResult(extent);
+      bool isStatic =
+          ShapedType::isStaticShape(type.getShape().drop_front(axis + 1));
+      strides[axis] = isStatic ? getAsOpFoldResult(stride) : stride;
+      stride =
+          rewriter.createOrFold<arith::MulIOp>(op->getLoc(), stride, extent);
+    }
+    replaceOpWithNewBufferizedOp<memref::ReinterpretCastOp>(
+        rewriter, op, type, operands->front(), rewriter.getIndexAttr(0), sizes,
+        strides);
+    return success();
+  }
+};
+
+struct GenericModel
+    : DstBufferizableOpInterfaceExternalModel<GenericModel, GenericOp> {
+  bool bufferizesToMemoryRead(Operation *op, OpOperand &operand,
+                              const AnalysisState &) const {
+    return !cast<GenericOp>(op).isDpsInit(&operand);
+  }
+
+  LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
+                          const BufferizationOptions &options,
+                          BufferizationState &state) const {
+    auto generic = cast<GenericOp>(op);
+    auto operands = getBufferOperands(op, rewriter, options, state);
+    if (failed(operands))
+      return failure();
+    auto onBuffers = GenericOp::create(rewriter, op->getLoc(), TypeRange(),
+                                       *operands, generic.getProperties());
+    rewriter.inlineRegionBefore(generic.getRegion(), onBuffers.getRegion(),
+                                onBuffers.getRegion().end());
+    replaceOpWithBufferizedValues(rewriter, op, onBuffers.getOutputs());
+    return success();
+  }
+};
+} // namespace
+
+void sweep::registerBufferizableOpInterfaceExternalModels(
+    DialectRegistry &registry) {
+  registry.addExtension(+[](MLIRContext *context, SweepDialect *) {
+    GenericOp::attachInterface<GenericModel>(*context);
+    IotaOp::attachInterface<IotaModel>(*context);
+    ReshapeOp::attachInterface<ReshapeModel>(*context);
+    GraphOp::attachInterface<ew::SameOpModel<GraphOp>>(*context);
+    IndexBoundOp::attachInterface<ew::SameOpModel<IndexBoundOp>>(*context);
+    MatmulOp::attachInterface<ew::FillerModel<MatmulOp>>(*context);
+  });
+}

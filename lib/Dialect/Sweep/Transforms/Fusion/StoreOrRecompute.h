@@ -1,0 +1,41 @@
+//===- StoreOrRecompute.h - Which per-edge values are stored ----*- C++ -*-===//
+//
+// Fusion recomputes a per-edge value wherever it is read, since storing those
+// values is what runs out of memory. These are the exceptions, which keep it
+// from trading too much time for that.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EDGEWISE_LIB_DIALECT_SWEEP_TRANSFORMS_FUSION_STOREORRECOMPUTE_H
+#define EDGEWISE_LIB_DIALECT_SWEEP_TRANSFORMS_FUSION_STOREORRECOMPUTE_H
+
+#include "edgewise/Dialect/Sweep/IR/Sweep.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace mlir::ew {
+
+/// Returns whether `op` holds a contraction that is too large to recompute.
+bool hasLargeContraction(sweep::GenericOp op);
+/// Returns whether `input` goes into a factor of such a contraction.
+bool feedsLargeContraction(sweep::GenericOp op, OpOperand &input);
+
+/// Returns whether the results of `op` are to be read from memory.
+bool isStored(sweep::GenericOp op);
+void setStored(sweep::GenericOp op, bool value = true);
+
+/// Marks as stored the per-edge values that a contraction reads from memory.
+/// Their other readers then find them there too.
+void storeFactors(func::FuncOp function);
+
+/// Marks as stored each per-edge value that would be computed more than once,
+/// and that takes more than `maxCost` operations for each of its elements.
+void storeCostlyValues(func::FuncOp function, double maxCost);
+
+/// Returns the operations that `function` does for each edge: first those
+/// outside of loops, then those in one loop, and so on. Large contractions are
+/// left out, since they would hide all else.
+SmallVector<double> countEdgeWork(func::FuncOp function);
+
+} // namespace mlir::ew
+
+#endif // EDGEWISE_LIB_DIALECT_SWEEP_TRANSFORMS_FUSION_STOREORRECOMPUTE_H

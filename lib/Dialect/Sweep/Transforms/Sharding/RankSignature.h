@@ -1,0 +1,44 @@
+//===- RankSignature.h - The arguments of one rank --------------*- C++ -*-===//
+
+#ifndef EDGEWISE_LIB_DIALECT_SWEEP_TRANSFORMS_SHARDING_RANKSIGNATURE_H
+#define EDGEWISE_LIB_DIALECT_SWEEP_TRANSFORMS_SHARDING_RANKSIGNATURE_H
+
+#include "ShardingAnalysis.h"
+
+namespace mlir::ew {
+
+/// Gives a function the signature of one rank, and answers for its rows.
+///
+/// Every extent that the function computes stays that of the whole tensor, so
+/// its checks and its scalars mean what they meant.
+class Share {
+public:
+  Share(func::FuncOp function, const Splits &splits);
+
+  Value getFirstNode() const { return firstNode; }
+  Value getEndNode() const { return endNode; }
+
+  /// Returns which edges of the whole set this rank has; null for nodes.
+  Value getEdgeNumbers(int32_t split) const;
+
+  /// Builds how many of `whole` rows this rank has.
+  Value buildRows(ImplicitLocOpBuilder &b, int32_t split, Value whole) const;
+
+  /// Notes each result's split, and scales the examples down to `numRanks`.
+  void finish(int64_t numRanks);
+
+private:
+  Value addArgument(Type type, int32_t split, int32_t role);
+  void splitArgument(BlockArgument argument);
+
+  func::FuncOp function;
+  const Splits &splits;
+  SmallVector<int32_t> resultSplits;
+  FunctionType declared;
+  Value firstNode, endNode;
+  SmallVector<Value> edgeNumbers;
+};
+
+} // namespace mlir::ew
+
+#endif // EDGEWISE_LIB_DIALECT_SWEEP_TRANSFORMS_SHARDING_RANKSIGNATURE_H

@@ -1,0 +1,122 @@
+//===- Primitives.cpp - The sweeps that all others are fused from ---------===//
+
+#include "edgewise/Dialect/Sweep/Utils/Primitives.h"
+
+#include "edgewise/Dialect/EW/IR/EW.h"
+#include "edgewise/Dialect/EWRT/IR/EWRT.h"
+#include "edgewise/Dialect/Sweep/Utils/Scalars.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::sweep;
+
+ew::PinScope::PinScope(Operation *anchor, std::optional<Place> place,
+                       bool includesAnchor)
+    : place(place), block(anchor->getBlock()),
+      before(block ? anchor->getPrevNode() : nullptr),
+      after(block && includesAnchor ? anchor->getNextNode() : anchor) {}
+
+ew::PinScope::~PinScope() {
+  if (!place || !block)
+    return;
+  for (Operation *op = before ? before->getNextNode() : &block->front();
+       op != after; op = op->getNextNode())
+    if (isa<GenericOp, IndexBoundOp, tensor::ExtractSliceOp,
+            tensor::InsertSliceOp>(op))
+      assignPlace(op, place);
+}
+
+Draft ew::draftOverFeatures(ImplicitLocOpBuilder &builder, Value rows,
+                            const Edges &edges) {
+  return {builder.getLoc(), ValueRange(buildShape(builder, rows)).drop_front(),
+          edges};
+}
+
+Value ew::buildGather(ImplicitLocOpBuilder &builder, const Edges &edges,
+                      Value nodes, Domain end) {
+  Draft draft = draftOverFeatures(builder, nodes, edges);
+  return draft.yield(builder, draft.read(nodes, end), Domain::Edge);
+}
+
+Value ew::buildReduce(ImplicitLocOpBuilder &builder, const Edges &edges,
+                      Value messages, arith::AtomicRMWKind kind, Ties ties) {
+  Draft draft = draftOverFeatures(builder, messages, edges);
+  Value reduced =
+      ReduceOp::create(draft.b, kind, draft.read(messages, Domain::Edge), ties);
+  return draft.yield(builder, reduced, Domain::Destination);
+}
+
+Value ew::buildMap(
+    ImplicitLocOpBuilder &builder, ValueRange tensors,
+    function_ref<Value(ImplicitLocOpBuilder &, ValueRange)> compute) {
+  Draft draft(builder.getLoc(), buildShape(builder, tensors.front()));
+  auto elements = llvm::map_to_vector(
+      tensors, [&](Value tensor) { return draft.read(tensor); });
+  return draft.yield(builder, compute(draft.b, elements));
+}
+
+Value ew::buildSplat(ImplicitLocOpBuilder &builder, ValueRange shape,
+                     Value scalar) {
+  return Draft(builder.getLoc(), shape).yield(builder, scalar);
+}
+
+Value ew::buildConvert(ImplicitLocOpBuilder &builder, Value value, Type type) {
+  if (!isa<TensorType>(value.getType()))
+    return convertElement(builder, value, type);
+  if (getElementTypeOrSelf(value) == type)
+    return value;
+  return buildMap(builder, value, [&](ImplicitLocOpBuilder &b, ValueRange in) {
+    return convertElement(b, in[0], type);
+  });
+}
+
+/// Lanes should run along an axis that is the last of all its inputs, unless
+/// those make an outer product, whose own axes fill the lanes better.
+static bool prefersTree(const Draft &draft, int axis) {
+  SmallVector<AxisSet> readers;
+  for (const Draft::Input &input : draft.inputs) {
+    if (!input.access.getAxisSet()[axis])
+      continue;
+    AxisSet &used = readers.emplace_back();
+    for (int own : input.access.axes) {
+      if (own == kUnit || isOneInteger(draft.extents[own]))
+        continue;
+      if (used[axis])
+        return false;
+      used.set(own);
+    }
+  }
+  return llvm::all_of(readers, [&](AxisSet left) {
+    return llvm::all_of(readers, [&](AxisSet right) {
+      return (left & ~right).none() || (right & ~left).none();
+    });
+  });
+}
+
+Value ew::buildFolds(Draft &draft, Value value, arith::AtomicRMWKind kind,
+                     AxisSet axes) {
+  if (auto product = value.getDefiningOp<arith::MulFOp>();
+      product && (axes << (kMaxAxes - draft.getNumAxes())).any())
+    product.setFastmath(arith::FastMathFlags::contract);
+  for (int axis : llvm::reverse(llvm::seq(draft.getNumAxes())))
+    if (axes[axis])
+      value =
+          FoldOp::create(draft.b, kind, value, axis, prefersTree(draft, axis));
+  return value;
+}
+
+Value ew::buildCollective(ImplicitLocOpBuilder &builder, Value block,
+                          Value rows, ArrayRef<int32_t> group, Type element) {
+  block = skipCasts(block);
+  SmallVector<Value> shape = buildShape(builder, block);
+  SmallVector<int64_t> extents(getTensorType(shape, element).getShape());
+  extents[0] = ShapedType::kDynamic;
+  Value result = ewrt::CollectiveOp::create(
+      builder, RankedTensorType::get(extents, getElementTypeOrSelf(block)),
+      block, rows, group, getDType(element));
+  // Later passes should know the extents that the operand has.
+  shape[0] = rows ? rows : buildExtent(builder, result, 0);
+  return buildReshape(builder, result, shape);
+}

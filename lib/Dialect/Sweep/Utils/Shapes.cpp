@@ -1,0 +1,126 @@
+//===- Shapes.cpp - Extents as values -------------------------------------===//
+
+#include "edgewise/Dialect/Sweep/Utils/Shapes.h"
+
+#include "edgewise/Dialect/EW/IR/EW.h"
+#include "edgewise/Dialect/Sweep/IR/Sweep.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::sweep;
+
+bool sweep::isView(Operation *op) {
+  return isa_and_nonnull<ReshapeOp, tensor::CastOp>(op);
+}
+
+Value sweep::skipCasts(Value tensor) {
+  while (auto cast = tensor.getDefiningOp<tensor::CastOp>())
+    tensor = cast.getSource();
+  return tensor;
+}
+
+/// Returns an earlier tensor of the same shape, or null.
+static Value findShapeSource(Value tensor) {
+  if (auto argument = dyn_cast<BlockArgument>(tensor)) {
+    auto loop = dyn_cast<scf::ForOp>(argument.getOwner()->getParentOp());
+    return loop ? loop.getTiedLoopInit(argument)->get() : Value();
+  }
+  auto result = cast<OpResult>(tensor);
+  if (auto loop = dyn_cast<scf::ForOp>(result.getOwner()))
+    return loop.getInitArgs()[result.getResultNumber()];
+  if (auto cast = dyn_cast<tensor::CastOp>(result.getOwner()))
+    return cast.getSource();
+  if (auto transfer = dyn_cast<ew::TransferOp>(result.getOwner()))
+    return transfer.getSource();
+  if (auto op = dyn_cast<DestinationStyleOpInterface>(result.getOwner()))
+    return op.getTiedOpOperand(result)->get();
+  return nullptr;
+}
+
+Value sweep::buildExtent(ImplicitLocOpBuilder &builder, Value tensor,
+                         int64_t axis) {
+  // A type may promise more than is known, so the oldest tensor is asked.
+  while (Value source = findShapeSource(tensor))
+    tensor = source;
+  if (auto reshape = tensor.getDefiningOp<ReshapeOp>())
+    return reshape.getExtents()[axis];
+  if (auto empty = tensor.getDefiningOp<tensor::EmptyOp>();
+      empty && empty.getType().isDynamicDim(axis))
+    return empty.getDynamicSize(axis);
+  if (auto iota = tensor.getDefiningOp<IotaOp>())
+    return iota.getExtents()[axis];
+  if (auto slice = tensor.getDefiningOp<tensor::ExtractSliceOp>()) {
+    SmallVector<OpFoldResult> sizes;
+    llvm::SmallBitVector dropped = slice.getDroppedDims();
+    for (auto [own, size] : llvm::enumerate(slice.getMixedSizes()))
+      if (!dropped[own])
+        sizes.push_back(size);
+    return getValueOrCreateConstantIndexOp(builder, builder.getLoc(),
+                                           sizes[axis]);
+  }
+  return builder.createOrFold<tensor::DimOp>(tensor, axis);
+}
+
+SmallVector<Value> sweep::buildShape(ImplicitLocOpBuilder &builder,
+                                     Value tensor) {
+  return llvm::map_to_vector(
+      llvm::seq(cast<ShapedType>(tensor.getType()).getRank()),
+      [&](int64_t axis) { return buildExtent(builder, tensor, axis); });
+}
+
+RankedTensorType sweep::getTensorType(ValueRange shape, Type elementType) {
+  // A negative extent stays dynamic, and fails when it is allocated.
+  auto extents = llvm::map_to_vector(shape, [](Value extent) {
+    int64_t known = getConstantIntValue(extent).value_or(-1);
+    return known < 0 ? ShapedType::kDynamic : known;
+  });
+  return RankedTensorType::get(extents, elementType);
+}
+
+Value sweep::buildEmpty(ImplicitLocOpBuilder &builder, ValueRange shape,
+                        Type elementType) {
+  RankedTensorType type = getTensorType(shape, elementType);
+  SmallVector<Value> dynamicExtents;
+  for (auto [axis, extent] : llvm::enumerate(shape))
+    if (type.isDynamicDim(axis))
+      dynamicExtents.push_back(extent);
+  return tensor::EmptyOp::create(builder, type, dynamicExtents);
+}
+
+Value sweep::buildIota(ImplicitLocOpBuilder &builder, ValueRange shape) {
+  return IotaOp::create(builder, getTensorType(shape, builder.getI64Type()),
+                        shape);
+}
+
+Value sweep::buildReshape(ImplicitLocOpBuilder &builder, Value tensor,
+                          ValueRange shape) {
+  tensor = skipCasts(tensor);
+  if (auto reshape = tensor.getDefiningOp<ReshapeOp>())
+    tensor = skipCasts(reshape.getSource());
+  if (tensor.getDefiningOp<IotaOp>())
+    return buildIota(builder, shape);
+  if (llvm::equal(buildShape(builder, tensor), shape, isSameExtent))
+    return tensor;
+  return ReshapeOp::create(builder,
+                           getTensorType(shape, getElementTypeOrSelf(tensor)),
+                           tensor, shape);
+}
+
+bool sweep::isSameExtent(Value left, Value right) {
+  if (isEqualConstantIntOrValue(left, right))
+    return true;
+  auto leftDim = left.getDefiningOp<tensor::DimOp>();
+  auto rightDim = right.getDefiningOp<tensor::DimOp>();
+  return leftDim && rightDim && leftDim.getSource() == rightDim.getSource() &&
+         isEqualConstantIntOrValue(leftDim.getIndex(), rightDim.getIndex());
+}
+
+void sweep::replaceTensor(ImplicitLocOpBuilder &builder, Value old,
+                          Value replacement) {
+  if (replacement.getType() != old.getType())
+    replacement = tensor::CastOp::create(builder, old.getType(), replacement);
+  old.replaceAllUsesWith(replacement);
+}

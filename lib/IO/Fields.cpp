@@ -1,0 +1,150 @@
+//===- Fields.cpp - The cells of a line, and the numbers in them ----------===//
+
+#include "Fields.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+
+using namespace edgewise;
+using namespace edgewise::io;
+
+//===----------------------------------------------------------------------===//
+// Cells
+//===----------------------------------------------------------------------===//
+
+static bool isBlank(char c) { return c == ' ' || c == '\t'; }
+
+/// Returns the length of the first cell, in which quoted text may hold
+/// anything.
+template <typename IsEnd>
+static size_t measureCell(std::string_view text, IsEnd isEnd) {
+  size_t length = 0;
+  for (bool isQuoted = false;
+       length < text.size() && (isQuoted || !isEnd(text[length])); ++length)
+    isQuoted ^= text[length] == '"';
+  return length;
+}
+
+static std::string_view trim(std::string_view text) {
+  while (!text.empty() && isBlank(text.front()))
+    text.remove_prefix(1);
+  while (!text.empty() && isBlank(text.back()))
+    text.remove_suffix(1);
+  return text;
+}
+
+static bool startsComment(std::string_view cell) {
+  // These are a spreadsheet's bad values.
+  if (cell.starts_with('#'))
+    return !std::ranges::count(
+        std::array{"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!"},
+        cell);
+  return cell.starts_with('%');
+}
+
+char io::findSeparator(std::string_view line) {
+  line = trim(line);
+  line = trim(line.substr(measureCell(
+      line, [](char c) { return isBlank(c) || c == ',' || c == ';'; })));
+  return line.starts_with(',') || line.starts_with(';') ? line.front()
+                                                        : kBlanks;
+}
+
+void io::splitCells(std::string_view line, char separator, Cells &cells) {
+  cells.clear();
+  auto isEnd = [&](char c) {
+    return separator == kBlanks ? isBlank(c) : c == separator;
+  };
+  while (!line.empty()) {
+    size_t length = measureCell(line, isEnd);
+    std::string_view cell = trim(line.substr(0, length));
+    line.remove_prefix(std::min(length + 1, line.size()));
+    if (cell.size() >= 2 && cell.starts_with('"') && cell.ends_with('"'))
+      cell = trim(cell.substr(1, cell.size() - 2));
+    if (startsComment(cell) && (cells.empty() || separator == kBlanks))
+      break;
+    if (length > 0 || separator != kBlanks)
+      cells.push_back(cell);
+  }
+  while (!cells.empty() && cells.back().empty())
+    cells.pop_back();
+}
+
+std::string io::quote(std::string_view text) {
+  constexpr size_t kMaxQuoted = 40;
+  std::string shown(text.substr(0, kMaxQuoted));
+  std::ranges::replace_if(
+      shown, [](unsigned char c) { return c < ' ' || c > '~'; }, '?');
+  return concat("'", shown, text.size() > kMaxQuoted ? "...'" : "'");
+}
+
+std::string io::toLower(std::string_view text) {
+  std::string lower(text);
+  for (char &c : lower)
+    c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return lower;
+}
+
+//===----------------------------------------------------------------------===//
+// Numbers
+//===----------------------------------------------------------------------===//
+
+template <typename T>
+static std::optional<T> parse(std::string_view cell) {
+  if (cell.starts_with('+') && !cell.starts_with("+-"))
+    cell.remove_prefix(1);
+  T value = 0;
+  const char *end = cell.data() + cell.size();
+  auto [rest, error] = std::from_chars(cell.data(), end, value);
+  return error == std::errc() && rest == end ? std::optional(value)
+                                             : std::nullopt;
+}
+
+static bool mayGroupThousands(std::string_view cell) {
+  size_t comma = cell.find(',');
+  if (comma == cell.npos || comma + 4 != cell.size())
+    return false;
+  int64_t whole = parse<int64_t>(cell.substr(0, comma)).value_or(0);
+  return whole != 0 && whole > -1000 && whole < 1000;
+}
+
+std::optional<double> io::parseFloat(std::string_view cell) {
+  if (cell.find(',') == cell.npos)
+    return parse<double>(cell);
+  std::string pointed(cell);
+  std::ranges::replace(pointed, ',', '.');
+  return mayGroupThousands(cell) ? std::nullopt : parse<double>(pointed);
+}
+
+int64_t io::readInteger(const Lines &lines, std::string_view cell,
+                        const char *what, int64_t lowest, int64_t highest) {
+  std::optional<int64_t> value = parse<int64_t>(cell);
+  if (!value)
+    if (std::optional<double> real = parseFloat(cell);
+        real && std::trunc(*real) == *real && std::abs(*real) < 0x1p53)
+      value = static_cast<int64_t>(*real);
+  if (!value || *value < lowest || *value > highest)
+    lines.fail(what, " is ", quote(cell), ", but must be an integer from ",
+               lowest, " to ", highest);
+  return *value;
+}
+
+void io::appendWeight(const Lines &lines, std::string_view cell,
+                      GraphFile &graph) {
+  if (auto *integers = std::get_if<std::vector<int64_t>>(&graph.weight)) {
+    // The lowest could not be negated.
+    if (std::optional<int64_t> value = parse<int64_t>(cell); value > INT64_MIN)
+      return integers->push_back(*value);
+    graph.weight = std::vector<double>(integers->begin(), integers->end());
+  }
+  std::optional<double> value = parseFloat(cell);
+  if (!value)
+    lines.fail("the weight is ", quote(cell),
+               mayGroupThousands(cell)
+                   ? ", whose comma may be decimal or group thousands; use a "
+                     "decimal point and no grouping"
+                   : ", but must be a number that float64 can hold");
+  std::get<std::vector<double>>(graph.weight).push_back(*value);
+}

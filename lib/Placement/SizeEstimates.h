@@ -1,0 +1,42 @@
+//===- SizeEstimates.h - How large tensors will be --------------*- C++ -*-===//
+
+#ifndef EDGEWISE_LIB_PLACEMENT_SIZEESTIMATES_H
+#define EDGEWISE_LIB_PLACEMENT_SIZEESTIMATES_H
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace mlir::ew {
+
+/// The extents of a function of sweeps, worked out from its types and from the
+/// examples that `--ew-specialize` has noted. Any other is a guess.
+class Sizes {
+public:
+  explicit Sizes(Operation *function);
+
+  /// Returns the value of an integer, such as an extent.
+  double get(Value integer) const;
+  double getExtent(Value tensor, int64_t axis) const;
+  double getBytes(Value tensor) const;
+  /// Returns whether `getBytes` is more than a guess.
+  bool isKnown(Value tensor) const;
+  double getNumEdges(Value graph) const;
+  /// Returns how often `block` runs in a call.
+  double getFrequency(Block *block) const;
+
+private:
+  using Extent = std::optional<int64_t>;
+  using Shape = SmallVector<Extent>;
+
+  Extent find(OpFoldResult integer) const;
+  Shape getShape(Value tensor) const;
+  Shape inferShape(OpResult result) const;
+  void addArgument(BlockArgument argument);
+  void addInteger(OpResult result);
+
+  DenseMap<Value, Attribute> integers;
+  DenseMap<Value, Shape> shapes;
+};
+
+} // namespace mlir::ew
+
+#endif // EDGEWISE_LIB_PLACEMENT_SIZEESTIMATES_H

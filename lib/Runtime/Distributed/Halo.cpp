@@ -1,0 +1,240 @@
+//===- Halo.cpp - The rows that one end of a rank's edges names -----------===//
+
+#include "Halo.h"
+#include "Runtime/Core/AllocationTracker.h"
+#include "Runtime/Core/Memory.h"
+#include "Runtime/Core/ThreadPool.h"
+#include "Runtime/Graph/Indices.h"
+
+#include "edgewise/Runtime/Error.h"
+
+#include <numeric>
+
+using namespace edgewise;
+using namespace edgewise::runtime;
+
+/// Cuts `data` into blocks of `counts` items.
+template <typename Byte>
+static std::vector<std::span<Byte>>
+cut(Byte *data, std::span<const int64_t> counts, size_t itemBytes) {
+  std::vector<std::span<Byte>> blocks;
+  for (int64_t count : counts)
+    data += blocks.emplace_back(data, count * itemBytes).size();
+  return blocks;
+}
+
+template <typename T>
+static const char *asBytes(const std::vector<T> &items) {
+  return reinterpret_cast<const char *>(items.data());
+}
+
+int64_t Halo::sum(std::span<const int64_t> counts) {
+  return std::reduce(counts.begin(), counts.end());
+}
+
+Halo::Halo(const EwrtHaloEnd &given, bool isKept) : end(given), isKept(isKept) {
+  EwrtIndices &indices = end.indices;
+  if (end.copy) {
+    const auto *bytes = static_cast<const char *>(indices.data);
+    indicesCopy.assign(bytes, bytes + indices.size * indices.elementBytes);
+    indices.data = indicesCopy.data();
+  }
+  if (indices.size > 0)
+    visit(indices, [&](const auto *data) {
+      auto [least, most] = std::ranges::minmax(std::span(data, indices.size));
+      smallest = least;
+      largest = most;
+    });
+}
+
+void Halo::check(int64_t bound) const {
+  int64_t first = end.isOwned ? end.firstRow : 0,
+          limit = end.isOwned ? std::min(bound, end.endRow) : bound;
+  if (end.indices.size == 0 || (smallest >= first && largest < limit))
+    return;
+  EwrtIndices indices = end.indices;
+  indices.bound = bound;
+  for (int64_t position = 0;; ++position) {
+    int64_t index = getIndex(indices, position);
+    int64_t edge =
+        end.edgeNumbers ? end.edgeNumbers[position] : end.firstRow + position;
+    if (index < 0 || index >= bound)
+      throwOutOfRange(indices, edge, index);
+    if (index < first || index >= limit)
+      throw Error(EW_OUT_OF_RANGE, indices.name, "[", edge, "] = ", index,
+                  ", but this rank must have only edges into its own rows, [",
+                  first, ", ", limit, ")");
+  }
+}
+
+//===----------------------------------------------------------------------===//
+// Planning
+//===----------------------------------------------------------------------===//
+
+std::vector<int64_t> Halo::findForeignRows() const {
+  std::vector<bool> isNeeded(largest + 1);
+  visit(end.indices, [&](const auto *data) {
+    for (int64_t index : std::span(data, end.indices.size))
+      isNeeded[index] = true;
+  });
+  std::vector<int64_t> rows;
+  for (int64_t row = smallest; row <= largest; ++row)
+    if (isNeeded[row] && (row < end.firstRow || row >= end.endRow))
+      rows.push_back(row);
+  return rows;
+}
+
+/// Turns a plan for all rows into an exchange, if that moves fewer in total.
+void Halo::planExchange(Collective &collective,
+                        std::span<const int64_t> firstRows, Plan &made) const {
+  std::vector<int64_t> needed;
+  collective.prepareTogether([&] { needed = findForeignRows(); });
+  made.numNeeded = std::ssize(needed);
+  if (sum(collective.meet(made.numForeign - made.numNeeded)) == 0)
+    return;
+
+  for (size_t rank = 0; rank < collective.size(); ++rank)
+    made.received[rank] =
+        std::ranges::lower_bound(needed, firstRows[rank + 1]) -
+        std::ranges::lower_bound(needed, firstRows[rank]);
+  std::vector<int64_t> ones(collective.size(), 1);
+  collective.exchange(
+      cut(asBytes(made.received), ones, sizeof(int64_t)),
+      cut(reinterpret_cast<char *>(made.sent.data()), ones, sizeof(int64_t)));
+  Buffer<int64_t> wanted;
+  collective.prepareTogether([&] {
+    made.wanted.resize(sum(made.sent));
+    wanted = allocateBuffer<int64_t>(made.wanted.size());
+  });
+  collective.exchange(
+      cut(asBytes(needed), made.received, sizeof(int64_t)),
+      cut(reinterpret_cast<char *>(wanted.get()), made.sent, sizeof(int64_t)));
+  std::copy_n(wanted.get(), made.wanted.size(), made.wanted.begin());
+
+  made.isExchange = true;
+  made.needed = std::move(needed);
+  made.received[collective.getSelf()] = made.sent[collective.getSelf()] =
+      made.numOwn;
+}
+
+const Halo::Plan &Halo::getPlan() {
+  std::scoped_lock lock(mutex);
+  if (planIsMade)
+    return plan;
+  struct Share {
+    int64_t firstRow, endRow, largest;
+  };
+  Collective collective;
+  std::vector<Share> shares =
+      collective.meet(Share{end.firstRow, end.endRow, largest});
+
+  // Rows past the largest index are never needed.
+  int64_t numRows = std::ranges::max(shares, {}, &Share::largest).largest + 1;
+  std::vector<int64_t> firstRows = {0};
+  Plan made;
+  int64_t next = 0;
+  for (const Share &share : shares) {
+    if (share.firstRow != next || share.endRow < next ||
+        (&share == &shares.back() && share.endRow < numRows))
+      throw Error(
+          EW_INVALID_ARGUMENT, "rank ", &share - shares.data(),
+          " has the rows [", share.firstRow, ", ", share.endRow,
+          "), but the ranks' rows must follow each other from 0 to the last");
+    next = share.endRow;
+    made.received.push_back(std::min(next, numRows) - firstRows.back());
+    firstRows.push_back(std::min(next, numRows));
+  }
+  made.numOwn = made.received[collective.getSelf()];
+  made.numForeign = numRows - made.numOwn;
+  made.sent.assign(collective.size(), made.numOwn);
+  if (isKept)
+    planExchange(collective, firstRows, made);
+  if (sum(made.received) > INT32_MAX)
+    throw Error(EW_INVALID_ARGUMENT, "a rank would see ", sum(made.received),
+                " rows, but the limit is ", INT32_MAX);
+  plan = std::move(made);
+  planIsMade = true;
+  return plan;
+}
+
+void Halo::writeIndices(int32_t *indices) {
+  if (end.isOwned && largest - end.firstRow > INT32_MAX)
+    throw Error(EW_INVALID_ARGUMENT, "a rank would have ",
+                largest - end.firstRow, " rows, but the limit is ", INT32_MAX);
+  const std::vector<int64_t> &needed =
+      end.isOwned ? plan.needed : getPlan().needed;
+  int64_t numBefore =
+      std::ranges::lower_bound(needed, end.firstRow) - needed.begin();
+  auto localize = [&](int64_t row) -> int64_t {
+    if (!end.isOwned && !plan.isExchange)
+      return row;
+    if (row >= end.firstRow && row < end.endRow)
+      return numBefore + row - end.firstRow;
+    return std::ranges::lower_bound(needed, row) - needed.begin() +
+           (row < end.firstRow ? 0 : plan.numOwn);
+  };
+  visit(end.indices, [&](const auto *data) {
+    parallelForRanges(end.indices.size, 5, [&](int64_t first, int64_t last) {
+      std::transform(data + first, data + last, indices + first, localize);
+    });
+  });
+}
+
+void Halo::writeTargets(int32_t *targets) {
+  auto wanted = getPlan().wanted.begin();
+  for (int32_t rank = 0; rank < std::ssize(plan.sent); ++rank) {
+    bool takesAll = !plan.isExchange || rank == getWorld().rank;
+    for (int64_t row = 0; row < plan.sent[rank]; ++row)
+      *targets++ =
+          static_cast<int32_t>(takesAll ? row : *wanted++ - end.firstRow);
+  }
+}
+
+//===----------------------------------------------------------------------===//
+// Moving rows
+//===----------------------------------------------------------------------===//
+
+EwExchange Halo::describe(const char *what, const EwTensor &rows) const {
+  return {
+      nullptr,         what,           static_cast<int64_t>(getRowBytes(rows)),
+      plan.numForeign, plan.numNeeded, plan.isExchange};
+}
+
+EwExchange Halo::shareRows(const EwTensor &own, char *visible, Ledger &ledger) {
+  size_t rowBytes = getRowBytes(own);
+  const auto *rows = static_cast<const char *>(own.data);
+  Scratch<char> packed(ledger, getPlan().wanted.size() * rowBytes);
+  parallelForRanges(
+      std::ssize(plan.wanted), 10 + static_cast<double>(rowBytes) / 8,
+      [&](int64_t first, int64_t last) {
+        for (int64_t index = first; index < last; ++index)
+          std::copy_n(rows + (plan.wanted[index] - end.firstRow) * rowBytes,
+                      rowBytes, &packed[index * rowBytes]);
+      });
+
+  Collective collective;
+  agree(collective, {Offer::Kind::ShareRows, own, 0});
+  std::vector<int64_t> counts = plan.isExchange ? plan.sent : plan.received;
+  if (plan.isExchange) {
+    counts[collective.getSelf()] = 0;
+    auto sent = cut<const char>(packed.data(), counts, rowBytes);
+    sent[collective.getSelf()] = {rows, plan.numOwn * rowBytes};
+    collective.exchange(sent, cut(visible, plan.received, rowBytes));
+  } else {
+    for (int64_t &count : counts)
+      count *= static_cast<int64_t>(rowBytes);
+    collective.allgather(rows, visible, counts);
+  }
+  return describe("rows", own);
+}
+
+EwExchange Halo::returnRows(const EwTensor &visible, char *shared) {
+  getPlan();
+  Collective collective;
+  agree(collective, {Offer::Kind::ReturnRows, visible, 0});
+  size_t rowBytes = getRowBytes(visible);
+  collective.exchange(
+      cut(static_cast<const char *>(visible.data), plan.received, rowBytes),
+      cut(shared, plan.sent, rowBytes));
+  return describe("partial results", visible);
+}

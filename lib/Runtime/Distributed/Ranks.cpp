@@ -1,0 +1,179 @@
+//===- Ranks.cpp - The processes of a job, and their groups ---------------===//
+
+#include "Ranks.h"
+#include "Launcher.h"
+#include "Runtime/Core/Interrupt.h"
+#include "Runtime/Core/Memory.h"
+#include "Runtime/Core/Plugin.h"
+
+#include "edgewise/Runtime/Error.h"
+#include "edgewise/Runtime/Shapes.h"
+
+#include <atomic>
+#include <map>
+#include <numeric>
+
+using namespace edgewise;
+using namespace edgewise::runtime;
+
+constexpr double kDefaultTimeout = 600;
+
+static std::mutex mutex;
+static std::atomic<double> givenTimeout = 0;
+
+/// Returns null if this process is alone.
+static Transport *getTransport() {
+  static Transport *transport = []() -> Transport * {
+    if (!getLocalRank())
+      return nullptr;
+    // MPI's own plugins look for its symbols.
+    void *library = dlopen(getPluginPath("libEdgewiseMPI.so").c_str(),
+                           RTLD_NOW | RTLD_GLOBAL);
+    if (!library)
+      throw Error(EW_SYSTEM_ERROR,
+                  "this process is a rank of a job, but MPI cannot be loaded: ",
+                  dlerror());
+    return reinterpret_cast<decltype(&ewrtOpenTransport)>(
+        dlsym(library, "ewrtOpenTransport"))();
+  }();
+  return transport;
+}
+
+EwWorld runtime::getReachableWorld() {
+  Transport *transport = getTransport();
+  return transport ? EwWorld{transport->rank, transport->size} : EwWorld{0, 1};
+}
+
+EwWorld runtime::getWorld() {
+  EwWorld world = getReachableWorld();
+  checkLaunchedSize(world.size);
+  return world;
+}
+
+bool runtime::announceFailure() {
+  Transport *transport = getTransport();
+  std::scoped_lock lock(mutex);
+  return !transport || transport->announceFailure();
+}
+
+void runtime::setTimeout(double seconds) {
+  if (!(seconds > 0))
+    throw Error(EW_INVALID_ARGUMENT, "a timeout of ", seconds,
+                " seconds is not allowed; it must be positive");
+  givenTimeout = seconds;
+}
+
+static Seconds getTimeout() {
+  const char *text = std::getenv("EDGEWISE_TIMEOUT");
+  if (givenTimeout > 0 || !text)
+    return Seconds(givenTimeout > 0 ? givenTimeout.load() : kDefaultTimeout);
+  char *end = nullptr;
+  double seconds = std::strtod(text, &end);
+  if (*end || !(seconds > 0))
+    throw Error(EW_INVALID_ARGUMENT, "EDGEWISE_TIMEOUT is '", text,
+                "', but must be a positive number of seconds");
+  return Seconds(seconds);
+}
+
+static Patience getPatience() { return {getTimeout(), checkInterrupt}; }
+
+static void checkGroup(std::span<const int32_t> ranks, EwWorld world) {
+  auto getName = [&] {
+    return "the group " +
+           formatList(std::vector<int64_t>(ranks.begin(), ranks.end()));
+  };
+  std::vector<bool> isMember(world.size);
+  for (int32_t rank : ranks) {
+    if (rank < 0 || rank >= world.size)
+      throw Error(EW_INVALID_ARGUMENT, getName(), " has rank ", rank,
+                  ", but the world has ", world.size,
+                  world.size == 1 ? " rank, 0; mpirun starts more"
+                                  : concat(" ranks, 0 to ", world.size - 1));
+    if (isMember[rank])
+      throw Error(EW_INVALID_ARGUMENT, getName(), " has rank ", rank, " twice");
+    isMember[rank] = true;
+  }
+  if (!isMember[world.rank])
+    throw Error(EW_INVALID_ARGUMENT, "rank ", world.rank,
+                " calls a collective, but is not in ", getName());
+}
+
+/// Runs one step of a collective, and marks the transport broken if it fails.
+template <typename Step>
+static void runOrBreak(Step step) {
+  getTransport()->isBroken = true;
+  step();
+  getTransport()->isBroken = false;
+}
+
+Collective::Collective(std::span<const int32_t> given)
+    : ranks(given.begin(), given.end()) {
+  EwWorld world = getWorld();
+  if (ranks.empty()) {
+    ranks.resize(world.size);
+    std::iota(ranks.begin(), ranks.end(), 0);
+  } else {
+    checkGroup(ranks, world);
+  }
+  self = std::ranges::find(ranks, world.rank) - ranks.begin();
+  if (size() > 1)
+    join();
+}
+
+void Collective::join() {
+  static auto &communicators =
+      *new std::map<std::vector<int32_t>, std::unique_ptr<Communicator>>();
+  // A forked child, which this refuses, may find the mutex locked for good.
+  getTransport()->checkCaller();
+  lock = std::unique_lock(mutex);
+  if (getTransport()->isBroken)
+    throw Error(EW_SYSTEM_ERROR,
+                "no collective can follow one that a member has missed");
+  std::unique_ptr<Communicator> &known = communicators[ranks];
+  if (!known) {
+    Patience patience = getPatience();
+    runOrBreak([&] { known = getTransport()->join(ranks, patience); });
+  }
+  communicator = known.get();
+}
+
+void Collective::meet(std::span<const char> own, char *all) {
+  if (!communicator)
+    return;
+  Patience patience = getPatience();
+  runOrBreak([&] { communicator->meet(own, all, patience); });
+}
+
+void Collective::share(const std::exception_ptr &failure) {
+  std::vector<char> failed = meet<char>(failure != nullptr);
+  if (failure)
+    std::rethrow_exception(failure);
+  if (auto found = std::ranges::find(failed, 1); found != failed.end())
+    throw Error(EW_OUT_OF_MEMORY, "rank ", ranks[found - failed.begin()],
+                " has no room for a collective");
+}
+
+void Collective::allgather(const char *own, char *all,
+                           std::span<const int64_t> bytes) {
+  std::vector<std::span<const char>> sent(size(), std::span(own, bytes[self]));
+  std::vector<std::span<char>> received;
+  for (int64_t count : bytes)
+    all += received.emplace_back(all, count).size();
+  exchange(sent, received);
+}
+
+void Collective::exchange(std::span<const std::span<const char>> sent,
+                          std::span<const std::span<char>> received) {
+  if (!communicator) {
+    std::ranges::copy(sent[0], received[0].begin());
+    return;
+  }
+  Patience patience = getPatience();
+  try {
+    runOrBreak([&] { communicator->exchange(sent, received, patience); });
+  } catch (...) {
+    // A transfer that has begun cannot be cancelled.
+    quarantine(received);
+    throw;
+  }
+}
