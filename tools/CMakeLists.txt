@@ -10,6 +10,7 @@ add_library(EdgewiseTool STATIC
   common/Shards.cpp
   common/Tool.cpp
 )
+target_compile_definitions(EdgewiseTool PRIVATE EDGEWISE_VERSION="${PROJECT_VERSION}")
 target_include_directories(EdgewiseTool PUBLIC common)
 target_link_libraries(EdgewiseTool PUBLIC EdgewiseIO EdgewiseRuntime)
 

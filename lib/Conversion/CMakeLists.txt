@@ -1,7 +1,11 @@
 add_edgewise_compiler_library(EdgewiseConversion
+  EWRTToLLVM/CallLowering.cpp
+  EWRTToLLVM/DistributedCalls.cpp
   EWRTToLLVM/EWRTToLLVM.cpp
+  EWRTToLLVM/MemoryCalls.cpp
   EWRTToLLVM/RuntimeCallBuilder.cpp
   EWRTToLLVM/RuntimePatterns.cpp
+  EWRTToLLVM/SweepCalls.cpp
   EWToSweep/EWToSweep.cpp
   EWToSweep/LowerArithmetic.cpp
   EWToSweep/LowerDenseOps.cpp

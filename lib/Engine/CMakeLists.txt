@@ -21,6 +21,7 @@ add_edgewise_compiler_library(EdgewiseEngine
   MLIROptLib
   MLIRParser
 )
+target_compile_definitions(EdgewiseEngine PRIVATE EDGEWISE_VERSION="${PROJECT_VERSION}")
 
 # The one library that the tools link: all of the compiler, MLIR and LLVM,
 # exporting only the C API. It must not be unloaded, as LLVM has global state.

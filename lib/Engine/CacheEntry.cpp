@@ -2,6 +2,7 @@
 
 #include "CacheEntry.h"
 
+#include "mlir/Support/LLVM.h"
 #include "llvm/Object/BuildID.h"
 #include "llvm/Object/ObjectFile.h"
 #include "llvm/Support/Endian.h"
@@ -10,7 +11,7 @@
 
 #include <dlfcn.h>
 
-using namespace llvm;
+using namespace mlir;
 using mlir::ew::CompiledFunction;
 
 namespace {
@@ -27,25 +28,25 @@ static std::string getBuildID() {
   Dl_info library = {};
   dladdr(reinterpret_cast<void *>(&getBuildID), &library);
   auto file = expectedToOptional(
-      object::ObjectFile::createObjectFile(library.dli_fname));
-  return file ? toHex(object::getBuildID(file->getBinary())) : "";
+      llvm::object::ObjectFile::createObjectFile(library.dli_fname));
+  return file ? llvm::toHex(llvm::object::getBuildID(file->getBinary())) : "";
 }
 
-const std::string &mlir::ew::getImageKey() {
+const std::string &ew::getImageKey() {
   static const std::string key = [] {
     SmallVector<std::string> features;
-    for (const auto &[name, isPresent] : sys::getHostCPUFeatures())
+    for (const auto &[name, isPresent] : llvm::sys::getHostCPUFeatures())
       if (isPresent)
         features.push_back(name.str());
     sort(features);
-    return join_items(' ', getBuildID(), sys::getHostCPUName(),
-                      join(features, ","));
+    return llvm::join_items(' ', getBuildID(), llvm::sys::getHostCPUName(),
+                            llvm::join(features, ","));
   }();
   return key;
 }
 
 static uint64_t getChecksum(StringRef contents) {
-  return xxh3_64bits(contents) ^ xxh3_64bits(mlir::ew::getImageKey());
+  return xxh3_64bits(contents) ^ llvm::xxh3_64bits(ew::getImageKey());
 }
 
 template <typename T>
@@ -62,24 +63,24 @@ static std::vector<T> take(StringRef &bytes, size_t count) {
   return items;
 }
 
-std::string mlir::ew::writeImage(const CompiledFunction &function) {
+std::string ew::writeImage(const CompiledFunction &function) {
   const EwSignature &signature = function.signature->get();
   StringRef name = signature.name;
   Header header = {signature.numArguments, signature.numResults, name.size()};
   std::string contents =
-      join_items("", asBytes(&header),
-                 asBytes(signature.arguments, signature.numArguments),
-                 asBytes(signature.results, signature.numResults), name,
-                 StringRef(function.object));
+      llvm::join_items("", asBytes(&header),
+                       asBytes(signature.arguments, signature.numArguments),
+                       asBytes(signature.results, signature.numResults), name,
+                       StringRef(function.object));
   uint64_t checksum = getChecksum(contents);
   return asBytes(&checksum).str() + contents;
 }
 
-Expected<CompiledFunction> mlir::ew::readImage(StringRef image) {
+llvm::Expected<CompiledFunction> ew::readImage(StringRef image) {
   if (image.size() < sizeof(uint64_t) + sizeof(Header) ||
-      support::endian::read64le(image.data()) !=
+      llvm::support::endian::read64le(image.data()) !=
           getChecksum(image.drop_front(sizeof(uint64_t))))
-    return createStringError(
+    return llvm::createStringError(
         "the image is damaged, or is from another build or another CPU");
   image = image.drop_front(sizeof(uint64_t));
   Header header = take<Header>(image, 1).front();

@@ -35,7 +35,8 @@ Expected<Settings> Settings::create(const EwCompileOptions *options,
   return Settings{given, std::move(*target), placement};
 }
 
-Expected<OwningOpRef<ModuleOp>> Compilation::lowerTo(Stage stage) {
+Expected<OwningOpRef<ModuleOp>> Compilation::lowerTo(Stage stage,
+                                                     bool explains) {
   const EwCompileOptions &options = settings.options;
   Expected<OwningOpRef<ModuleOp>> module =
       program.specialize(options.examples, !options.disableSpecialization);
@@ -45,7 +46,8 @@ Expected<OwningOpRef<ModuleOp>> Compilation::lowerTo(Stage stage) {
                            .lastStage = std::min(stage, Stage::Sweeps),
                            .fuse = !options.disableFusion,
                            .placement = settings.placement,
-                           .numRanks = options.numRanks};
+                           .numRanks = options.numRanks,
+                           .explains = explains};
   if (llvm::Error error = program.lower(**module, config))
     return error;
   if (stage <= Stage::Sweeps)
@@ -143,7 +145,7 @@ Expected<SmallString<0>> Compilation::explain(bool asGraph) {
   Expected<OwningOpRef<ModuleOp>> sweeps = lowerTo(Stage::Sweeps);
   if (!sweeps)
     return sweeps.takeError();
-  return printToText(lowerTo(Stage::Placed),
+  return printToText(lowerTo(Stage::Placed, /*explains=*/true),
                      [&](ModuleOp placed, raw_ostream &stream) {
                        Explanation explanation(**sweeps, placed);
                        if (asGraph)

@@ -32,7 +32,8 @@ public:
   llvm::Expected<SmallString<0>> emit(StringRef stageName);
   llvm::Expected<SmallString<0>> explain(bool asGraph);
   llvm::Expected<CompiledFunction> compile();
-  llvm::Expected<OwningOpRef<ModuleOp>> lowerTo(Stage stage);
+  llvm::Expected<OwningOpRef<ModuleOp>> lowerTo(Stage stage,
+                                                bool explains = false);
 
 private:
   llvm::Expected<std::unique_ptr<llvm::Module>> lowerToLLVMIR();

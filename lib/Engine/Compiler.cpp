@@ -101,7 +101,7 @@ EwStatus ewProgramFindReachedArguments(EwProgram *program, uint32_t result,
                       "there is no result " + Twine(result) + ": @" +
                       entry.getName() + " has " + Twine(entry.getNumResults()) +
                       ", counted from 0"));
-  BitVector reached = findReachedArguments(entry, result);
+  BitVector reached = sweep::findReachedArguments(entry, result);
   for (unsigned number : llvm::seq(reached.size()))
     isReached[number] = reached[number];
   return EW_OK;
@@ -119,7 +119,7 @@ EwStatus ewProgramFindReadArguments(EwProgram *program,
     return report(EW_INVALID_PROGRAM, sweeps.takeError());
   func::FuncOp entry = program->program.getEntry(**sweeps);
   for (size_t number : llvm::seq(program->signature->get().numArguments))
-    isRead[number] = areElementsRead(entry.getArgument(number));
+    isRead[number] = sweep::areElementsRead(entry.getArgument(number));
   return EW_OK;
 }
 

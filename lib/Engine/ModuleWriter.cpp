@@ -8,12 +8,13 @@
 #include "edgewise/Dialect/EWRT/IR/EWRT.h"
 #include "edgewise/Runtime/ModuleFormat.h"
 
+#include "mlir/Support/LLVM.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/Program.h"
 #include "llvm/Target/TargetMachine.h"
 
-using namespace llvm;
+using namespace mlir;
 using mlir::ew::CompiledFunction;
 using mlir::ew::CPUTarget;
 
@@ -23,13 +24,14 @@ namespace {
 /// Builds the constants of an `EwrtModule`, each field of which is one word.
 class Describer {
 public:
-  explicit Describer(Module &module) : module(module), b(module.getContext()) {}
+  explicit Describer(llvm::Module &module)
+      : module(module), b(module.getContext()) {}
 
   void describe(ArrayRef<CompiledFunction> functions, const CPUTarget &target) {
-    SmallVector<Constant *> words;
+    SmallVector<llvm::Constant *> words;
     for (const CompiledFunction &function : functions) {
       const EwSignature &signature = function.signature->get();
-      FunctionCallee entry =
+      llvm::FunctionCallee entry =
           module.getOrInsertFunction(mlir::ewrt::getEntrySymbol(signature.name),
                                      b.getVoidTy(), b.getPtrTy());
       words.append(
@@ -37,80 +39,83 @@ public:
            addParameters({signature.arguments, signature.numArguments}),
            b.getInt64(signature.numResults),
            addParameters({signature.results, signature.numResults}),
-           cast<Constant>(entry.getCallee())});
+           cast<llvm::Constant>(entry.getCallee())});
     }
-    GlobalVariable *root = add(ConstantStruct::getAnon(
+    llvm::GlobalVariable *root = add(llvm::ConstantStruct::getAnon(
         {b.getInt64(kEwrtFormatVersion),
          addString(target.getMachine().getTargetCPU()),
-         addString(join(target.getRequiredFeatures(), " ")),
-         b.getInt64(functions.size()), add(ConstantStruct::getAnon(words))}));
+         addString(llvm::join(target.getRequiredFeatures(), " ")),
+         b.getInt64(functions.size()),
+         add(llvm::ConstantStruct::getAnon(words))}));
     root->setName(kEwrtModuleSymbol);
-    root->setLinkage(GlobalValue::ExternalLinkage);
+    root->setLinkage(llvm::GlobalValue::ExternalLinkage);
     root->setDSOLocal(false);
   }
 
 private:
-  GlobalVariable *add(Constant *value) {
+  llvm::GlobalVariable *add(llvm::Constant *value) {
     auto *global =
-        new GlobalVariable(module, value->getType(), /*isConstant=*/true,
-                           GlobalValue::PrivateLinkage, value);
-    global->setAlignment(Align(8));
+        new llvm::GlobalVariable(module, value->getType(), /*isConstant=*/true,
+                                 llvm::GlobalValue::PrivateLinkage, value);
+    global->setAlignment(llvm::Align(8));
     return global;
   }
-  Constant *addString(StringRef text) {
-    return add(ConstantDataArray::getString(b.getContext(), text));
+  llvm::Constant *addString(StringRef text) {
+    return add(llvm::ConstantDataArray::getString(b.getContext(), text));
   }
-  Constant *addParameters(ArrayRef<EwParameter> parameters) {
+  llvm::Constant *addParameters(ArrayRef<EwParameter> parameters) {
     return addString({reinterpret_cast<const char *>(parameters.data()),
                       parameters.size() * sizeof(EwParameter)});
   }
 
-  Module &module;
-  IRBuilder<> b;
+  llvm::Module &module;
+  llvm::IRBuilder<> b;
 };
 } // namespace
 
-static Expected<SmallString<0>>
+static llvm::Expected<SmallString<0>>
 compileDescription(ArrayRef<CompiledFunction> functions,
                    const CPUTarget &target) {
-  LLVMContext context;
-  Module module("module", context);
+  llvm::LLVMContext context;
+  llvm::Module module("module", context);
   module.setTargetTriple(target.getMachine().getTargetTriple());
   module.setDataLayout(target.getMachine().createDataLayout());
   Describer(module).describe(functions, target);
-  return mlir::ew::generateCode(module, target.getMachine(),
-                                CodeGenFileType::ObjectFile);
+  return ew::generateCode(module, target.getMachine(),
+                          llvm::CodeGenFileType::ObjectFile);
 }
 
-static Expected<std::unique_ptr<MemoryBuffer>>
+static llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
 link(ArrayRef<StringRef> objects) {
-  ErrorOr<std::string> linker = sys::findProgramByName("ld");
+  llvm::ErrorOr<std::string> linker = llvm::sys::findProgramByName("ld");
   if (!linker)
-    return createStringError(
+    return llvm::createStringError(
         "a module needs a linker, but there is no 'ld' on the PATH");
-  Expected<std::unique_ptr<MemoryBuffer>> library =
-      mlir::ew::runTool(*linker, objects,
-                        {"-shared", "-z", "lazy", "-z", "noexecstack",
-                         "-Bsymbolic-functions", mlir::ew::getRuntimePath()});
+  llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> library =
+      ew::runTool(*linker, objects,
+                  {"-shared", "-z", "lazy", "-z", "noexecstack",
+                   "-Bsymbolic-functions", ew::getRuntimePath()});
   if (!library)
-    return createStringError(*linker +
-                             " failed: " + toString(library.takeError()));
+    return llvm::createStringError(*linker +
+                                   " failed: " + toString(library.takeError()));
   return library;
 }
 
-Error mlir::ew::writeModule(ArrayRef<CompiledFunction> functions,
+llvm::Error ew::writeModule(ArrayRef<CompiledFunction> functions,
                             const CPUTarget &target, StringRef path) {
-  Expected<SmallString<0>> description = compileDescription(functions, target);
+  llvm::Expected<SmallString<0>> description =
+      compileDescription(functions, target);
   if (!description)
     return description.takeError();
   SmallVector<StringRef> objects = {*description};
   for (const CompiledFunction &function : functions)
     objects.push_back(function.object);
 
-  Expected<std::unique_ptr<MemoryBuffer>> library = link(objects);
+  llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> library = link(objects);
   if (!library)
     return library.takeError();
-  if (Error error = writeFile(path, (*library)->getBuffer()))
-    return createStringError("cannot write " + toString(std::move(error)));
-  return Error::success();
+  if (llvm::Error error = writeFile(path, (*library)->getBuffer()))
+    return llvm::createStringError("cannot write " +
+                                   toString(std::move(error)));
+  return llvm::Error::success();
 }

@@ -26,6 +26,10 @@ int ewOptMain(int argc, char **argv) {
   ew::registerDialects(registry);
   ew::registerPasses();
   static llvm::cl::opt<bool> decodes(ew::kDecodeFlag, llvm::cl::ReallyHidden);
+  llvm::cl::SetVersionPrinter([](raw_ostream &stream) {
+    stream << "Edgewise " EDGEWISE_VERSION "\n";
+    llvm::cl::PrintVersionMessage();
+  });
   auto [inputPath, outputPath] = registerAndParseCLIOptions(
       argc, argv, "The Edgewise optimizer\n", registry);
   MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();

@@ -61,6 +61,10 @@ llvm::Error Program::select(StringRef entryName) {
 LogicalResult Program::selectEntry() {
   func::FuncOp function = getEntry();
   if (!function) {
+    if (Operation *lowered = module->lookupSymbol(entry))
+      return lowered->emitError()
+             << "@" << entry << " is an op of the kind " << lowered->getName()
+             << ", but must be a func.func; lowered IR cannot be run again";
     auto names = llvm::map_to_vector(
         module->getOps<func::FuncOp>(),
         [](func::FuncOp other) { return ("@" + other.getName()).str(); });
@@ -119,7 +123,7 @@ llvm::Error Program::differentiate(ArrayRef<unsigned> arguments,
   if (gradient || arguments.empty())
     return llvm::createStringError(
         "a program is differentiated once, by one argument or more");
-  DifferentiateSweepsPassOptions options = {
+  sweep::DifferentiateSweepsPassOptions options = {
       entry, llvm::to_vector(arguments), withResults, llvm::to_vector(results)};
   if (llvm::Error error =
           diagnose([&] { return getGradientType(getEntry(), options); }))
@@ -136,7 +140,7 @@ std::unique_ptr<Signature> Program::getSignature(ModuleOp copy) {
   // Only a caller that has chosen the results knows of this role.
   if (copy && gradient && !gradient->seededResults.empty())
     for (BlockArgument argument : function.getArguments())
-      if (!areElementsRead(argument))
+      if (!sweep::areElementsRead(argument))
         signature->markShapeOnly(argument.getArgNumber());
   return signature;
 }

@@ -37,7 +37,7 @@ public:
   std::unique_ptr<Signature> getSignature(ModuleOp copy = nullptr);
 
   /// Returns a copy of the module, specialised on the feature extents of
-  /// `examples` unless that is null, or with them only noted.
+  /// `examples` unless that is null, or with them only recorded.
   llvm::Expected<OwningOpRef<ModuleOp>> specialize(const EwTensor *examples,
                                                    bool fixesFeatures);
 
@@ -53,7 +53,7 @@ private:
   MLIRContext context;
   OwningOpRef<ModuleOp> module;
   std::string entry;
-  std::optional<DifferentiateSweepsPassOptions> gradient;
+  std::optional<sweep::DifferentiateSweepsPassOptions> gradient;
 };
 
 } // namespace mlir::ew

@@ -2,32 +2,34 @@
 
 #include "Subprocess.h"
 
+#include "mlir/Support/LLVM.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Program.h"
 
-using namespace llvm;
+using namespace mlir;
 
-Error mlir::ew::writeFile(StringRef path, StringRef bytes) {
+llvm::Error ew::writeFile(StringRef path, StringRef bytes) {
   return writeToOutput(path, [&](raw_ostream &stream) {
     stream << bytes;
-    return Error::success();
+    return llvm::Error::success();
   });
 }
 
-Expected<std::unique_ptr<MemoryBuffer>>
-mlir::ew::runTool(StringRef tool, ArrayRef<StringRef> inputs,
-                  ArrayRef<StringRef> flags) {
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+ew::runTool(StringRef tool, ArrayRef<StringRef> inputs,
+            ArrayRef<StringRef> flags) {
   SmallString<0> folder;
-  if (std::error_code code = sys::fs::createUniqueDirectory("edgewise", folder))
-    return createStringError("cannot make a temporary folder: " +
-                             code.message());
-  scope_exit cleanUp(
-      [&] { std::ignore = sys::fs::remove_directories(folder); });
+  if (std::error_code code =
+          llvm::sys::fs::createUniqueDirectory("edgewise", folder))
+    return llvm::createStringError("cannot make a temporary folder: " +
+                                   code.message());
+  llvm::scope_exit cleanUp(
+      [&] { std::ignore = llvm::sys::fs::remove_directories(folder); });
 
   SmallVector<std::string> paths;
   for (auto [index, input] : enumerate(inputs))
-    if (Error error = writeFile(
+    if (llvm::Error error = writeFile(
             paths.emplace_back((folder + "/input" + Twine(index)).str()),
             input))
       return error;
@@ -39,14 +41,15 @@ mlir::ew::runTool(StringRef tool, ArrayRef<StringRef> inputs,
   append_range(arguments, flags);
 
   std::string problem;
-  int status =
-      sys::ExecuteAndWait(tool, arguments, std::nullopt, {"", log, log},
-                          /*SecondsToWait=*/0, /*MemoryLimit=*/0, &problem);
+  int status = llvm::sys::ExecuteAndWait(
+      tool, arguments, std::nullopt, {"", log, log},
+      /*SecondsToWait=*/0, /*MemoryLimit=*/0, &problem);
   if (status < 0)
-    return createStringError(problem);
-  Expected<std::unique_ptr<MemoryBuffer>> result =
-      errorOrToExpected(MemoryBuffer::getFile(status == 0 ? output : log));
+    return llvm::createStringError(problem);
+  llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> result =
+      errorOrToExpected(
+          llvm::MemoryBuffer::getFile(status == 0 ? output : log));
   if (result && status != 0)
-    return createStringError((*result)->getBuffer().rtrim());
+    return llvm::createStringError((*result)->getBuffer().rtrim());
   return result;
 }

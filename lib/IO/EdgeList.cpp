@@ -1,6 +1,6 @@
 //===- EdgeList.cpp - A table with a row for each edge --------------------===//
 //
-// The table starts at the first line whose first cell is a number. The line
+// The table starts at the first line whose first field is a number. The line
 // above it is its header, and any before that are titles.
 //
 //===----------------------------------------------------------------------===//
@@ -34,12 +34,12 @@ struct Heading {
   std::string text;
   int64_t number = 0;
 
-  Cells split(char separator) const {
+  Fields split(char separator) const {
     // Between tabs, a name may hold spaces or be empty.
     bool hasTabs = separator == kBlanks && text.find('\t') != text.npos;
-    Cells cells;
-    splitCells(text, hasTabs ? '\t' : separator, cells);
-    return cells;
+    Fields fields;
+    splitFields(text, hasTabs ? '\t' : separator, fields);
+    return fields;
   }
 
   template <typename... Parts>
@@ -50,18 +50,18 @@ struct Heading {
 };
 } // namespace
 
-static bool isNumber(std::string_view cell) {
-  return parseFloat(cell).has_value();
+static bool isNumber(std::string_view field) {
+  return parseFloat(field).has_value();
 }
 
-static size_t findFilled(const Cells &cells) {
-  return std::ranges::find_if_not(cells, &std::string_view::empty) -
-         cells.begin();
+static size_t findFilled(const Fields &fields) {
+  return std::ranges::find_if_not(fields, &std::string_view::empty) -
+         fields.begin();
 }
 
 /// Finds a column such as `Source`, `source_id` or `FromNodeId`.
 static std::optional<size_t>
-findColumn(const Cells &header, std::span<const std::string_view> names) {
+findColumn(const Fields &header, std::span<const std::string_view> names) {
   for (size_t column = 0; column < header.size(); ++column) {
     std::string name = toLower(header[column]);
     std::erase_if(name,
@@ -76,8 +76,8 @@ findColumn(const Cells &header, std::span<const std::string_view> names) {
 }
 
 static Columns chooseColumns(const Heading &heading, char separator,
-                             const Cells &row) {
-  Cells header = heading.split(separator);
+                             const Fields &row) {
+  Fields header = heading.split(separator);
   std::optional<size_t> src = findColumn(header, kSourceNames);
   std::optional<size_t> dst = findColumn(header, kDestinationNames);
   std::optional<size_t> weight = findColumn(header, kWeightNames);
@@ -106,10 +106,10 @@ static Columns chooseColumns(const Heading &heading, char separator,
 }
 
 GraphFile io::readEdgeList(Lines &lines) {
-  Cells cells;
+  Fields fields;
   auto splitLine = [&] {
-    splitCells(lines.get(), findSeparator(lines.get()), cells);
-    return !cells.empty();
+    splitFields(lines.get(), findSeparator(lines.get()), fields);
+    return !fields.empty();
   };
   auto advance = [&] {
     while (lines.advance())
@@ -120,11 +120,11 @@ GraphFile io::readEdgeList(Lines &lines) {
 
   Heading heading;
   splitLine();
-  for (int numTitles = 0; !isNumber(cells[findFilled(cells)]); ++numTitles) {
+  for (int numTitles = 0; !isNumber(fields[findFilled(fields)]); ++numTitles) {
     heading = {std::string(lines.get()), lines.getNumber()};
     if (numTitles < kMaxTitles && advance())
       continue;
-    Cells header = heading.split(findSeparator(heading.text));
+    Fields header = heading.split(findSeparator(heading.text));
     if (numTitles < kMaxTitles && findColumn(header, kSourceNames) &&
         findColumn(header, kDestinationNames))
       return {};
@@ -132,8 +132,8 @@ GraphFile io::readEdgeList(Lines &lines) {
         " is not an edge, nor is any line above it; node ids must be integers");
   }
 
-  Columns columns = chooseColumns(heading, findSeparator(lines.get()), cells);
-  size_t numColumns = cells.size();
+  Columns columns = chooseColumns(heading, findSeparator(lines.get()), fields);
+  size_t numColumns = fields.size();
   size_t numNeeded =
       std::max({columns.src, columns.dst, columns.weight.value_or(0)}) + 1;
   if (numColumns < numNeeded)
@@ -145,17 +145,17 @@ GraphFile io::readEdgeList(Lines &lines) {
 
   GraphFile graph;
   do {
-    if (cells.size() != numColumns &&
-        (cells.size() < numNeeded || cells.size() > numNamed))
-      lines.fail(quote(lines.get()), " has ", cells.size(),
+    if (fields.size() != numColumns &&
+        (fields.size() < numNeeded || fields.size() > numNamed))
+      lines.fail(quote(lines.get()), " has ", fields.size(),
                  " columns, but the first edge has ", numColumns);
     int64_t src =
-        readInteger(lines, cells[columns.src], "the source", 0, INT64_MAX - 1);
-    int64_t dst = readInteger(lines, cells[columns.dst], "the destination", 0,
+        readInteger(lines, fields[columns.src], "the source", 0, INT64_MAX - 1);
+    int64_t dst = readInteger(lines, fields[columns.dst], "the destination", 0,
                               INT64_MAX - 1);
     graph.src.push_back(src);
     graph.dst.push_back(dst);
-    appendWeight(lines, columns.weight ? cells[*columns.weight] : "1", graph);
+    appendWeight(lines, columns.weight ? fields[*columns.weight] : "1", graph);
     graph.numSrc = graph.numDst = std::max({graph.numSrc, src + 1, dst + 1});
   } while (advance());
   return graph;

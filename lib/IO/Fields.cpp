@@ -1,4 +1,5 @@
-//===- Fields.cpp - The cells of a line, and the numbers in them ----------===//
+//===- Fields.cpp - The fields of a line, and the numbers in them
+//----------===//
 
 #include "Fields.h"
 
@@ -11,15 +12,15 @@ using namespace edgewise;
 using namespace edgewise::io;
 
 //===----------------------------------------------------------------------===//
-// Cells
+// Fields
 //===----------------------------------------------------------------------===//
 
 static bool isBlank(char c) { return c == ' ' || c == '\t'; }
 
-/// Returns the length of the first cell, in which quoted text may hold
+/// Returns the length of the first field, in which quoted text may hold
 /// anything.
 template <typename IsEnd>
-static size_t measureCell(std::string_view text, IsEnd isEnd) {
+static size_t measureField(std::string_view text, IsEnd isEnd) {
   size_t length = 0;
   for (bool isQuoted = false;
        length < text.size() && (isQuoted || !isEnd(text[length])); ++length)
@@ -35,41 +36,41 @@ static std::string_view trim(std::string_view text) {
   return text;
 }
 
-static bool startsComment(std::string_view cell) {
+static bool startsComment(std::string_view field) {
   // These are a spreadsheet's bad values.
-  if (cell.starts_with('#'))
+  if (field.starts_with('#'))
     return !std::ranges::count(
         std::array{"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!"},
-        cell);
-  return cell.starts_with('%');
+        field);
+  return field.starts_with('%');
 }
 
 char io::findSeparator(std::string_view line) {
   line = trim(line);
-  line = trim(line.substr(measureCell(
+  line = trim(line.substr(measureField(
       line, [](char c) { return isBlank(c) || c == ',' || c == ';'; })));
   return line.starts_with(',') || line.starts_with(';') ? line.front()
                                                         : kBlanks;
 }
 
-void io::splitCells(std::string_view line, char separator, Cells &cells) {
-  cells.clear();
+void io::splitFields(std::string_view line, char separator, Fields &fields) {
+  fields.clear();
   auto isEnd = [&](char c) {
     return separator == kBlanks ? isBlank(c) : c == separator;
   };
   while (!line.empty()) {
-    size_t length = measureCell(line, isEnd);
-    std::string_view cell = trim(line.substr(0, length));
+    size_t length = measureField(line, isEnd);
+    std::string_view field = trim(line.substr(0, length));
     line.remove_prefix(std::min(length + 1, line.size()));
-    if (cell.size() >= 2 && cell.starts_with('"') && cell.ends_with('"'))
-      cell = trim(cell.substr(1, cell.size() - 2));
-    if (startsComment(cell) && (cells.empty() || separator == kBlanks))
+    if (field.size() >= 2 && field.starts_with('"') && field.ends_with('"'))
+      field = trim(field.substr(1, field.size() - 2));
+    if (startsComment(field) && (fields.empty() || separator == kBlanks))
       break;
     if (length > 0 || separator != kBlanks)
-      cells.push_back(cell);
+      fields.push_back(field);
   }
-  while (!cells.empty() && cells.back().empty())
-    cells.pop_back();
+  while (!fields.empty() && fields.back().empty())
+    fields.pop_back();
 }
 
 std::string io::quote(std::string_view text) {
@@ -92,57 +93,57 @@ std::string io::toLower(std::string_view text) {
 //===----------------------------------------------------------------------===//
 
 template <typename T>
-static std::optional<T> parse(std::string_view cell) {
-  if (cell.starts_with('+') && !cell.starts_with("+-"))
-    cell.remove_prefix(1);
+static std::optional<T> parse(std::string_view field) {
+  if (field.starts_with('+') && !field.starts_with("+-"))
+    field.remove_prefix(1);
   T value = 0;
-  const char *end = cell.data() + cell.size();
-  auto [rest, error] = std::from_chars(cell.data(), end, value);
+  const char *end = field.data() + field.size();
+  auto [rest, error] = std::from_chars(field.data(), end, value);
   return error == std::errc() && rest == end ? std::optional(value)
                                              : std::nullopt;
 }
 
-static bool mayGroupThousands(std::string_view cell) {
-  size_t comma = cell.find(',');
-  if (comma == cell.npos || comma + 4 != cell.size())
+static bool mayGroupThousands(std::string_view field) {
+  size_t comma = field.find(',');
+  if (comma == field.npos || comma + 4 != field.size())
     return false;
-  int64_t whole = parse<int64_t>(cell.substr(0, comma)).value_or(0);
+  int64_t whole = parse<int64_t>(field.substr(0, comma)).value_or(0);
   return whole != 0 && whole > -1000 && whole < 1000;
 }
 
-std::optional<double> io::parseFloat(std::string_view cell) {
-  if (cell.find(',') == cell.npos)
-    return parse<double>(cell);
-  std::string pointed(cell);
+std::optional<double> io::parseFloat(std::string_view field) {
+  if (field.find(',') == field.npos)
+    return parse<double>(field);
+  std::string pointed(field);
   std::ranges::replace(pointed, ',', '.');
-  return mayGroupThousands(cell) ? std::nullopt : parse<double>(pointed);
+  return mayGroupThousands(field) ? std::nullopt : parse<double>(pointed);
 }
 
-int64_t io::readInteger(const Lines &lines, std::string_view cell,
+int64_t io::readInteger(const Lines &lines, std::string_view field,
                         const char *what, int64_t lowest, int64_t highest) {
-  std::optional<int64_t> value = parse<int64_t>(cell);
+  std::optional<int64_t> value = parse<int64_t>(field);
   if (!value)
-    if (std::optional<double> real = parseFloat(cell);
+    if (std::optional<double> real = parseFloat(field);
         real && std::trunc(*real) == *real && std::abs(*real) < 0x1p53)
       value = static_cast<int64_t>(*real);
   if (!value || *value < lowest || *value > highest)
-    lines.fail(what, " is ", quote(cell), ", but must be an integer from ",
+    lines.fail(what, " is ", quote(field), ", but must be an integer from ",
                lowest, " to ", highest);
   return *value;
 }
 
-void io::appendWeight(const Lines &lines, std::string_view cell,
+void io::appendWeight(const Lines &lines, std::string_view field,
                       GraphFile &graph) {
   if (auto *integers = std::get_if<std::vector<int64_t>>(&graph.weight)) {
     // The lowest could not be negated.
-    if (std::optional<int64_t> value = parse<int64_t>(cell); value > INT64_MIN)
+    if (std::optional<int64_t> value = parse<int64_t>(field); value > INT64_MIN)
       return integers->push_back(*value);
     graph.weight = std::vector<double>(integers->begin(), integers->end());
   }
-  std::optional<double> value = parseFloat(cell);
+  std::optional<double> value = parseFloat(field);
   if (!value)
-    lines.fail("the weight is ", quote(cell),
-               mayGroupThousands(cell)
+    lines.fail("the weight is ", quote(field),
+               mayGroupThousands(field)
                    ? ", whose comma may be decimal or group thousands; use a "
                      "decimal point and no grouping"
                    : ", but must be a number that float64 can hold");

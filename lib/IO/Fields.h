@@ -1,4 +1,5 @@
-//===- Fields.h - The cells of a line, and the numbers in them --*- C++ -*-===//
+//===- Fields.h - The fields of a line, and the numbers in them --*- C++
+//-*-===//
 
 #ifndef EDGEWISE_LIB_IO_FIELDS_H
 #define EDGEWISE_LIB_IO_FIELDS_H
@@ -11,17 +12,17 @@
 
 namespace edgewise::io {
 
-using Cells = std::vector<std::string_view>;
+using Fields = std::vector<std::string_view>;
 
 /// Stands for any run of spaces and tabs.
 constexpr char kBlanks = ' ';
 
-/// Returns what follows the first cell: a comma, a semicolon or `kBlanks`.
+/// Returns what follows the first field: a comma, a semicolon or `kBlanks`.
 char findSeparator(std::string_view line);
 
-/// Leaves out quotes, the blanks around each cell, empty cells at the end, and
-/// a comment, which starts with `#` or `%`.
-void splitCells(std::string_view line, char separator, Cells &cells);
+/// Leaves out quotes, the blanks around each field, empty fields at the end,
+/// and a comment, which starts with `#` or `%`.
+void splitFields(std::string_view line, char separator, Fields &fields);
 
 /// Returns `text` for a message: in quotes, short and printable.
 std::string quote(std::string_view text);
@@ -29,14 +30,14 @@ std::string quote(std::string_view text);
 std::string toLower(std::string_view text);
 
 /// Takes a decimal comma too, unless it could be grouping thousands.
-std::optional<double> parseFloat(std::string_view cell);
+std::optional<double> parseFloat(std::string_view field);
 
-/// Fails, naming `what`, unless `cell` is an integer in the closed range. It
+/// Fails, naming `what`, unless `field` is an integer in the closed range. It
 /// may be written as a float, as `numpy.savetxt` does.
-int64_t readInteger(const Lines &lines, std::string_view cell, const char *what,
-                    int64_t lowest, int64_t highest);
+int64_t readInteger(const Lines &lines, std::string_view field,
+                    const char *what, int64_t lowest, int64_t highest);
 
-void appendWeight(const Lines &lines, std::string_view cell, GraphFile &graph);
+void appendWeight(const Lines &lines, std::string_view field, GraphFile &graph);
 
 } // namespace edgewise::io
 

@@ -15,7 +15,8 @@ using namespace edgewise;
 using namespace edgewise::io;
 namespace fs = std::filesystem;
 
-/// Splits `path:key`. Either may hold colons too, so the file system decides.
+/// Splits `path:key`. Either may hold colons too, so the file system
+/// decides.
 static std::pair<std::string, std::optional<std::string>>
 splitKey(const std::string &text) {
   std::error_code ignored;

@@ -32,10 +32,10 @@ bool io::isMatrixMarketBanner(std::string_view line) {
 }
 
 static Banner readBanner(const Lines &lines) {
-  Cells words;
-  splitCells(dropPercentSigns(lines.get()), kBlanks, words);
+  Fields words;
+  splitFields(dropPercentSigns(lines.get()), kBlanks, words);
   words.resize(5);
-  auto choose = [&](size_t position, const char *what, const Cells &choices) {
+  auto choose = [&](size_t position, const char *what, const Fields &choices) {
     std::string word = toLower(words[position]);
     if (std::ranges::count(choices, word))
       return word;
@@ -55,32 +55,32 @@ static Banner readBanner(const Lines &lines) {
                                                         : -1};
 }
 
-/// Moves to the next line that has cells, of which there must be `count`.
-static bool readCells(Lines &lines, size_t count, const char *what,
-                      Cells &cells) {
-  for (cells.clear(); cells.empty();) {
+/// Moves to the next line that has fields, of which there must be `count`.
+static bool readFields(Lines &lines, size_t count, const char *what,
+                       Fields &fields) {
+  for (fields.clear(); fields.empty();) {
     if (!lines.advance())
       return false;
-    splitCells(lines.get(), findSeparator(lines.get()), cells);
+    splitFields(lines.get(), findSeparator(lines.get()), fields);
   }
-  if (cells.size() != count)
-    lines.fail(quote(lines.get()), " has ", cells.size(),
+  if (fields.size() != count)
+    lines.fail(quote(lines.get()), " has ", fields.size(),
                " values, but must have ", count, ": ", what);
   return true;
 }
 
 GraphFile io::readMatrixMarket(Lines &lines) {
   Banner banner = readBanner(lines);
-  Cells cells;
-  if (!readCells(lines, 3, "the numbers of rows, columns and entries", cells))
+  Fields fields;
+  if (!readFields(lines, 3, "the numbers of rows, columns and entries", fields))
     lines.fail("the file ends before the matrix's size");
   GraphFile graph;
   graph.numDst =
-      readInteger(lines, cells[0], "the number of rows", 0, INT64_MAX);
+      readInteger(lines, fields[0], "the number of rows", 0, INT64_MAX);
   graph.numSrc =
-      readInteger(lines, cells[1], "the number of columns", 0, INT64_MAX);
+      readInteger(lines, fields[1], "the number of columns", 0, INT64_MAX);
   int64_t numEntries =
-      readInteger(lines, cells[2], "the number of entries", 0, INT64_MAX);
+      readInteger(lines, fields[2], "the number of entries", 0, INT64_MAX);
   if (banner.mirror && graph.numSrc != graph.numDst)
     lines.fail("the matrix is ", graph.numDst, " by ", graph.numSrc,
                ", but one with a symmetry must be square");
@@ -88,16 +88,16 @@ GraphFile io::readMatrixMarket(Lines &lines) {
   int64_t numRead = 0;
   const char *layout =
       banner.hasValues ? "a row, a column and a value" : "a row and a column";
-  for (; readCells(lines, 2 + banner.hasValues, layout, cells); ++numRead) {
+  for (; readFields(lines, 2 + banner.hasValues, layout, fields); ++numRead) {
     if (numRead == numEntries)
       lines.fail("there are more than the ", numEntries,
                  " entries that the file announces");
-    int64_t dst = readInteger(lines, cells[0], "the row", 1, graph.numDst) - 1;
+    int64_t dst = readInteger(lines, fields[0], "the row", 1, graph.numDst) - 1;
     int64_t src =
-        readInteger(lines, cells[1], "the column", 1, graph.numSrc) - 1;
+        readInteger(lines, fields[1], "the column", 1, graph.numSrc) - 1;
     graph.src.push_back(src);
     graph.dst.push_back(dst);
-    std::string_view value = banner.hasValues ? cells[2] : "1";
+    std::string_view value = banner.hasValues ? fields[2] : "1";
     appendWeight(lines, value, graph);
 
     if (banner.mirror < 0 && src == dst && parseFloat(value) != 0)

@@ -20,6 +20,8 @@
 
 using namespace mlir;
 using namespace mlir::ew;
+using namespace mlir::ewrt;
+using namespace mlir::sweep;
 
 ArrayRef<StringLiteral> ew::getStageNames() {
   static constexpr StringLiteral kNames[] = {
@@ -65,7 +67,7 @@ static void buildSweepsStage(OpPassManager &pm, const PipelineConfig &config) {
 
 static void buildFusedStage(OpPassManager &pm, const PipelineConfig &config) {
   pm.addNestedPass<func::FuncOp>(
-      createFuseSweepsPass({/*keepApart=*/!config.fuse}));
+      createFuseSweepsPass({/*keepApart=*/!config.fuse, config.explains}));
   addCleanUp(pm);
 }
 

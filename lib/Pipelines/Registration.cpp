@@ -67,8 +67,8 @@ void ew::registerPasses() {
   registerCodegenPasses();
   registerPlacementPasses();
   registerEWPasses();
-  registerEWRTPasses();
-  registerSweepPasses();
+  ewrt::registerEWRTPasses();
+  sweep::registerSweepPasses();
 
   mlir::registerTransformsPasses();
   bufferization::registerBufferizationPasses();

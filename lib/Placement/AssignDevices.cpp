@@ -1,9 +1,22 @@
 //===- AssignDevices.cpp - Picking the place of each kernel ---------------===//
 //
-// A kernel is a node whose label is its place. A tensor is a net of its
-// producer and its readers, so it is transferred once to each other place that
-// reads it. A graph is a net of the sweeps that group it. `Labeling` minimises
-// the sum.
+// 1. A kernel that is pinned keeps its place. If the user has named a device,
+//    all others take that.
+// 2. Otherwise each kernel becomes a node of an assignment problem, and
+//    `CostModel.h` gives its time at each place.
+// 3. A tensor becomes a net of its producer and its readers, so that it is paid
+//    for once at each other place that reads it. A graph becomes a net of the
+//    sweeps that group it.
+// 4. `AssignmentSolver` minimises the sum, and each kernel records its place
+//    and the reason for it.
+//
+//   %y = sweep.generic %g ins(%x at source) ...
+//
+// becomes, on a large graph,
+//
+//   %y = sweep.generic %g ins(%x at source) ... {ew.place = "cuda:0"}
+//
+// `InsertTransforms.cpp` then adds the transfers.
 //
 //===----------------------------------------------------------------------===//
 
@@ -61,7 +74,7 @@ public:
   void solve();
 
 private:
-  unsigned getLabel(Place place) const {
+  unsigned getChoice(Place place) const {
     return llvm::find(places, place) - places.begin();
   }
   SmallVector<double> getCosts(function_ref<double(Place)> getTime) const;
@@ -69,12 +82,12 @@ private:
   void touch(Value value, unsigned node);
   void addKernel(Operation *op);
   void addControlFlow(Operation *op);
-  std::string explain(unsigned node, ArrayRef<unsigned> labels) const;
+  std::string explain(unsigned node, ArrayRef<unsigned> choices) const;
 
   ArrayRef<Place> places;
-  Sizes sizes;
+  SizeEstimates sizes;
   CostModel model;
-  Labeling labeling;
+  AssignmentSolver solver;
   /// One node for each place, for all that is fixed there.
   SmallVector<unsigned> fixed;
   llvm::MapVector<Value, SmallVector<unsigned>> tensors;
@@ -88,7 +101,7 @@ private:
 SmallVector<double>
 Problem::getCosts(function_ref<double(Place)> getTime) const {
   return llvm::map_to_vector(places, [&](Place place) {
-    return getTime(place) + kCostOfLaterPlace * getLabel(place);
+    return getTime(place) + kCostOfLaterPlace * getChoice(place);
   });
 }
 
@@ -106,9 +119,9 @@ void Problem::touch(Value value, unsigned node) {
 }
 
 void Problem::addKernel(Operation *op) {
-  unsigned node = fixed[getLabel(getAssignedPlace(op).value_or(kHost))];
+  unsigned node = fixed[getChoice(getAssignedPlace(op).value_or(kHost))];
   if (isKernel(op) && !getAssignedPlace(op)) {
-    node = labeling.addNode(
+    node = solver.addNode(
         getCosts([&](Place place) { return model.getKernelTime(op, place); }));
     undecided[op] = {node};
   }
@@ -125,14 +138,14 @@ void Problem::addKernel(Operation *op) {
   // A maximum's gradient finds the winner by computing each message again, so
   // all copies of an op must round alike, which two libraries do not.
   for (Operation &nested : *generic.getBody())
-    if (needsMathLibrary(&nested))
+    if (sweep::needsMathLibrary(&nested))
       inexactOps[nested.getLoc()].push_back(node);
 }
 
 void Problem::addControlFlow(Operation *op) {
   auto loop = dyn_cast<scf::ForOp>(op);
   for (OpResult result : op->getResults()) {
-    unsigned node = labeling.addNode(getCosts([](Place) { return 0; }));
+    unsigned node = solver.addNode(getCosts([](Place) { return 0; }));
     undecided[op].push_back(node);
     touch(result, node);
     for (Region &region : op->getRegions())
@@ -149,12 +162,12 @@ void Problem::addControlFlow(Operation *op) {
 Problem::Problem(func::FuncOp function, const Machine &machine,
                  ArrayRef<Place> places)
     : places(places), sizes(function), model(machine, sizes),
-      labeling(places.size()) {
-  for (unsigned label : llvm::seq(places.size()))
-    fixed.push_back(labeling.addFixedNode(label));
+      solver(places.size()) {
+  for (unsigned choice : llvm::seq(places.size()))
+    fixed.push_back(solver.addFixedNode(choice));
   auto touchDeclared = [&](ValueRange values, TypeRange types) {
     for (auto [value, type] : llvm::zip_equal(values, types))
-      touch(value, fixed[getLabel(getPlace(type))]);
+      touch(value, fixed[getChoice(getPlace(type))]);
   };
   FunctionType declared = getDeclaredType(function);
   touchDeclared(function.getArguments(), declared.getInputs());
@@ -169,33 +182,33 @@ Problem::Problem(func::FuncOp function, const Machine &machine,
 
   // Each tensor pays for the place where it is made too, which is a constant.
   for (auto &[tensor, members] : tensors)
-    labeling.addNet(members, SmallVector<double>(
-                                 places.size(), model.getTransferTime(tensor)));
+    solver.addNet(members, SmallVector<double>(places.size(),
+                                               model.getTransferTime(tensor)));
   for (auto &[graph, members] : groupings)
-    labeling.addNet(members, getCosts([&, &graph = graph](Place place) {
-                      return model.getGroupingTime(graph, place);
-                    }));
+    solver.addNet(members, getCosts([&, &graph = graph](Place place) {
+                    return model.getGroupingTime(graph, place);
+                  }));
   for (auto &[location, members] : inexactOps)
     if (!llvm::all_equal(members))
-      labeling.addNet(members,
-                      SmallVector<double>(places.size(), kCostOfDisagreement));
+      solver.addNet(members,
+                    SmallVector<double>(places.size(), kCostOfDisagreement));
 }
 
 /// Compares a kernel's place with the best one that it could move to alone.
-std::string Problem::explain(unsigned node, ArrayRef<unsigned> labels) const {
-  unsigned own = labels[node];
-  auto getTotal = [&](unsigned label) {
-    return labeling.getCost(node, label) +
-           labeling.getNetCost(labels, node, label);
+std::string Problem::explain(unsigned node, ArrayRef<unsigned> choices) const {
+  unsigned own = choices[node];
+  auto getTotal = [&](unsigned choice) {
+    return solver.getCost(node, choice) +
+           solver.getNetCost(choices, node, choice);
   };
   unsigned other = own == 0;
-  for (unsigned label : llvm::seq(places.size()))
-    if (label != own && getTotal(label) < getTotal(other))
-      other = label;
-  double extra = labeling.getNetCost(labels, node, other) -
-                 labeling.getNetCost(labels, node, own);
-  std::string text = formatTime(labeling.getCost(node, own)) + " here; " +
-                     formatTime(labeling.getCost(node, other)) + " on " +
+  for (unsigned choice : llvm::seq(places.size()))
+    if (choice != own && getTotal(choice) < getTotal(other))
+      other = choice;
+  double extra = solver.getNetCost(choices, node, other) -
+                 solver.getNetCost(choices, node, own);
+  std::string text = formatTime(solver.getCost(node, own)) + " here; " +
+                     formatTime(solver.getCost(node, other)) + " on " +
                      formatPlace(places[other]);
   if (extra > kCostOfDisagreement / 2)
     return text + ", where a value that it recomputes would round otherwise";
@@ -204,10 +217,10 @@ std::string Problem::explain(unsigned node, ArrayRef<unsigned> labels) const {
 }
 
 void Problem::solve() {
-  std::vector<unsigned> labels = labeling.solve();
+  std::vector<unsigned> choices = solver.solve();
   for (auto &[op, nodes] : undecided) {
     if (isKernel(op)) {
-      assign(op, places[labels[nodes[0]]], explain(nodes[0], labels));
+      assign(op, places[choices[nodes[0]]], explain(nodes[0], choices));
       continue;
     }
     Builder builder(op);
@@ -215,7 +228,7 @@ void Problem::solve() {
         EWDialect::kPlaceAttrName,
         builder.getArrayAttr(
             llvm::map_to_vector(nodes, [&](unsigned node) -> Attribute {
-              return builder.getStringAttr(formatPlace(places[labels[node]]));
+              return builder.getStringAttr(formatPlace(places[choices[node]]));
             })));
   }
 }

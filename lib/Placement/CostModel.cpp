@@ -40,7 +40,7 @@ constexpr double kTransferLatency = 10'000, kTransferRate = 16;
 /// Keeps sums finite, whatever sizes a program claims.
 constexpr double kForever = 1e30;
 
-double ew::countOperations(GenericOp op, const Sizes &sizes) {
+double ew::countOperations(GenericOp op, const SizeEstimates &sizes) {
   Work work =
       countWork(op, llvm::map_to_vector(op.getExtents(), [&](Value extent) {
                   return sizes.get(extent);
@@ -56,7 +56,7 @@ double ew::countOperations(GenericOp op, const Sizes &sizes) {
          work.perRow * numRows;
 }
 
-static Load measure(GenericOp op, const Sizes &sizes) {
+static Load measure(GenericOp op, const SizeEstimates &sizes) {
   double numEdges = op.getGraph() ? sizes.getNumEdges(op.getGraph()) : 0;
   Load load = {countOperations(op, sizes), numEdges * sizeof(uint32_t),
                numEdges * sizeof(uint32_t)};
@@ -72,7 +72,7 @@ static Load measure(GenericOp op, const Sizes &sizes) {
   return load;
 }
 
-static Load measure(Operation *op, const Sizes &sizes) {
+static Load measure(Operation *op, const SizeEstimates &sizes) {
   if (auto generic = dyn_cast<GenericOp>(op))
     return measure(generic, sizes);
   double bytes = 0;

@@ -14,11 +14,11 @@
 namespace mlir::ew {
 
 /// Returns the scalar operations of one run of `op`.
-double countOperations(sweep::GenericOp op, const Sizes &sizes);
+double countOperations(sweep::GenericOp op, const SizeEstimates &sizes);
 
 class CostModel {
 public:
-  CostModel(const Machine &machine, const Sizes &sizes)
+  CostModel(const Machine &machine, const SizeEstimates &sizes)
       : machine(machine), sizes(sizes) {}
 
   // Each is for a whole call: a loop's iterations count, and static work counts
@@ -33,7 +33,7 @@ private:
   double getFrequency(Value value) const;
 
   const Machine &machine;
-  const Sizes &sizes;
+  const SizeEstimates &sizes;
 };
 
 } // namespace mlir::ew

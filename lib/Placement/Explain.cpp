@@ -8,6 +8,7 @@
 #include "edgewise/Dialect/EW/Utils/Provenance.h"
 #include "edgewise/Dialect/Sweep/Analysis/StaticValues.h"
 #include "edgewise/Dialect/Sweep/IR/Sweep.h"
+#include "edgewise/Dialect/Sweep/Utils/Shapes.h"
 #include "edgewise/Placement/KernelKeys.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -20,12 +21,12 @@ static std::string formatCount(double count) {
   return llvm::formatv("{0:N}", static_cast<uint64_t>(std::min(count, 0x1p63)));
 }
 
-static std::string formatBytes(const Sizes &sizes, Value tensor) {
+static std::string formatBytes(const SizeEstimates &sizes, Value tensor) {
   return sizes.isKnown(tensor) ? formatCount(sizes.getBytes(tensor)) : "?";
 }
 
 /// Returns the scalar operations of one run of the kernel `op`.
-static std::string formatOperations(const Sizes &sizes, Operation *op) {
+static std::string formatOperations(const SizeEstimates &sizes, Operation *op) {
   if (!isa<sweep::GenericOp, sweep::MatmulOp>(op))
     return "0";
   for (Value operand : op->getOperands())
@@ -52,7 +53,7 @@ static std::string formatKey(Operation *op, std::optional<Layout> layout) {
 }
 
 static StringRef getRepetition(Operation *op) {
-  if (op->getNumResults() && isStatic(op->getResult(0)))
+  if (op->getNumResults() && sweep::isStatic(op->getResult(0)))
     return "; static, so done once";
   return op->getParentOfType<scf::ForOp>() ? "; in a loop" : "";
 }
@@ -69,12 +70,17 @@ private:
   /// Returns the steps that `value` comes from.
   SetVector<size_t> findSources(Value value) const;
   void connect(ValueRange operands, size_t reader);
-  void addKernel(Operation *op, const Sizes &sizes);
-  void addTransfer(TransferOp op, const Sizes &sizes);
+  void addKernel(Operation *op, const SizeEstimates &sizes);
+  void addTemporaries(Operation *op, size_t kernel, const SizeEstimates &sizes);
+  void addTransfer(TransferOp op, const SizeEstimates &sizes);
 
   Explanation &explanation;
   int numKernels = 0, numTransforms = 0;
   DenseMap<Value, size_t> producers;
+  /// The place of each kernel's result among the explanation's temporaries.
+  DenseMap<Value, size_t> temporaries;
+  /// The kernel of each `FusionRecord` of the current function.
+  DenseMap<int64_t, size_t> kernelOfRecord;
   /// For the origin of each cast and relayout.
   DenseMap<Location, std::string> bytes;
   DenseMap<Location, size_t> fusedSteps;
@@ -84,7 +90,7 @@ private:
 Collector::Collector(Explanation &explanation, ModuleOp sweeps)
     : explanation(explanation) {
   for (auto function : sweeps.getOps<func::FuncOp>()) {
-    Sizes sizes(function);
+    SizeEstimates sizes(function);
     function.walk([&](sweep::GenericOp op) {
       for (const Origin &origin : getOrigins(op.getLoc()))
         bytes.try_emplace(origin.loc, formatBytes(sizes, op.getResult(0)));
@@ -132,7 +138,50 @@ void Collector::connect(ValueRange operands, size_t reader) {
     explanation.flows.emplace_back(source, reader);
 }
 
-void Collector::addKernel(Operation *op, const Sizes &sizes) {
+/// Returns the tensor whose memory `value` is, or is a copy of.
+static Value findStorage(Value value) {
+  while (Operation *op = value.getDefiningOp()) {
+    if (!sweep::isView(op) && !isa<TransferOp>(op))
+      break;
+    value = op->getOperand(0);
+  }
+  return value;
+}
+
+void Collector::addTemporaries(Operation *op, size_t kernel,
+                               const SizeEstimates &sizes) {
+  for (Value operand : op->getOperands())
+    if (auto known = temporaries.find(findStorage(operand));
+        known != temporaries.end())
+      explanation.temporaries[known->second].readers.insert(kernel);
+
+  std::optional<FusionRecord> record =
+      isa<sweep::GenericOp, sweep::MatmulOp>(op) ? getFusionRecord(op->getLoc())
+                                                 : std::nullopt;
+  for (OpResult result : op->getResults()) {
+    if (!isa<TensorType>(result.getType()))
+      continue;
+    unsigned number = result.getResultNumber();
+    std::string reason = isa<OffsetSizeAndStrideOpInterface>(op)
+                             ? "a slice or a concatenation is a copy"
+                             : "a library or the runtime computes it";
+    if (isa<sweep::GenericOp>(op) && record &&
+        number < record->whyStored.size())
+      reason = record->whyStored[number];
+    temporaries[result] = explanation.temporaries.size();
+    explanation.temporaries.push_back(
+        {kernel, formatBytes(sizes, result), reason});
+  }
+
+  if (!record)
+    return;
+  kernelOfRecord[record->number] = kernel;
+  if (record->sibling && kernelOfRecord.contains(*record->sibling))
+    explanation.siblings.push_back(
+        {kernelOfRecord[*record->sibling], kernel, record->whyApart});
+}
+
+void Collector::addKernel(Operation *op, const SizeEstimates &sizes) {
   SmallVector<Origin> origins = getOrigins(op->getLoc());
   SetVector<StringRef> names;
   std::optional<Layout> layout;
@@ -155,6 +204,7 @@ void Collector::addKernel(Operation *op, const Sizes &sizes) {
   connect(op->getOperands(), kernel);
   for (Value result : op->getResults())
     producers[result] = kernel;
+  addTemporaries(op, kernel, sizes);
 
   for (const Origin &origin : llvm::reverse(origins)) {
     if (origin.change.empty())
@@ -167,12 +217,13 @@ void Collector::addKernel(Operation *op, const Sizes &sizes) {
                .detail = bytes.lookup(origin.loc),
                .reason = origin.reason.empty() ? "written in the program"
                                                : origin.reason.str()});
-    std::string &host = explanation.steps[known->second].host;
-    host += (host.empty() ? "" : ", ") + explanation.steps[kernel].name;
+    std::string &fusedInto = explanation.steps[known->second].fusedInto;
+    fusedInto +=
+        (fusedInto.empty() ? "" : ", ") + explanation.steps[kernel].name;
   }
 }
 
-void Collector::addTransfer(TransferOp op, const Sizes &sizes) {
+void Collector::addTransfer(TransferOp op, const SizeEstimates &sizes) {
   std::string to = formatPlace(getPlace(op.getType()));
   size_t transfer = add(
       {.kind = Step::Kind::Transform,
@@ -198,7 +249,8 @@ void Collector::visit(func::FuncOp function) {
       producers[argument] =
           addValue("argument", argument.getArgNumber(), argument.getType());
 
-  Sizes sizes(function);
+  kernelOfRecord.clear();
+  SizeEstimates sizes(function);
   function.walk([&](Operation *op) {
     if (auto transfer = dyn_cast<TransferOp>(op))
       addTransfer(transfer, sizes);
@@ -215,6 +267,8 @@ Explanation::Explanation(ModuleOp sweeps, ModuleOp placed) {
   Collector collector(*this, sweeps);
   for (auto function : placed.getOps<func::FuncOp>())
     collector.visit(function);
+  std::erase_if(temporaries,
+                [](const Temporary &own) { return own.readers.empty(); });
 
   // A transfer's reason is the steps at its two ends.
   std::vector<SmallVector<StringRef>> sources(steps.size()), readers(sources);
@@ -226,7 +280,7 @@ Explanation::Explanation(ModuleOp sweeps, ModuleOp placed) {
     return names.empty() ? "a value" : llvm::join(names, ", ");
   };
   for (auto [step, from, to] : llvm::zip_equal(steps, sources, readers))
-    if (step.kind == Step::Kind::Transform && step.host.empty())
+    if (step.kind == Step::Kind::Transform && step.fusedInto.empty())
       step.reason = list(from) + " is needed" +
                     (to.empty() ? " there" : " by " + list(to)) + step.reason;
 }

@@ -75,27 +75,27 @@ const KernelTraits &ew::getTraits(Operation *op) {
       kTable, [&](const KernelTraits &row) { return row.matches(op); });
 }
 
-static std::optional<Place> findPlaceLabel(TypeRange types) {
+static std::optional<Place> findPlaceEncoding(TypeRange types) {
   for (Type type : types)
-    if (std::optional<Place> place = getPlaceLabel(type))
+    if (std::optional<Place> place = getEncodedPlace(type))
       return place;
   return std::nullopt;
 }
 
 std::optional<Place> ew::getPinnedPlace(Operation *op) {
-  if (std::optional<Place> place = findPlaceLabel(op->getResultTypes()))
+  if (std::optional<Place> place = findPlaceEncoding(op->getResultTypes()))
     return place;
   if (std::optional<Place> place = getAssignedPlace(op))
     return place;
   for (Value operand : op->getOperands())
     if (operand.getDefiningOp<TransformOpInterface>() &&
-        getPlaceLabel(operand.getType()))
-      return getPlaceLabel(operand.getType());
+        getEncodedPlace(operand.getType()))
+      return getEncodedPlace(operand.getType());
   auto function = op->getParentOfType<func::FuncOp>();
   if (!function || function.isPublic())
     return std::nullopt;
-  std::optional<Place> place = findPlaceLabel(function.getResultTypes());
-  return place ? place : findPlaceLabel(function.getArgumentTypes());
+  std::optional<Place> place = findPlaceEncoding(function.getResultTypes());
+  return place ? place : findPlaceEncoding(function.getArgumentTypes());
 }
 
 KernelKey ew::getKey(Operation *op) {
@@ -106,7 +106,7 @@ KernelKey ew::getKey(Operation *op) {
   if (traits.site == Site::Anywhere)
     key.place = getPinnedPlace(op).value_or(kHost);
   else if (traits.site == Site::WithOperand)
-    key.place = findPlaceLabel(op->getResultTypes())
+    key.place = findPlaceEncoding(op->getResultTypes())
                     .value_or(getPlace(op->getOperand(0).getType()));
   return key;
 }

@@ -8,7 +8,7 @@
 using namespace mlir;
 using namespace mlir::ew;
 using Step = Explanation::Step;
-using Row = SmallVector<StringRef>;
+using Row = SmallVector<std::string>;
 
 static void printRows(raw_ostream &stream, ArrayRef<Row> rows) {
   SmallVector<size_t> widths(rows.front().size());
@@ -35,7 +35,7 @@ void Explanation::printTable(raw_ostream &stream) const {
                          step.operations, step.reason});
     else if (step.kind == Step::Kind::Transform)
       transforms.push_back({step.name, step.what, step.detail,
-                            step.host.empty() ? StringRef("-") : step.host,
+                            step.fusedInto.empty() ? "-" : step.fusedInto,
                             step.reason});
   }
   printRows(stream, kernels);
@@ -44,6 +44,20 @@ void Explanation::printTable(raw_ostream &stream) const {
     printRows(stream, transforms);
   else
     stream << "No transforms.\n";
+
+  SmallVector<Row> stored = {{"stored by", "bytes", "read by", "why"}};
+  for (const Temporary &temporary : temporaries) {
+    auto readers = llvm::map_range(
+        temporary.readers, [&](size_t reader) { return steps[reader].name; });
+    stored.push_back({steps[temporary.kernel].name, temporary.bytes,
+                      llvm::join(readers, ", "), temporary.reason});
+  }
+  SmallVector<Row> apart = {{"same edges", "why apart"}};
+  for (const auto &[first, second, reason] : siblings)
+    apart.push_back({steps[first].name + ", " + steps[second].name, reason});
+  for (ArrayRef<Row> rows : {ArrayRef(stored), ArrayRef(apart)})
+    if (rows.size() > 1)
+      printRows(stream << '\n', rows);
 }
 
 static void printNode(raw_ostream &stream, size_t number, const Step &step) {
@@ -65,7 +79,7 @@ void Explanation::printGraph(raw_ostream &stream) const {
   // A fused transform shows among its kernel's ops.
   llvm::MapVector<StringRef, SmallVector<size_t>> clusters;
   for (auto [number, step] : llvm::enumerate(steps))
-    if (step.host.empty())
+    if (step.fusedInto.empty())
       clusters[step.place].push_back(number);
 
   stream << "digraph {\n";

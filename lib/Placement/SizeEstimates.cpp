@@ -16,7 +16,7 @@ constexpr int64_t kGuessedRows = 100'000;
 constexpr int64_t kGuessedFeatures = 64;
 constexpr int64_t kGuessedIterations = 10;
 
-Sizes::Sizes(Operation *function) {
+SizeEstimates::SizeEstimates(Operation *function) {
   for (BlockArgument argument : function->getRegion(0).getArguments())
     addArgument(argument);
   function->walk([&](Operation *op) {
@@ -38,7 +38,7 @@ Sizes::Sizes(Operation *function) {
         shapes[argument] = getShape(view);
 }
 
-void Sizes::addArgument(BlockArgument argument) {
+void SizeEstimates::addArgument(BlockArgument argument) {
   DenseI64ArrayAttr example = getExample(argument);
   auto tensor = dyn_cast<RankedTensorType>(argument.getType());
   if (!example || example.size() != (tensor ? tensor.getRank() : 1))
@@ -49,7 +49,7 @@ void Sizes::addArgument(BlockArgument argument) {
     integers[argument] = IntegerAttr::get(argument.getType(), example[0]);
 }
 
-void Sizes::addInteger(OpResult result) {
+void SizeEstimates::addInteger(OpResult result) {
   Operation *op = result.getOwner();
   Attribute value;
   if (auto dim = dyn_cast<tensor::DimOp>(op); dim && dim.getConstantIndex()) {
@@ -79,7 +79,7 @@ void Sizes::addInteger(OpResult result) {
     integers[result] = value;
 }
 
-Sizes::Shape Sizes::inferShape(OpResult result) const {
+SizeEstimates::Shape SizeEstimates::inferShape(OpResult result) const {
   auto findAll = [&](auto extents) {
     return llvm::map_to_vector(
         extents, [&](OpFoldResult extent) { return find(extent); });
@@ -109,13 +109,13 @@ Sizes::Shape Sizes::inferShape(OpResult result) const {
       .Default([&](Operation *) { return getShape(result); });
 }
 
-Sizes::Extent Sizes::find(OpFoldResult integer) const {
+SizeEstimates::Extent SizeEstimates::find(OpFoldResult integer) const {
   auto value = dyn_cast<Value>(integer);
   Attribute known = value ? integers.lookup(value) : cast<Attribute>(integer);
   return known ? getConstantIntValue(known) : std::nullopt;
 }
 
-Sizes::Shape Sizes::getShape(Value tensor) const {
+SizeEstimates::Shape SizeEstimates::getShape(Value tensor) const {
   if (auto known = shapes.find(tensor); known != shapes.end())
     return known->second;
   if (auto argument = dyn_cast<BlockArgument>(tensor))
@@ -133,29 +133,29 @@ static int64_t guess(Value integer) {
   return dim && dim.getConstantIndex() != 0 ? kGuessedFeatures : kGuessedRows;
 }
 
-double Sizes::get(Value integer) const {
+double SizeEstimates::get(Value integer) const {
   return static_cast<double>(
       std::max<int64_t>(find(integer).value_or(guess(integer)), 0));
 }
 
-double Sizes::getExtent(Value tensor, int64_t axis) const {
+double SizeEstimates::getExtent(Value tensor, int64_t axis) const {
   return static_cast<double>(std::max<int64_t>(
       getShape(tensor)[axis].value_or(axis ? kGuessedFeatures : kGuessedRows),
       0));
 }
 
-double Sizes::getBytes(Value tensor) const {
+double SizeEstimates::getBytes(Value tensor) const {
   auto bytes = static_cast<double>(getElementBytes(tensor.getType()));
   for (int64_t axis : llvm::seq(cast<ShapedType>(tensor.getType()).getRank()))
     bytes *= getExtent(tensor, axis);
   return bytes;
 }
 
-bool Sizes::isKnown(Value tensor) const {
+bool SizeEstimates::isKnown(Value tensor) const {
   return !llvm::is_contained(getShape(tensor), std::nullopt);
 }
 
-double Sizes::getNumEdges(Value graph) const {
+double SizeEstimates::getNumEdges(Value graph) const {
   auto op = graph.getDefiningOp<sweep::GraphOp>();
   if (!op)
     return kGuessedRows;
@@ -163,7 +163,7 @@ double Sizes::getNumEdges(Value graph) const {
   return op.getNumEdges() ? get(first) : getExtent(first, 0);
 }
 
-double Sizes::getFrequency(Block *block) const {
+double SizeEstimates::getFrequency(Block *block) const {
   double frequency = 1;
   for (Operation *op = block->getParentOp(); op; op = op->getParentOp()) {
     auto loop = dyn_cast<scf::ForOp>(op);

@@ -8,10 +8,10 @@
 namespace mlir::ew {
 
 /// The extents of a function of sweeps, worked out from its types and from the
-/// examples that `--ew-specialize` has noted. Any other is a guess.
-class Sizes {
+/// examples that `--ew-specialize` has recorded. Any other is a guess.
+class SizeEstimates {
 public:
-  explicit Sizes(Operation *function);
+  explicit SizeEstimates(Operation *function);
 
   /// Returns the value of an integer, such as an extent.
   double get(Value integer) const;

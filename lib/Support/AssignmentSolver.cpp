@@ -1,7 +1,8 @@
-//===- AssignmentSolver.cpp - The cheapest label for each node ------------===//
+//===- AssignmentSolver.cpp - The cheapest choice for each node
+//------------===//
 //
-// Alpha-expansion: take a label, and let any set of nodes switch to it. The
-// best such set is a minimum cut. Repeat for each label until none helps.
+// Alpha-expansion: take a choice, and let any set of nodes switch to it. The
+// best such set is a minimum cut. Repeat for each choice until none helps.
 //
 //===----------------------------------------------------------------------===//
 
@@ -19,18 +20,19 @@ using namespace mlir::ew;
 
 constexpr double kNever = std::numeric_limits<double>::infinity();
 
-unsigned Labeling::addNode(ArrayRef<double> costs) {
+unsigned AssignmentSolver::addNode(ArrayRef<double> costs) {
   nodes.push_back({to_vector<4>(costs), {}});
   return nodes.size() - 1;
 }
 
-unsigned Labeling::addFixedNode(unsigned label) {
-  SmallVector<double> costs(numLabels, kNever);
-  costs[label] = 0;
+unsigned AssignmentSolver::addFixedNode(unsigned choice) {
+  SmallVector<double> costs(numChoices, kNever);
+  costs[choice] = 0;
   return addNode(costs);
 }
 
-void Labeling::addNet(ArrayRef<unsigned> members, ArrayRef<double> costs) {
+void AssignmentSolver::addNet(ArrayRef<unsigned> members,
+                              ArrayRef<double> costs) {
   for (unsigned member : members)
     if (auto &own = nodes[member].nets;
         own.empty() || own.back() != nets.size())
@@ -38,45 +40,46 @@ void Labeling::addNet(ArrayRef<unsigned> members, ArrayRef<double> costs) {
   nets.push_back({to_vector(members), to_vector<4>(costs)});
 }
 
-double Labeling::getCost(const Net &net,
-                         function_ref<unsigned(unsigned)> getLabel) const {
-  SmallBitVector occurs(numLabels);
+double
+AssignmentSolver::getCost(const Net &net,
+                          function_ref<unsigned(unsigned)> getChoice) const {
+  SmallBitVector occurs(numChoices);
   for (unsigned member : net.members)
-    occurs.set(getLabel(member));
+    occurs.set(getChoice(member));
   double cost = 0;
-  for (unsigned label : occurs.set_bits())
-    cost += net.costs[label];
+  for (unsigned choice : occurs.set_bits())
+    cost += net.costs[choice];
   return cost;
 }
 
-double Labeling::getNetCost(ArrayRef<unsigned> labels, unsigned node,
-                            unsigned label) const {
+double AssignmentSolver::getNetCost(ArrayRef<unsigned> choices, unsigned node,
+                                    unsigned choice) const {
   double cost = 0;
   for (unsigned net : nodes[node].nets)
     cost += getCost(nets[net], [&](unsigned member) {
-      return member == node ? label : labels[member];
+      return member == node ? choice : choices[member];
     });
   return cost;
 }
 
-double Labeling::getTotal(ArrayRef<unsigned> labels) const {
+double AssignmentSolver::getTotal(ArrayRef<unsigned> choices) const {
   double total = 0;
-  for (auto [node, label] : zip_equal(nodes, labels))
-    total += node.costs[label];
+  for (auto [node, choice] : zip_equal(nodes, choices))
+    total += node.costs[choice];
   for (const Net &net : nets)
-    total += getCost(net, [&](unsigned member) { return labels[member]; });
+    total += getCost(net, [&](unsigned member) { return choices[member]; });
   return total;
 }
 
-/// A node on the source's side of the cut keeps its label, and one on the
-/// sink's takes `label`.
-std::vector<unsigned> Labeling::expand(ArrayRef<unsigned> labels,
-                                       unsigned label) const {
+/// A node on the source's side of the cut keeps its choice, and one on the
+/// sink's takes `choice`.
+std::vector<unsigned> AssignmentSolver::expand(ArrayRef<unsigned> choices,
+                                               unsigned choice) const {
   FlowNetwork network;
   std::vector<unsigned> vertices;
-  for (auto [node, own] : zip_equal(nodes, labels)) {
+  for (auto [node, own] : zip_equal(nodes, choices)) {
     unsigned vertex = vertices.emplace_back(network.addVertex());
-    double growth = node.costs[label] - node.costs[own];
+    double growth = node.costs[choice] - node.costs[own];
     if (growth > 0)
       network.addArc(FlowNetwork::kSource, vertex, growth);
     else
@@ -84,54 +87,54 @@ std::vector<unsigned> Labeling::expand(ArrayRef<unsigned> labels,
   }
 
   for (const Net &net : nets) {
-    // A label is paid for if any member keeps it.
-    SmallVector<unsigned> keepers(numLabels, 0);
+    // A choice is paid for if any member keeps it.
+    SmallVector<unsigned> keepers(numChoices, 0);
     for (unsigned member : net.members) {
-      unsigned own = labels[member], &anyKeeps = keepers[own];
+      unsigned own = choices[member], &anyKeeps = keepers[own];
       if (!anyKeeps) {
         anyKeeps = network.addVertex();
         network.addArc(anyKeeps, FlowNetwork::kSink,
-                       own == label ? 0 : net.costs[own]);
+                       own == choice ? 0 : net.costs[own]);
       }
       network.addArc(vertices[member], anyKeeps, kNever);
     }
     // The new one is paid for if any member takes it, unless one has it.
-    if (keepers[label])
+    if (keepers[choice])
       continue;
     unsigned anyTakes = network.addVertex();
-    network.addArc(FlowNetwork::kSource, anyTakes, net.costs[label]);
+    network.addArc(FlowNetwork::kSource, anyTakes, net.costs[choice]);
     for (unsigned member : net.members)
       network.addArc(anyTakes, vertices[member], kNever);
   }
 
   network.cut();
-  std::vector<unsigned> expanded(labels.begin(), labels.end());
+  std::vector<unsigned> expanded(choices.begin(), choices.end());
   for (auto [own, vertex] : zip_equal(expanded, vertices))
     if (!network.isWithSource(vertex))
-      own = label;
+      own = choice;
   return expanded;
 }
 
-std::vector<unsigned> Labeling::solve() const {
+std::vector<unsigned> AssignmentSolver::solve() const {
   std::vector<unsigned> best;
-  // The result depends on the start, so each label gets to be that.
-  for (unsigned start : seq(numLabels)) {
-    std::vector<unsigned> labels;
+  // The result depends on the start, so each choice gets to be that.
+  for (unsigned start : seq(numChoices)) {
+    std::vector<unsigned> choices;
     for (const Node &node : nodes)
-      labels.push_back(node.costs[start] < kNever
-                           ? start
-                           : min_element(node.costs) - node.costs.begin());
-    for (unsigned label = start, numFailed = 0; numFailed < numLabels;
-         label = (label + 1) % numLabels) {
-      std::vector<unsigned> expanded = expand(labels, label);
-      if (getTotal(expanded) < getTotal(labels)) {
-        labels = std::move(expanded);
+      choices.push_back(node.costs[start] < kNever
+                            ? start
+                            : min_element(node.costs) - node.costs.begin());
+    for (unsigned choice = start, numFailed = 0; numFailed < numChoices;
+         choice = (choice + 1) % numChoices) {
+      std::vector<unsigned> expanded = expand(choices, choice);
+      if (getTotal(expanded) < getTotal(choices)) {
+        choices = std::move(expanded);
         numFailed = 0;
       }
       ++numFailed;
     }
-    if (start == 0 || getTotal(labels) < getTotal(best))
-      best = std::move(labels);
+    if (start == 0 || getTotal(choices) < getTotal(best))
+      best = std::move(choices);
   }
   return best;
 }

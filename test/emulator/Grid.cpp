@@ -20,7 +20,7 @@ using namespace edgewise::emulator;
 
 using State = Thread::State;
 
-constexpr size_t kWarpSize = 32;
+constexpr size_t kWarpThreads = 32;
 
 namespace {
 /// Sets IEEE's default treatment of floats while it lives.
@@ -93,7 +93,7 @@ bool Grid::exchange(std::span<Thread> warp, unsigned lane) const {
   if (!isReady)
     return false;
 
-  std::array<uint32_t, kWarpSize> values = {};
+  std::array<uint32_t, kWarpThreads> values = {};
   forEachMember(
       [&](int member) { values[member] = getOperand(warp[member], 1); });
   forEachMember([&](int member) {
@@ -103,8 +103,9 @@ bool Grid::exchange(std::span<Thread> warp, unsigned lane) const {
         result |= uint32_t{values[other] == values[member]} << other;
       });
     } else {
-      uint64_t source = getOperand(warp[member], 2) % kWarpSize;
-      if (!(mask >> source & 1) || getOperand(warp[member], 3) != kWarpSize - 1)
+      uint64_t source = getOperand(warp[member], 2) % kWarpThreads;
+      if (!(mask >> source & 1) ||
+          getOperand(warp[member], 3) != kWarpThreads - 1)
         throw Fault(concat("lane ", member, " reads lane ", source,
                            ", which is not in the shuffle"));
       result = values[source];
@@ -117,9 +118,9 @@ bool Grid::exchange(std::span<Thread> warp, unsigned lane) const {
 
 void Grid::runWarp(std::span<Thread> warp) const {
   for (bool isMoving = true; std::exchange(isMoving, false);) {
-    forEach(kWarpSize, [&](size_t lane) { run(warp[lane]); });
+    forEach(kWarpThreads, [&](size_t lane) { run(warp[lane]); });
     bool isWaiting = false;
-    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    for (unsigned lane = 0; lane < kWarpThreads; ++lane) {
       if (warp[lane].state == State::AtShuffle ||
           warp[lane].state == State::AtMatch) {
         isWaiting = true;
@@ -133,8 +134,8 @@ void Grid::runWarp(std::span<Thread> warp) const {
 
 void Grid::runBlock(std::span<Thread> threads) const {
   for (;;) {
-    forEach(threads.size() / kWarpSize, [&](size_t warp) {
-      runWarp(threads.subspan(warp * kWarpSize, kWarpSize));
+    forEach(threads.size() / kWarpThreads, [&](size_t warp) {
+      runWarp(threads.subspan(warp * kWarpThreads, kWarpThreads));
     });
     if (std::ranges::any_of(threads, [&](const Thread &thread) {
           return thread.state != threads[0].state ||

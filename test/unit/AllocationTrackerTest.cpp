@@ -31,26 +31,26 @@ TEST(Memory, SizesNeverWrap) {
   EXPECT_THROW(getArrayBytes(std::array<int64_t, 1>{-2}, 4), Error);
 }
 
-TEST(Ledger, ResultsAreNotTemporary) {
-  Ledger ledger;
-  void *first = ledger.allocate(100);
-  void *result = ledger.allocate(5000);
-  void *second = ledger.allocate(30);
-  ledger.deallocate(first);
-  ledger.countTransient(90);
-  ledger.deallocate(second);
-  ledger.detach(result);
-  EXPECT_EQ(ledger.getPeakTemporaryBytes(), 130U);
-  EXPECT_FALSE(ledger.owns(result));
+TEST(AllocationTracker, ResultsAreNotTemporary) {
+  AllocationTracker allocations;
+  void *first = allocations.allocate(100);
+  void *result = allocations.allocate(5000);
+  void *second = allocations.allocate(30);
+  allocations.deallocate(first);
+  allocations.countTransient(90);
+  allocations.deallocate(second);
+  allocations.detach(result);
+  EXPECT_EQ(allocations.getPeakTemporaryBytes(), 130U);
+  EXPECT_FALSE(allocations.owns(result));
   deallocate(result);
 }
 
-TEST(Ledger, RemembersAPeakFromBeforeTheResult) {
-  Ledger ledger;
-  ledger.deallocate(ledger.allocate(700));
-  void *result = ledger.allocate(500);
-  ledger.deallocate(ledger.allocate(300));
-  ledger.detach(result);
-  EXPECT_EQ(ledger.getPeakTemporaryBytes(), 700U);
+TEST(AllocationTracker, RemembersAPeakFromBeforeTheResult) {
+  AllocationTracker allocations;
+  allocations.deallocate(allocations.allocate(700));
+  void *result = allocations.allocate(500);
+  allocations.deallocate(allocations.allocate(300));
+  allocations.detach(result);
+  EXPECT_EQ(allocations.getPeakTemporaryBytes(), 700U);
   deallocate(result);
 }

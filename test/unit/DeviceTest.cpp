@@ -129,8 +129,8 @@ TEST(DeviceGrouping, ListsEachRowInTheCallersOrder) {
                 destinations = graph.getDestinations();
     sources.data = src.get();
     destinations.data = dst.get();
-    Ledger ledger;
-    DeviceGrouping grouping(gpu, sources, destinations, ledger,
+    AllocationTracker allocations;
+    DeviceGrouping grouping(gpu, sources, destinations, allocations,
                             /*isShared=*/false);
 
     std::vector<uint32_t> offsets = {0}, ids, ends, longRows;

@@ -13,8 +13,8 @@ TEST(Grouping, IsStable) {
     SCOPED_TRACE(seed);
     setNumThreads(std::array{1, 2, 7}[seed % 3]);
     RandomGraph graph(seed);
-    Ledger ledger;
-    Grouping grouping(graph.getSources(), graph.getDestinations(), ledger);
+    AllocationTracker allocations;
+    Grouping grouping(graph.getSources(), graph.getDestinations(), allocations);
     const uint32_t *offsets = grouping.getOffsets().data;
     EwrtEdgeList edges = grouping.getEdges();
     EXPECT_EQ(edges.ids.size == 0, std::ranges::is_sorted(graph.dst));

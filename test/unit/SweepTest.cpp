@@ -156,7 +156,7 @@ TEST(Sweep, NoTraversalFollowsABadIndex) {
 }
 
 template <typename Index>
-static void checkPicks() {
+static void checkFilter() {
   std::mt19937 random(0);
   std::array<Index, 6> choices = {
       std::numeric_limits<Index>::min(),    -1, 2, 3, 4,
@@ -172,14 +172,15 @@ static void checkPicks() {
     }
     EwrtIndices ends = {rows.data(), size, sizeof(Index), 5, "dst"};
     std::vector<uint32_t> ids(size - first);
-    ids.resize(pickEdges(ends, ends, {first, size}, {2, 4}, ids.data()));
+    ids.resize(filterEdgesByDestination(ends, ends, {first, size}, {2, 4},
+                                        ids.data()));
     EXPECT_EQ(ids, expected);
   }
 }
 
-TEST(Sweep, AnOwnerPicksJustItsEdges) {
-  checkPicks<int32_t>();
-  checkPicks<int64_t>();
+TEST(Sweep, AnOwnerKeepsJustItsEdges) {
+  checkFilter<int32_t>();
+  checkFilter<int64_t>();
 }
 
 TEST(Sweep, EdgesAreVisitedOnceWithTheirEnds) {

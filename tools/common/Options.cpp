@@ -118,6 +118,8 @@ constexpr Flag kFlags[] = {
    [](Options &o, const char *) { o.listDevices = true; }},
   {kCompiling | kExec, "help", "Prints this text.",
    [](Options &o, const char *) { o.help = true; }},
+  {kCompiling | kExec, "version", "Prints the version of Edgewise.",
+   [](Options &o, const char *) { o.version = true; }},
 };
 // clang-format on
 
@@ -177,7 +179,7 @@ static void parseFlags(Tool tool, int argc, char **argv, Options &options) {
 Options edgewise::parseOptions(Tool tool, int argc, char **argv) {
   Options options;
   parseFlags(tool, argc, argv, options);
-  if (options.help || options.listDevices)
+  if (options.help || options.version || options.listDevices)
     return options;
 
   const char *noun = tool == kExec ? "module" : "program";

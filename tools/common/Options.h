@@ -40,6 +40,7 @@ struct Options {
   bool fuse = true;
   bool listDevices = false;
   bool help = false;
+  bool version = false;
 };
 
 /// Throws `Error` on a bad command line.

@@ -48,6 +48,8 @@ int edgewise::runTool(Tool tool, int argc, char **argv,
     getWorld();
     if (options.help)
       std::cout << getUsage(tool);
+    else if (options.version)
+      std::cout << "Edgewise " EDGEWISE_VERSION "\n";
     else if (options.listDevices)
       listDevices();
     else

@@ -7,8 +7,9 @@
 
 namespace edgewise {
 
-/// Parses the command line and runs `body`, unless the line asks only for help
-/// or for the devices. Returns the exit status, after a message if it fails.
+/// Parses the command line and runs `body`, unless the line asks only for help,
+/// the version or the devices. Returns the exit status, after a message if it
+/// fails.
 int runTool(Tool tool, int argc, char **argv, void (*body)(const Options &));
 
 } // namespace edgewise

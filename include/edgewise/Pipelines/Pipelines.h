@@ -44,10 +44,12 @@ struct PipelineConfig {
   unsigned vectorBits = 256;
   Stage lastStage = Stage::LLVMDialect;
   bool fuse = true;
-  std::optional<DifferentiateSweepsPassOptions> gradient = std::nullopt;
+  std::optional<sweep::DifferentiateSweepsPassOptions> gradient = std::nullopt;
   AssignDevicesPassOptions placement = {};
   /// If not 0, the program is sharded, for about this many ranks.
   unsigned numRanks = 0;
+  /// Whether fusion records why it leaves sweeps apart.
+  bool explains = false;
   Stage firstStage = Stage::Input;
 };
 

@@ -30,10 +30,26 @@ struct Explanation {
     /// The scalar operations of one run of a kernel.
     std::string operations = {};
     /// The kernels that a cast or a relayout is fused into.
-    std::string host = {};
+    std::string fusedInto = {};
     std::string reason = {};
   };
+  /// A tensor that one kernel stores for others.
+  struct Temporary {
+    size_t kernel;
+    std::string bytes;
+    std::string reason;
+    SetVector<size_t> readers = {};
+  };
+  /// Two kernels over the same edges.
+  struct Siblings {
+    size_t first;
+    size_t second;
+    std::string reason;
+  };
+
   std::vector<Step> steps;
+  std::vector<Temporary> temporaries;
+  std::vector<Siblings> siblings;
   /// Pairs of a step and one that reads it.
   std::vector<std::pair<size_t, size_t>> flows;
 };

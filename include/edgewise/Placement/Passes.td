@@ -11,7 +11,7 @@ def AssignDevicesPass : Pass<"sweep-assign-devices", "::mlir::ModuleOp"> {
     Gives each kernel, and each tensor that a loop or branch yields, an
     `ew.place`. Pinned ones keep theirs. The others get those that make the
     whole function cheapest, by the model in `docs/places.md`. Sizes are those
-    that `--ew-specialize` has noted, if it has run.
+    that `--ew-specialize` has recorded, if it has run.
 
     `--ew-assign-devices` takes the same options, and starts from public IR.
   }];

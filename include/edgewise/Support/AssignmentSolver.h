@@ -1,4 +1,5 @@
-//===- AssignmentSolver.h - The cheapest label for each node ----*- C++ -*-===//
+//===- AssignmentSolver.h - The cheapest choice for each node ----*- C++
+//-*-===//
 
 #ifndef EDGEWISE_SUPPORT_ASSIGNMENTSOLVER_H
 #define EDGEWISE_SUPPORT_ASSIGNMENTSOLVER_H
@@ -10,28 +11,28 @@
 
 namespace mlir::ew {
 
-/// Each node gets one label, such as a device, at a cost. A net is a set of
+/// Each node gets one choice, such as a device, at a cost. A net is a set of
 /// nodes, such as a value's producer and readers, which costs something for
-/// each label that occurs in it, however often.
-class Labeling {
+/// each choice that occurs in it, however often.
+class AssignmentSolver {
 public:
-  explicit Labeling(unsigned numLabels) : numLabels(numLabels) {}
+  explicit AssignmentSolver(unsigned numChoices) : numChoices(numChoices) {}
 
-  /// `costs` has one for each label. Returns the node's number.
+  /// `costs` has one for each choice. Returns the node's number.
   unsigned addNode(llvm::ArrayRef<double> costs);
-  unsigned addFixedNode(unsigned label);
+  unsigned addFixedNode(unsigned choice);
   void addNet(llvm::ArrayRef<unsigned> members, llvm::ArrayRef<double> costs);
 
-  /// Returns each node's label. The total is the least possible if there are
-  /// two labels; with more, no set of nodes can take one label and lower it.
+  /// Returns each node's choice. The total is the least possible if there are
+  /// two choices; with more, no set of nodes can take one choice and lower it.
   std::vector<unsigned> solve() const;
 
-  double getCost(unsigned node, unsigned label) const {
-    return nodes[node].costs[label];
+  double getCost(unsigned node, unsigned choice) const {
+    return nodes[node].costs[choice];
   }
-  /// Returns the cost of the nets that hold `node`, if it alone had `label`.
-  double getNetCost(llvm::ArrayRef<unsigned> labels, unsigned node,
-                    unsigned label) const;
+  /// Returns the cost of the nets that hold `node`, if it alone had `choice`.
+  double getNetCost(llvm::ArrayRef<unsigned> choices, unsigned node,
+                    unsigned choice) const;
 
 private:
   struct Node {
@@ -44,12 +45,12 @@ private:
   };
 
   double getCost(const Net &net,
-                 llvm::function_ref<unsigned(unsigned)> getLabel) const;
-  double getTotal(llvm::ArrayRef<unsigned> labels) const;
-  std::vector<unsigned> expand(llvm::ArrayRef<unsigned> labels,
-                               unsigned label) const;
+                 llvm::function_ref<unsigned(unsigned)> getChoice) const;
+  double getTotal(llvm::ArrayRef<unsigned> choices) const;
+  std::vector<unsigned> expand(llvm::ArrayRef<unsigned> choices,
+                               unsigned choice) const;
 
-  unsigned numLabels;
+  unsigned numChoices;
   std::vector<Node> nodes;
   std::vector<Net> nets;
 };

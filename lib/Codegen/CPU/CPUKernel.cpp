@@ -31,7 +31,7 @@ CPUKernel::CPUKernel(const FeatureSpace &space, const Tiling &tiling,
                    .getResults());
 
   for (OpOperand &operand : op.getArrays()) {
-    Array &array = arrays[op.getArrayNumber(operand)];
+    BufferView &array = arrays[op.getArrayNumber(operand)];
     if (op.isDpsInit(&operand) ? mayStream(operand) : array.elements != nullptr)
       array.isLarge = b.isLess(
           b.index(kLargeBytes * 8 / getStorageBits(array.elementType) - 1),
@@ -53,7 +53,7 @@ bool CPUKernel::isCoveredExactly(unsigned axis) const {
 /// multiple of their size: the tiles of a row, or the rows of a transposed
 /// tile.
 bool CPUKernel::mayStream(OpOperand &output) {
-  const Array &array = getArray(output);
+  const BufferView &array = getArray(output);
   if (!tiling.blocks.empty())
     return array.innermostAxis && isCoveredExactly(*array.innermostAxis) &&
            tiling.steps[*array.innermostAxis] *
@@ -70,7 +70,7 @@ void CPUKernel::buildReport(GuardOp guard, Value edge) {
 }
 
 /// The accumulators lie in vector lanes.
-TileValue CPUKernel::buildTreeFold(Evaluator &outer, FoldOp fold,
+TileValue CPUKernel::buildTreeFold(BodyEmitter &outer, FoldOp fold,
                                    unsigned axis) {
   AxisSet axes = space.getAxes(fold).set(axis);
   auto combineHalves = [&](Value left, Value right) {
@@ -79,8 +79,8 @@ TileValue CPUKernel::buildTreeFold(Evaluator &outer, FoldOp fold,
   if (int64_t extent = space.getShape()[axis]; isWholeTree(extent)) {
     Tile whole = outer.getTile().with(axis, b.index(0), extent);
     return whole.foldByHalves(
-        {axes, Evaluator(outer, whole, axis).get(fold.getValue(), axes)}, axis,
-        combineHalves);
+        {axes, BodyEmitter(outer, whole, axis).get(fold.getValue(), axes)},
+        axis, combineHalves);
   }
 
   Tile first = outer.getTile().with(axis, b.index(0), kTreeStep);
@@ -90,12 +90,12 @@ TileValue CPUKernel::buildTreeFold(Evaluator &outer, FoldOp fold,
   buildReducingLoop(b, b.index(0), covered, kTreeStep, total,
                     [&](Value position) {
                       Tile tile = first.with(axis, position, kTreeStep);
-                      Evaluator scope(outer, tile, axis);
+                      BodyEmitter scope(outer, tile, axis);
                       accumulate(scope, fold, total);
                     });
   buildReducingLoop(b, covered, end, kTreeStep, total, [&](Value position) {
     Tile tile = first.with(axis, position, kTreeStep, b.sub(end, position));
-    Evaluator scope(outer, tile, axis);
+    BodyEmitter scope(outer, tile, axis);
     TileValue before = total;
     accumulate(scope, fold, total);
     for (int64_t vector : llvm::seq(std::ssize(total.vectors)))

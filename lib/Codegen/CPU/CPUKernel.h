@@ -48,7 +48,7 @@ public:
   void forEachTileOfBlock(Value number, TileBuilder buildBody);
 
   void buildReport(sweep::GuardOp guard, Value edge) override;
-  codegen::TileValue buildTreeFold(codegen::Evaluator &outer,
+  codegen::TileValue buildTreeFold(codegen::BodyEmitter &outer,
                                    sweep::FoldOp fold, unsigned axis) override;
 
 private:

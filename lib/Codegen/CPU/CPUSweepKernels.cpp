@@ -24,7 +24,7 @@ static Type getSpanType(LoopBuilder &b, unsigned width) {
 /// from memory, as those do that are read once.
 static Value buildIsFar(CPUKernel &kernel, OpOperand &input, int64_t rowSize) {
   constexpr int64_t kMinFarBytes = 256, kAlwaysFarBytes = 512;
-  const Array &array = kernel.getArray(input);
+  const BufferView &array = kernel.getArray(input);
   int64_t bytes = rowSize * getElementBytes(array.elementType);
   bool isFar = kernel.getOp().getDomain(input) == Domain::Edge ||
                bytes >= kAlwaysFarBytes;
@@ -35,7 +35,7 @@ static Value buildIsFar(CPUKernel &kernel, OpOperand &input, int64_t rowSize) {
 
 /// Prefetches the rows at `ahead` that `roots` are computed from.
 static void prefetchRows(CPUKernel &kernel, const Tile &tile,
-                         const Position &ahead, ValueRange roots) {
+                         const EdgeIndices &ahead, ValueRange roots) {
   constexpr int64_t kMaxFoldedRowSize = 128;
   SetVector<Value> reached;
   reached.insert_range(roots);
@@ -49,7 +49,7 @@ static void prefetchRows(CPUKernel &kernel, const Tile &tile,
   DenseSet<std::tuple<Value, Value, int64_t>> fetched;
   for (auto [input, argument] :
        llvm::zip(op.getInputsMutable(), op.getBody()->getArguments())) {
-    const Array &array = kernel.getArray(input);
+    const BufferView &array = kernel.getArray(input);
     Value row = ahead.getRow(op.getDomain(input));
     std::optional<int64_t> folded =
         space.getSize(array.axes & ~space.getFreeAxes());
@@ -75,11 +75,11 @@ static void ifPrefetching(CPUKernel &kernel, Value position,
 
 /// Returns where the edge at a position of a list is. When asked `ahead` of
 /// time, it leaves out the rows that the hardware prefetches anyway.
-using EdgeLocator = function_ref<Position(Value index, bool ahead)>;
+using EdgeLocator = function_ref<EdgeIndices(Value index, bool ahead)>;
 
 /// Builds `pass` over the edges at positions `[begin, end)`, and binds its
 /// reductions in `row`.
-static void buildPass(CPUKernel &kernel, Evaluator &row, unsigned number,
+static void buildPass(CPUKernel &kernel, BodyEmitter &row, unsigned number,
                       Value begin, Value end, EdgeLocator locate) {
   const Tile &tile = row.getTile();
   EdgePass pass(row, number);
@@ -87,7 +87,7 @@ static void buildPass(CPUKernel &kernel, Evaluator &row, unsigned number,
     buildReducingLoop(
         kernel.getBuilder(), begin, end, 1, pass.getTotals(), [&](Value index) {
           ifPrefetching(kernel, index, [&](Value ahead) {
-            Position position = locate(ahead, /*ahead=*/true);
+            EdgeIndices position = locate(ahead, /*ahead=*/true);
             prefetchRows(kernel, tile, position, pass.getRoots());
             for (OpOperand *output : pass.getOutputs())
               if (Value at = position.getRow(kernel.getOp().getDomain(*output)))
@@ -106,11 +106,11 @@ static void buildPass(CPUKernel &kernel, Evaluator &row, unsigned number,
 
 void cpu::buildDenseKernel(CPUKernel &kernel) {
   auto buildTile = [&](const Tile &tile) {
-    Evaluator point(kernel, tile, {});
+    BodyEmitter point(kernel, tile, {});
     storeRow(point, /*mayStream=*/true);
   };
   const Tiling &tiling = kernel.getTiling();
-  if (!tiling.sharesFirstAxis && tiling.blocks.empty())
+  if (!tiling.isParallelOverRows && tiling.blocks.empty())
     return kernel.forEachTile(buildTile);
   LoopBuilder &b = kernel.getBuilder();
   ValueRange task = kernel.unpackTask({b.getIndexType(), b.getIndexType()});
@@ -139,7 +139,7 @@ struct EdgeBlock {
 
   Value getSize() const { return b.dim(task[1], 0); }
 
-  Position operator()(Value index, bool ahead) const {
+  EdgeIndices operator()(Value index, bool ahead) const {
     return {.source = b.loadIndex(task[1], index),
             .edge = ahead ? Value() : b.add(task[0], index),
             .destination = b.loadIndex(task[2], index)};
@@ -155,13 +155,13 @@ void cpu::buildEdgesKernel(CPUKernel &kernel) {
   GenericOp op = kernel.getOp();
   EdgeBlock locate = {b, kernel.unpackTask(EdgeBlock::getTypes(b))};
   b.loop(b.index(0), locate.getSize(), 1, [&](Value index) {
-    Position position = locate(index, /*ahead=*/false);
+    EdgeIndices position = locate(index, /*ahead=*/false);
     kernel.forEachTile([&](const Tile &tile) {
       ifPrefetching(kernel, index, [&](Value ahead) {
         prefetchRows(kernel, tile, locate(ahead, /*ahead=*/true),
                      op.getYieldedValues());
       });
-      Evaluator edge(kernel, tile, position);
+      BodyEmitter edge(kernel, tile, position);
       for (OpOperand &output : op.getOutputsMutable())
         edge.store(output);
     });
@@ -178,7 +178,7 @@ void cpu::buildBlockKernel(CPUKernel &kernel) {
   States states = kernel.viewStates(task[5]);
 
   kernel.forEachTile([&](const Tile &tile) {
-    Evaluator block(kernel, tile, {});
+    BodyEmitter block(kernel, tile, {});
     buildPass(kernel, block, 0, b.index(0), locate.getSize(), locate);
     for (ReduceOp reduce : getReductions(kernel, 0)) {
       TileValue total = block.get(reduce);
@@ -200,8 +200,8 @@ void cpu::buildBlockKernel(CPUKernel &kernel) {
 namespace {
 /// An `EwrtEdgeList`, within one row.
 struct EdgeList {
-  Position operator()(Value index, bool ahead) const {
-    Position position = ahead ? Position() : row;
+  EdgeIndices operator()(Value index, bool ahead) const {
+    EdgeIndices position = ahead ? EdgeIndices() : row;
     position.source = b.loadIndex(sources, index);
     if (!ahead)
       position.slot = slotShift ? b.add(index, slotShift) : index;
@@ -214,7 +214,7 @@ struct EdgeList {
   }
 
   LoopBuilder &b;
-  Position row;
+  EdgeIndices row;
   Value sources;
   Value ids;
   /// Whether `ids` is empty; a constant where a kernel is built for one case.
@@ -243,10 +243,10 @@ void cpu::buildRowsKernel(CPUKernel &kernel) {
              return {ascends ? number : b.loadIndex(task[5], number)};
            }).front();
       Value slotShift = b.sub(b.loadIndex(task[6], number), begin);
-      Position position = {.destination = destination,
-                           .degree = b.sub(end, begin)};
+      EdgeIndices position = {.destination = destination,
+                              .degree = b.sub(end, begin)};
       kernel.forEachTile([&](const Tile &tile) {
-        Evaluator row(kernel, tile, position);
+        BodyEmitter row(kernel, tile, position);
         for (unsigned pass : llvm::seq(numPasses))
           buildPass(
               kernel, row, pass, begin, end,
@@ -277,11 +277,11 @@ struct LongRow {
         states(kernel.viewStates(task[3])) {}
 
   /// Binds what the passes before `pass` gave for the whole row.
-  void bindPassesBefore(Evaluator &row, unsigned pass) {
+  void bindPassesBefore(BodyEmitter &row, unsigned pass) {
     loadPassesBefore(row, pass, states, row.getKernel().getBuilder().index(0));
   }
 
-  Position position;
+  EdgeIndices position;
   Value numParts;
   States states;
 };
@@ -299,7 +299,7 @@ void cpu::buildPartKernel(CPUKernel &kernel, unsigned pass) {
                    b.isEqual(b.dim(task[8], 0), 0)};
 
   kernel.forEachTile([&](const Tile &tile) {
-    Evaluator row(kernel, tile, longRow.position);
+    BodyEmitter row(kernel, tile, longRow.position);
     longRow.bindPassesBefore(row, pass);
     buildPass(kernel, row, pass, begin, end, list);
     storePass(row, pass, longRow.states, part);
@@ -313,7 +313,7 @@ void cpu::buildCombineKernel(CPUKernel &kernel, unsigned pass) {
   // A reduction is tiled along its own axes alone, or the first state would
   // receive the others once for each tile that shares it.
   for (ReduceOp reduce : getReductions(kernel, pass)) {
-    const Array &states = longRow.states[reduce];
+    const BufferView &states = longRow.states[reduce];
     kernel.forEachTile(states.axes, [&](const Tile &tile) {
       tile.store(combineParts(kernel, tile, reduce, longRow.states, b.index(0),
                               longRow.numParts),
@@ -324,7 +324,7 @@ void cpu::buildCombineKernel(CPUKernel &kernel, unsigned pass) {
   if (pass + 1 < kernel.getSpace().getAnalysis().getNumPasses())
     return;
   kernel.forEachTile([&](const Tile &tile) {
-    Evaluator row(kernel, tile, longRow.position);
+    BodyEmitter row(kernel, tile, longRow.position);
     longRow.bindPassesBefore(row, pass + 1);
     storeRow(row);
   });
@@ -342,27 +342,27 @@ struct DirectReduction {
         accumulators(kernel.getArray(kernel.getOp().getOutputsMutable()[0])) {}
 
   ReduceOp reduction;
-  const Array &accumulators;
+  const BufferView &accumulators;
 };
 } // namespace
 
 /// Builds `buildBody` for each row of an `EwrtRangeTask` and each tile.
 static void
 forEachRowOfRange(CPUKernel &kernel,
-                  function_ref<void(const Tile &, Position)> buildBody) {
+                  function_ref<void(const Tile &, EdgeIndices)> buildBody) {
   LoopBuilder &b = kernel.getBuilder();
   Type index = b.getIndexType();
   ValueRange task = kernel.unpackTask({index, index, getSpanType(b, 32)});
   b.loop(task[0], task[1], 1, [&](Value row) {
-    Position position = {.destination = row,
-                         .degree = b.loadIndex(task[2], row)};
+    EdgeIndices position = {.destination = row,
+                            .degree = b.loadIndex(task[2], row)};
     kernel.forEachTile([&](const Tile &tile) { buildBody(tile, position); });
   });
 }
 
 void cpu::buildStartKernel(CPUKernel &kernel) {
   DirectReduction direct(kernel);
-  forEachRowOfRange(kernel, [&](const Tile &tile, Position position) {
+  forEachRowOfRange(kernel, [&](const Tile &tile, EdgeIndices position) {
     tile.store(buildIdentity(kernel, tile, direct.reduction),
                direct.accumulators, position.destination);
   });
@@ -373,22 +373,22 @@ void cpu::buildAccumulateKernel(CPUKernel &kernel) {
   DirectReduction direct(kernel);
   Type span = getSpanType(b, 32);
   ValueRange task = kernel.unpackTask({span, span, span});
-  auto loadPosition = [&](Value index) -> Position {
+  auto loadPosition = [&](Value index) -> EdgeIndices {
     return {.source = b.loadIndex(task[1], index),
             .edge = b.loadIndex(task[2], index),
             .destination = b.loadIndex(task[0], index)};
   };
 
   b.loop(b.index(0), b.dim(task[0], 0), 1, [&](Value index) {
-    Position position = loadPosition(index);
+    EdgeIndices position = loadPosition(index);
     kernel.forEachTile([&](const Tile &tile) {
       ifPrefetching(kernel, index, [&](Value ahead) {
-        Position next = loadPosition(ahead);
+        EdgeIndices next = loadPosition(ahead);
         tile.prefetch(direct.accumulators, next.destination,
                       tile.getSize(direct.accumulators.axes), /*isWrite=*/true);
         prefetchRows(kernel, tile, next, direct.reduction.getValue());
       });
-      Evaluator edge(kernel, tile, position);
+      BodyEmitter edge(kernel, tile, position);
       TileValue total = tile.load(direct.accumulators, position.destination);
       accumulate(edge, direct.reduction, total);
       tile.store(total, direct.accumulators, position.destination);
@@ -400,8 +400,8 @@ void cpu::buildFinishKernel(CPUKernel &kernel) {
   DirectReduction direct(kernel);
   if (kernel.getOp().getYieldedValues().front() == direct.reduction.getResult())
     return;
-  forEachRowOfRange(kernel, [&](const Tile &tile, Position position) {
-    Evaluator row(kernel, tile, position);
+  forEachRowOfRange(kernel, [&](const Tile &tile, EdgeIndices position) {
+    BodyEmitter row(kernel, tile, position);
     row.bind(direct.reduction,
              tile.load(direct.accumulators, position.destination));
     storeRow(row);

@@ -1,4 +1,23 @@
 //===- ScheduleCPU.cpp - Choosing how sweeps run on a CPU -----------------===//
+//
+// For each sweep on the host:
+//
+// 1. The lanes of a vector follow from the widest accumulator.
+// 2. A tile is a whole row if its accumulators fit three quarters of the
+//    registers. Otherwise it is as much as fits half of them.
+// 3. The distance of prefetches, in edges, follows from the bytes of a tile.
+// 4. A reduction is grouped by destination, unless its rows are narrow and
+//    nothing else could use the grouping. Then it takes the edges as they come.
+//
+// With AVX2, and rows of 16 floats,
+//
+//   sweep.generic %g ins(%x at source) outs(... at destination)
+//
+// gets the attribute
+//
+//   #sweep.schedule<traversal = grouped, lanes = 8, vectors = 2, ...>
+//
+//===----------------------------------------------------------------------===//
 
 #include "Tiling.h"
 #include "edgewise/Codegen/Passes.h"
@@ -30,7 +49,7 @@ constexpr int64_t kPrefetchElements = 32;
 static int64_t getElementBits(GenericOp op) {
   int64_t bits = 32;
   for (Operation &nested : *op.getBody())
-    if (isa<FoldOp, ReduceOp, YieldOp>(nested))
+    if (isa<FoldOp, ReduceOp, sweep::YieldOp>(nested))
       for (Type type : nested.getOperandTypes())
         bits = std::max(bits, getStorageBits(type));
   return bits;

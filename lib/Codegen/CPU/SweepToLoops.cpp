@@ -1,4 +1,28 @@
 //===- SweepToLoops.cpp - Lowering sweeps to launches of kernels ----------===//
+//
+// The runtime owns the threads and the order of rows, and generated code does
+// what lies within one task. For each sweep on the host:
+//
+// 1. Its traversal says which kernels it needs, such as one for short rows and
+//    two more for rows that are long enough to be cut into parts.
+// 2. `CPUSweepKernels.h` builds each as a function of loops over tiles. In
+//    those, `BodyEmitter` turns the scalar body into vector ops.
+// 3. The sweep becomes an `ewrt` op that hands the kernels to the runtime.
+//
+//   sweep.generic %g ins(%x at source) outs(%y at destination) { reduce addf }
+//
+// becomes
+//
+//   ewrt.sweep_rows %g rows @sweep0_rows long_rows [...] captures(%x, %y)
+//
+//   func.func private @sweep0_rows(...) {
+//     scf.for %row {
+//       %sum = scf.for %slot iter_args(%zeros) { vector.load, arith.addf }
+//       vector.store %sum
+//     }
+//   }
+//
+//===----------------------------------------------------------------------===//
 
 #include "CPUSweepKernels.h"
 #include "edgewise/Codegen/Passes.h"
@@ -43,7 +67,7 @@ static void buildLaunch(GenericOp op, Value graph, SymbolTable &symbols,
   Traversal traversal = op.getScheduleAttr().getTraversal();
   if (traversal == Traversal::Dense) {
     Value size = b.index(1);
-    if (tiling.sharesFirstAxis) {
+    if (tiling.isParallelOverRows) {
       int64_t step = tiling.steps.front();
       size = b.ceilDiv(extents[0], step);
       extents[0] = b.index(step);

@@ -3,6 +3,7 @@
 #include "edgewise/Codegen/CPU/Target.h"
 
 #include "edgewise/Runtime/ModuleFormat.h"
+#include "mlir/Support/LLVM.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -11,37 +12,39 @@
 #include "llvm/TargetParser/SubtargetFeature.h"
 #include "llvm/TargetParser/X86TargetParser.h"
 
-using namespace llvm;
+using namespace mlir;
 using namespace mlir::ew;
 
-static Error checkName(StringRef cpu) {
-  if (X86::parseArchX86(cpu, /*Only64Bit=*/true) != X86::CK_None)
-    return Error::success();
+static llvm::Error checkName(StringRef cpu) {
+  if (llvm::X86::parseArchX86(cpu, /*Only64Bit=*/true) != llvm::X86::CK_None)
+    return llvm::Error::success();
   SmallVector<StringRef> names;
-  X86::fillValidCPUArchList(names, /*Only64Bit=*/true);
-  return createStringError("unknown CPU '" + cpu + "'; expected native, " +
-                           join(names, ", "));
+  llvm::X86::fillValidCPUArchList(names, /*Only64Bit=*/true);
+  return llvm::createStringError(
+      "unknown CPU '" + cpu + "'; expected native, " + llvm::join(names, ", "));
 }
 
-void mlir::ew::initializeNativeTarget() {
+void ew::initializeNativeTarget() {
   [[maybe_unused]] static const bool failedToInitialize =
-      InitializeNativeTarget() || InitializeNativeTargetAsmPrinter();
+      llvm::InitializeNativeTarget() ||
+      llvm::InitializeNativeTargetAsmPrinter();
 }
 
-Expected<CPUTarget> CPUTarget::create(StringRef cpu) {
+llvm::Expected<CPUTarget> CPUTarget::create(StringRef cpu) {
   initializeNativeTarget();
-  Triple triple(sys::getProcessTriple());
+  llvm::Triple triple(llvm::sys::getProcessTriple());
   std::string message;
-  const Target *target = TargetRegistry::lookupTarget(triple, message);
+  const llvm::Target *target =
+      llvm::TargetRegistry::lookupTarget(triple, message);
   if (!target)
-    return createStringError(message);
+    return llvm::createStringError(message);
 
-  SubtargetFeatures features;
+  llvm::SubtargetFeatures features;
   if (cpu == "native") {
-    cpu = sys::getHostCPUName();
-    for (const auto &[name, isPresent] : sys::getHostCPUFeatures())
+    cpu = llvm::sys::getHostCPUName();
+    for (const auto &[name, isPresent] : llvm::sys::getHostCPUFeatures())
       features.AddFeature(name, isPresent);
-  } else if (Error error = checkName(cpu)) {
+  } else if (llvm::Error error = checkName(cpu)) {
     return error;
   }
   // The runtime cannot tell whether a CPU has these.
@@ -50,15 +53,16 @@ Expected<CPUTarget> CPUTarget::create(StringRef cpu) {
                          "ndd", "nf", "ppx", "push2pop2", "zu"})
     features.AddFeature(name, /*Enable=*/false);
 
-  // Position-independent and small, so that the object can also be linked into
-  // a shared library.
+  // Position-independent and small, so that the object can also be linked
+  // into a shared library.
   return CPUTarget(target->createTargetMachine(
-      triple, cpu, features.getString(), TargetOptions(), Reloc::PIC_,
-      CodeModel::Small, CodeGenOptLevel::Default));
+      triple, cpu, features.getString(), llvm::TargetOptions(),
+      llvm::Reloc::PIC_, llvm::CodeModel::Small,
+      llvm::CodeGenOptLevel::Default));
 }
 
 unsigned CPUTarget::getVectorBits() const {
-  const MCSubtargetInfo &info = *machine->getMCSubtargetInfo();
+  const llvm::MCSubtargetInfo &info = *machine->getMCSubtargetInfo();
   if (info.checkFeatures("+avx512bw,+avx512vl"))
     return 512;
   return info.checkFeatures("+avx") ? 256 : 128;
@@ -68,18 +72,19 @@ SmallVector<StringRef> CPUTarget::getRequiredFeatures() const {
 #define EDGEWISE_LIST(name) name,
   static constexpr StringLiteral kNames[] = {EWRT_CPU_FEATURES(EDGEWISE_LIST)};
 #undef EDGEWISE_LIST
-  return to_vector_of<StringRef>(make_filter_range(kNames, [&](StringRef name) {
-    return machine->getMCSubtargetInfo()->checkFeatures(("+" + name).str());
-  }));
+  return llvm::to_vector_of<StringRef>(
+      llvm::make_filter_range(kNames, [&](StringRef name) {
+        return machine->getMCSubtargetInfo()->checkFeatures(("+" + name).str());
+      }));
 }
 
-Error CPUTarget::checkHostSupport() const {
-  StringMap<bool> host = sys::getHostCPUFeatures();
+llvm::Error CPUTarget::checkHostSupport() const {
+  llvm::StringMap<bool> host = llvm::sys::getHostCPUFeatures();
   SmallVector<StringRef> missing = getRequiredFeatures();
-  erase_if(missing, [&](StringRef name) { return host.lookup(name); });
+  llvm::erase_if(missing, [&](StringRef name) { return host.lookup(name); });
   if (missing.empty())
-    return Error::success();
-  return createStringError("code for " + machine->getTargetCPU() +
-                           " cannot run on this CPU, which lacks " +
-                           join(missing, ", "));
+    return llvm::Error::success();
+  return llvm::createStringError("code for " + machine->getTargetCPU() +
+                                 " cannot run on this CPU, which lacks " +
+                                 llvm::join(missing, ", "));
 }

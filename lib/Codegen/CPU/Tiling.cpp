@@ -25,7 +25,7 @@ constexpr int64_t kBlockSize = 1 << 14, kBlockSide = 1 << 7;
 constexpr int64_t kMaxSquares = 4;
 
 /// A dense sweep of fewer points than this is not worth sharing.
-constexpr int64_t kMinSharedSize = 4096;
+constexpr int64_t kMinParallelSize = 4096;
 
 bool cpu::isContraction(const FeatureSpace &space) {
   size_t numFree = space.getFreeAxes().count();
@@ -156,10 +156,10 @@ Tiling::Tiling(const FeatureSpace &space) : steps(space.getNumAxes(), 1) {
                       getLineSize(op));
     return;
   }
-  sharesFirstAxis =
+  isParallelOverRows =
       !op.getGraph() && !shape.empty() &&
-      space.getSize(AxisSet().set()).value_or(INT64_MAX) >= kMinSharedSize;
-  if (sharesFirstAxis)
+      space.getSize(AxisSet().set()).value_or(INT64_MAX) >= kMinParallelSize;
+  if (isParallelOverRows)
     shape.front() = ShapedType::kDynamic;
 
   if (isContraction(space))

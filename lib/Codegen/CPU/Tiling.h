@@ -24,7 +24,7 @@ struct Tiling {
   /// The axis, if any, whose remainder is covered by masked vectors.
   std::optional<unsigned> maskedAxis;
   /// Whether the threads of a dense sweep share the first axis.
-  bool sharesFirstAxis = false;
+  bool isParallelOverRows = false;
   /// If not empty, they share blocks of this shape instead.
   SmallVector<int64_t> blocks;
 };

@@ -1,4 +1,17 @@
 //===- CompileKernels.cpp - From NVVM to the text that a driver takes -----===//
+//
+// 1. Each `gpu.module` is translated to LLVM IR, and linked with the functions
+//    of libdevice that it calls.
+// 2. LLVM inlines those, optimises, and writes PTX for the oldest GPU that is
+//    supported. The driver compiles that for the GPU at hand.
+//
+//   gpu.module @kernels { llvm.func @kernel(...) }
+//
+// becomes
+//
+//   ewrt.gpu_code @kernels "... .entry kernel(...) ..."
+//
+//===----------------------------------------------------------------------===//
 
 #include "Libdevice.h"
 #include "edgewise/Codegen/CUDA/PTX.h"

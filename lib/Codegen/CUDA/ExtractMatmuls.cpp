@@ -1,4 +1,20 @@
 //===- ExtractMatmuls.cpp - Leaves a GPU's matrix products to cuBLAS ------===//
+//
+// For each sweep that is assigned to a GPU:
+//
+// 1. The pass looks for a sum of products of two inputs that are matrices,
+//    plain or transposed.
+// 2. That sum becomes a `sweep.matmul`, and the sweep reads its result instead.
+// 3. A sweep that then only copies that result is removed.
+//
+//   %h = sweep.generic ins(%x, %w, %bias) { mulf, fold addf, addf }
+//
+// becomes
+//
+//   %z = sweep.matmul %x, %w
+//   %h = sweep.generic ins(%z, %bias) { addf }
+//
+//===----------------------------------------------------------------------===//
 
 #include "edgewise/Codegen/Passes.h"
 #include "edgewise/Dialect/EW/IR/EW.h"
@@ -25,15 +41,15 @@ struct Matrix {
 } // namespace
 
 /// Returns the matrix that `factor` is an element of, if `sum` sums along it.
-static std::optional<Matrix> findMatrix(const Draft &draft, Value factor,
+static std::optional<Matrix> findMatrix(const SweepBuilder &sweep, Value factor,
                                         Operation *sum) {
   if (auto widening = factor.getDefiningOp<arith::ExtFOp>();
       widening && factor.getType().isF32())
     factor = widening.getIn();
   auto argument = dyn_cast<BlockArgument>(factor);
-  if (!argument || argument.getOwner() != draft.body.get())
+  if (!argument || argument.getOwner() != sweep.body.get())
     return std::nullopt;
-  const auto &[tensor, access] = draft.inputs[argument.getArgNumber()];
+  const auto &[tensor, access] = sweep.inputs[argument.getArgNumber()];
   if (cast<ShapedType>(tensor.getType()).getRank() != 2 ||
       access.stretch.any() || llvm::is_contained(access.axes, kUnit) ||
       tensor.getDefiningOp<IotaOp>())
@@ -50,14 +66,14 @@ static std::optional<Matrix> findMatrix(const Draft &draft, Value factor,
   return Matrix{tensor, access.axes[!isDepthLast], isDepthLast};
 }
 
-/// Makes `draft` read `sum` from a matmul, if it is one.
-static LogicalResult extract(ImplicitLocOpBuilder &builder, Draft &draft,
+/// Makes `sweep` read `sum` from a matmul, if it is one.
+static LogicalResult extract(ImplicitLocOpBuilder &builder, SweepBuilder &sweep,
                              Operation *sum) {
   auto product = sum->getOperand(0).getDefiningOp<arith::MulFOp>();
   if (!product)
     return failure();
-  std::optional<Matrix> left = findMatrix(draft, product.getLhs(), sum);
-  std::optional<Matrix> right = findMatrix(draft, product.getRhs(), sum);
+  std::optional<Matrix> left = findMatrix(sweep, product.getLhs(), sum);
+  std::optional<Matrix> right = findMatrix(sweep, product.getRhs(), sum);
   if (!left || !right || left->axis == right->axis ||
       getElementTypeOrSelf(left->tensor) != getElementTypeOrSelf(right->tensor))
     return failure();
@@ -65,60 +81,60 @@ static LogicalResult extract(ImplicitLocOpBuilder &builder, Draft &draft,
     std::swap(left, right);
 
   Value init = buildEmpty(
-      builder, {draft.extents[left->axis], draft.extents[right->axis]},
+      builder, {sweep.extents[left->axis], sweep.extents[right->axis]},
       product.getType());
   auto matmul = MatmulOp::create(builder, init.getType(), left->tensor,
                                  !left->isDepthLast, right->tensor,
                                  right->isDepthLast, init);
-  ew::assignPlace(matmul, draft.place);
-  Value element = draft.read(matmul.getResult(),
-                             {Domain::Uniform, {left->axis, right->axis}});
-  for (Draft::Output &output : draft.outputs)
+  ew::assignPlace(matmul, sweep.place);
+  Value element = sweep.addInput(matmul.getResult(),
+                                 {Domain::Uniform, {left->axis, right->axis}});
+  for (SweepBuilder::Output &output : sweep.outputs)
     if (output.value.getDefiningOp() == sum)
       output.value = element;
   sum->replaceAllUsesWith(ValueRange(element));
   return success();
 }
 
-/// Returns the input that is all that `draft` yields, or that plus 0.
-static Value findUnchangedInput(Draft &draft) {
-  Value value = draft.outputs[0].value;
+/// Returns the input that is all that `sweep` yields, or that plus 0.
+static Value findUnchangedInput(SweepBuilder &sweep) {
+  Value value = sweep.outputs[0].value;
   if (auto sum = value.getDefiningOp<arith::AddFOp>();
       sum && matchPattern(sum.getRhs(), m_AnyZeroFloat()))
     value = sum.getLhs();
-  if (draft.outputs.size() != 1 || draft.inputs.size() != 1 ||
-      value != draft.body->getArgument(0) ||
-      draft.inputs[0].access != draft.outputs[0].access)
+  if (sweep.outputs.size() != 1 || sweep.inputs.size() != 1 ||
+      value != sweep.body->getArgument(0) ||
+      sweep.inputs[0].access != sweep.outputs[0].access)
     return nullptr;
-  return draft.inputs[0].tensor;
+  return sweep.inputs[0].tensor;
 }
 
 static void extractMatmuls(GenericOp op) {
-  Draft draft(op);
+  SweepBuilder sweep(op);
   // A sum over the rows of two matrices is a sweep over edges with no ends.
   if (op.getGraph() &&
-      (getRequiredTraversal(op) != Traversal::Total || !draft.edges ||
-       !draft.edges->count ||
-       !llvm::hasSingleElement(draft.body->getOps<ReduceOp>())))
+      (getRequiredTraversal(op) != Traversal::Total || !sweep.edges ||
+       !sweep.edges->count ||
+       !llvm::hasSingleElement(sweep.body->getOps<ReduceOp>())))
     return;
 
   ImplicitLocOpBuilder builder(op.getLoc(), op);
   bool hasChanged = false;
-  for (Operation &nested : *draft.body) {
+  for (Operation &nested : *sweep.body) {
     auto fold = dyn_cast<FoldOp>(nested);
     auto reduce = dyn_cast<ReduceOp>(nested);
     if (op.getGraph() ? reduce && reduce.getKind() == arith::AtomicRMWKind::addf
                       : fold && fold.getKind() == arith::AtomicRMWKind::addf)
-      hasChanged |= succeeded(extract(builder, draft, &nested));
+      hasChanged |= succeeded(extract(builder, sweep, &nested));
   }
   if (!hasChanged)
     return;
-  draft.edges.reset();
-  draft.removeDeadCode();
-  if (Value product = findUnchangedInput(draft))
+  sweep.edges.reset();
+  sweep.removeDeadCode();
+  if (Value product = findUnchangedInput(sweep))
     replaceTensor(builder, op.getResult(0), product);
   else
-    draft.build(builder);
+    sweep.build(builder);
   op.erase();
 }
 

@@ -27,7 +27,7 @@ GPUKernel::GPUKernel(const FeatureSpace &space, const ThreadMap &map,
   bindCaptures(llvm::map_to_vector(getCaptures(op), [&](Value capture) {
     return addParameter(getTypeInKernel(capture));
   }));
-  for (Array &array : arrays)
+  for (BufferView &array : arrays)
     array.alignment = kEwrtDeviceAlignment;
   reports = takeSpan(64);
 
@@ -137,16 +137,16 @@ Value GPUKernel::shuffleVector(Value vector, Value source) {
 /// Builds this thread's accumulators of `fold`: the threads that share it take
 /// turns. They are an array, so that the term is built once; LLVM unrolls the
 /// loops, and keeps them in registers, unless that would be too much code.
-SmallVector<Value> GPUKernel::buildShare(Evaluator &outer, FoldOp fold,
-                                         unsigned axis) {
+SmallVector<Value> GPUKernel::buildPartialFold(BodyEmitter &outer, FoldOp fold,
+                                               unsigned axis) {
   AxisSet axes = space.getAxes(fold);
   int64_t extent = space.getShape()[axis], width = map.getFoldWidth(fold);
   int64_t size = getTreeWidth(extent) / width;
-  Value share;
+  Value partials;
   {
     OpBuilder::InsertionGuard guard(b);
     b.setInsertionPointToStart(&function.front());
-    share = memref::AllocaOp::create(
+    partials = memref::AllocaOp::create(
         b, MemRefType::get(
                size, outer.getTile().getVectorType(axes, fold.getType())));
   }
@@ -161,45 +161,46 @@ SmallVector<Value> GPUKernel::buildShare(Evaluator &outer, FoldOp fold,
     forEachSlot([&](Value slot) {
       Tile tile = outer.getTile().with(axis, getPosition(slot), 1);
       memref::StoreOp::create(
-          b, Evaluator(outer, tile, axis).get(fold.getValue(), axes)[0], share,
-          slot);
+          b, BodyEmitter(outer, tile, axis).get(fold.getValue(), axes)[0],
+          partials, slot);
     });
   } else {
     TileValue identity =
         splatIdentity(b, outer.getTile(), fold.getKind(), fold.getType(), axes);
     forEachSlot([&](Value slot) {
-      memref::StoreOp::create(b, identity.vectors[0], share, slot);
+      memref::StoreOp::create(b, identity.vectors[0], partials, slot);
     });
     b.loop(b.index(0), extents[axis], kTreeStep, [&](Value first) {
       forEachSlot([&](Value slot) {
         Value position = b.add(first, getPosition(slot));
         b.when(b.isLess(position, extents[axis]), true, [&] {
           Tile tile = outer.getTile().with(axis, position, 1);
-          Evaluator scope(outer, tile, axis);
-          TileValue total = {axes, {memref::LoadOp::create(b, share, slot)}};
+          BodyEmitter scope(outer, tile, axis);
+          TileValue total = {axes, {memref::LoadOp::create(b, partials, slot)}};
           accumulate(scope, fold, total);
-          memref::StoreOp::create(b, total.vectors[0], share, slot);
+          memref::StoreOp::create(b, total.vectors[0], partials, slot);
         });
       });
     });
   }
   return llvm::map_to_vector(llvm::seq(size), [&](int64_t slot) -> Value {
-    return memref::LoadOp::create(b, share, b.index(slot));
+    return memref::LoadOp::create(b, partials, b.index(slot));
   });
 }
 
 /// The first halvings stay within a thread, and the last cross its neighbours.
-TileValue GPUKernel::buildTreeFold(Evaluator &outer, FoldOp fold,
+TileValue GPUKernel::buildTreeFold(BodyEmitter &outer, FoldOp fold,
                                    unsigned axis) {
-  SmallVector<Value> share = buildShare(outer, fold, axis);
-  while (share.size() > 1) {
-    size_t half = (share.size() + 1) / 2;
-    for (auto [lower, upper] : llvm::zip(share, llvm::drop_begin(share, half)))
+  SmallVector<Value> partials = buildPartialFold(outer, fold, axis);
+  while (partials.size() > 1) {
+    size_t half = (partials.size() + 1) / 2;
+    for (auto [lower, upper] :
+         llvm::zip(partials, llvm::drop_begin(partials, half)))
       lower = combineVectors(b, fold.getKind(), lower, upper);
-    share.truncate(half);
+    partials.truncate(half);
   }
 
-  Value total = share[0];
+  Value total = partials[0];
   int64_t width = map.getFoldWidth(fold);
   for (int64_t half = width / 2; half > 0; half /= 2)
     total = combineVectors(

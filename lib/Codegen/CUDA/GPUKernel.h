@@ -44,14 +44,14 @@ public:
   Value shuffle(Value scalar, Value source);
 
   void buildReport(sweep::GuardOp guard, Value edge) override;
-  codegen::TileValue buildTreeFold(codegen::Evaluator &outer,
+  codegen::TileValue buildTreeFold(codegen::BodyEmitter &outer,
                                    sweep::FoldOp fold, unsigned axis) override;
 
 private:
   Value addParameter(Type type);
   Value shuffleVector(Value vector, Value source);
-  SmallVector<Value> buildShare(codegen::Evaluator &outer, sweep::FoldOp fold,
-                                unsigned axis);
+  SmallVector<Value> buildPartialFold(codegen::BodyEmitter &outer,
+                                      sweep::FoldOp fold, unsigned axis);
 
   const ThreadMap &map;
   gpu::GPUFuncOp function;

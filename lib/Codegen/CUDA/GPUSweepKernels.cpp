@@ -16,7 +16,7 @@ static States takeStates(GPUKernel &kernel) {
 }
 
 /// Binds the reductions of `pass` to the states `[begin, end)`, combined.
-static void combineStates(Evaluator &row, unsigned pass, const States &states,
+static void combineStates(BodyEmitter &row, unsigned pass, const States &states,
                           Value begin, Value end) {
   for (ReduceOp reduce : getReductions(row.getKernel(), pass))
     row.bind(reduce, combineParts(row.getKernel(), row.getTile(), reduce,
@@ -26,7 +26,7 @@ static void combineStates(Evaluator &row, unsigned pass, const States &states,
 void cuda::buildDenseKernel(GPUKernel &kernel) {
   kernel.forEachTile(kernel.getBuilder().index(1),
                      [&](Value, const Tile &tile) {
-                       Evaluator point(kernel, tile, {});
+                       BodyEmitter point(kernel, tile, {});
                        storeRow(point);
                      });
 }
@@ -44,7 +44,7 @@ struct Ends {
         destinations(kernel.takeSpan(32)),
         destinationStride(kernel.takeIndex()) {}
 
-  Position locate(Value edge) const {
+  EdgeIndices locate(Value edge) const {
     return {.source = b.loadIndex(sources, b.mul(edge, sourceStride)),
             .edge = edge,
             .destination =
@@ -59,7 +59,7 @@ struct Ends {
 void cuda::buildEdgesKernel(GPUKernel &kernel) {
   Ends ends(kernel);
   kernel.forEachTile(ends.numEdges, [&](Value number, const Tile &tile) {
-    Evaluator edge(kernel, tile, ends.locate(number));
+    BodyEmitter edge(kernel, tile, ends.locate(number));
     for (OpOperand &output : kernel.getOp().getOutputsMutable())
       edge.store(output);
   });
@@ -71,7 +71,7 @@ void cuda::buildBlockKernel(GPUKernel &kernel) {
   Value numParts = kernel.takeIndex();
   States states = takeStates(kernel);
   kernel.forEachTile(numParts, [&](Value part, const Tile &tile) {
-    Evaluator all(kernel, tile, {});
+    BodyEmitter all(kernel, tile, {});
     EdgePass pass(all, 0);
     pass.build(part, ends.numEdges, [&](EdgePass::Visitor visit) {
       buildReducingLoop(ends.b, part, ends.numEdges, numParts, pass.getTotals(),
@@ -87,7 +87,7 @@ void cuda::buildMergeKernel(GPUKernel &kernel) {
   States states = takeStates(kernel), merged = takeStates(kernel);
   Value numMerged = b.ceilDiv(numParts, kEwrtGpuPartLength);
   kernel.forEachTile(numMerged, [&](Value number, const Tile &tile) {
-    Evaluator all(kernel, tile, {});
+    BodyEmitter all(kernel, tile, {});
     Value begin = b.mul(number, kEwrtGpuPartLength);
     combineStates(all, 0, states, begin,
                   b.min(b.add(begin, kEwrtGpuPartLength), numParts));
@@ -117,11 +117,11 @@ public:
 
 private:
   struct Row {
-    Position position;
+    EdgeIndices position;
     Value begin, end;
   };
   Row locate(Value destination);
-  void buildPass(Evaluator &row, unsigned pass, Value begin, Value end);
+  void buildPass(BodyEmitter &row, unsigned pass, Value begin, Value end);
   void buildUnrolledLoop(EdgePass &pass, Value begin, Value end,
                          function_ref<void(Value)> buildBody);
   Value loadId(Value slot);
@@ -164,12 +164,13 @@ void Rows::buildUnrolledLoop(EdgePass &pass, Value begin, Value end,
   buildReducingLoop(b, begin, end, 1, pass.getTotals(), buildBody);
 }
 
-void Rows::buildPass(Evaluator &row, unsigned number, Value begin, Value end) {
+void Rows::buildPass(BodyEmitter &row, unsigned number, Value begin,
+                     Value end) {
   GenericOp op = kernel.getOp();
   bool needsIds =
       op.hasArrayIn(Domain::Edge) || !op.getBody()->getOps<GuardOp>().empty();
   auto load = [&](Value slot) {
-    Position position = row.getPosition();
+    EdgeIndices position = row.getPosition();
     position.slot = slot;
     position.source =
         op.hasArrayIn(Domain::Source) ? b.loadIndex(sources, slot) : Value();
@@ -187,11 +188,11 @@ void Rows::buildPass(Evaluator &row, unsigned number, Value begin, Value end) {
     // Each thread of the group loads one edge's indices for all.
     buildReducingLoop(
         b, begin, end, groupSize, pass.getTotals(), [&](Value first) {
-          Position own =
+          EdgeIndices own =
               load(b.min(b.add(first, kernel.getMember()), b.add(end, -1)));
           Value count = b.min(b.sub(end, first), b.index(groupSize));
           buildUnrolledLoop(pass, b.index(0), count, [&](Value member) {
-            Position position = own;
+            EdgeIndices position = own;
             position.slot = b.add(first, member);
             for (Value *index : {&position.source, &position.edge})
               if (*index)
@@ -213,7 +214,7 @@ void Rows::buildShortRows() {
         Row own = locate(destination);
         Value longest = b.index(numPasses ? kEwrtGpuPartLength : INT64_MAX);
         b.when(b.isLess(longest, own.position.degree), false, [&] {
-          Evaluator row(kernel, tile, own.position);
+          BodyEmitter row(kernel, tile, own.position);
           for (unsigned pass : llvm::seq(numPasses))
             buildPass(row, pass, own.begin, own.end);
           storeRow(row);
@@ -228,7 +229,7 @@ void Rows::buildParts(unsigned pass) {
     Value begin =
         b.add(own.begin, b.mul(b.sub(part, b.loadIndex(firstParts, owner)),
                                kEwrtGpuPartLength));
-    Evaluator row(kernel, tile, own.position);
+    BodyEmitter row(kernel, tile, own.position);
     loadPassesBefore(row, pass, totals, owner);
     buildPass(row, pass, begin,
               b.min(b.add(begin, kEwrtGpuPartLength), own.end));
@@ -238,9 +239,9 @@ void Rows::buildParts(unsigned pass) {
 
 void Rows::buildCombination(unsigned pass) {
   kernel.forEachTile(b.dim(longRows, 0), [&](Value owner, const Tile &tile) {
-    Position position = locate(b.loadIndex(longRows, owner)).position;
+    EdgeIndices position = locate(b.loadIndex(longRows, owner)).position;
     Value first = b.loadIndex(firstParts, owner);
-    Evaluator row(kernel, tile, position);
+    BodyEmitter row(kernel, tile, position);
     combineStates(row, pass, states, first,
                   b.add(first, b.ceilDiv(position.degree, kEwrtGpuPartLength)));
     if (pass + 1 < kernel.getSpace().getAnalysis().getNumPasses())

@@ -1,4 +1,20 @@
 //===- KernelsToNVVM.cpp - Lowers a gpu.module to NVVM --------------------===//
+//
+// 1. Each memref parameter is split into its address and its dynamic extents,
+//    which is how the runtime passes it.
+// 2. Arithmetic that is an instruction is lowered first. Upstream would leave
+//    some of it to libdevice, which gives other bits than a CPU.
+// 3. Upstream's patterns lower the rest.
+//
+//   gpu.func @kernel(%x: memref<?x4xf32>) kernel { gpu.thread_id x }
+//
+// becomes
+//
+//   llvm.func @kernel(%x: !llvm.ptr {llvm.noalias}, %rows: i64) {
+//     nvvm.read.ptx.sreg.tid.x
+//   }
+//
+//===----------------------------------------------------------------------===//
 
 #include "edgewise/Codegen/Passes.h"
 #include "edgewise/Dialect/Sweep/Utils/Scalars.h"
@@ -13,6 +29,7 @@
 #include "mlir/Conversion/MemRefToLLVM/MemRefToLLVM.h"
 #include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -22,7 +39,6 @@
 namespace mlir::ew {
 #define GEN_PASS_DEF_CONVERTKERNELSTONVVMPASS
 #include "edgewise/Codegen/Passes.h.inc"
-#include "mlir/Dialect/Arith/Utils/Utils.h"
 } // namespace mlir::ew
 
 using namespace mlir;
@@ -98,7 +114,7 @@ static LogicalResult lowerExactArithmetic(Operation *root,
   ConversionTarget target(*root->getContext());
   target.addLegalDialect<LLVM::LLVMDialect>();
   target.addDynamicallyLegalDialect<arith::ArithDialect, math::MathDialect>(
-      ew::needsMathLibrary);
+      sweep::needsMathLibrary);
   return applyPartialConversion(root, target, std::move(patterns));
 }
 

@@ -1,4 +1,21 @@
 //===- ScheduleCUDA.cpp - Chooses how each sweep runs on a GPU ------------===//
+//
+// For each sweep on a GPU:
+//
+// 1. A thread takes as many features as one aligned load of 16 bytes brings.
+// 2. `ThreadMap` gives a row as few threads as cover it, so that narrow rows
+//    share a warp.
+// 3. A reduction with little arithmetic loads several edges at once.
+//
+// With rows of 16 floats,
+//
+//   sweep.generic %g ins(%x at source) outs(... at destination)
+//
+// gets the attribute
+//
+//   #sweep.schedule<traversal = grouped, lanes = 4, prefetch = 4, threads = 4>
+//
+//===----------------------------------------------------------------------===//
 
 #include "ThreadMap.h"
 

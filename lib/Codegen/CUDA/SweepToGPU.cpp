@@ -1,4 +1,25 @@
 //===- SweepToGPU.cpp - Lowers sweeps to kernels and their launches -------===//
+//
+// For each sweep on a GPU:
+//
+// 1. Its traversal says which kernels it needs. A reduction has one for short
+//    rows, and for each pass two that sum long rows in parts and combine those.
+//    None uses atomics, so the bits are the same on every run.
+// 2. `GPUSweepKernels.h` builds each in one `gpu.module`, with the
+//    `BodyEmitter` that also serves the CPU.
+// 3. The sweep becomes an `ewrt.gpu_sweep`, and the runtime launches the
+//    kernels.
+//
+//   sweep.generic %g ins(%x at source) outs(%y at destination) { reduce addf }
+//
+// becomes
+//
+//   ewrt.gpu_sweep "grouped" %g on "cuda:0" @kernels
+//       ["sweep0_rows", "sweep0_part0", "sweep0_combine0"] captures(%x, %y)
+//
+//   gpu.module @kernels { gpu.func @sweep0_rows(...) kernel ... }
+//
+//===----------------------------------------------------------------------===//
 
 #include "GPUSweepKernels.h"
 

@@ -93,7 +93,7 @@ void cuda::buildTranspositionKernel(GPUKernel &kernel) {
               gpu::BarrierOp::create(b);
             };
         forEachPoint(last, across, [&](const Tile &tile, ValueRange cell) {
-          Value vector = Evaluator(kernel, tile, {}).get(result).vectors[0];
+          Value vector = BodyEmitter(kernel, tile, {}).get(result).vectors[0];
           memref::StoreOp::create(b, vector::ExtractOp::create(b, vector, 0),
                                   shared, cell);
         });

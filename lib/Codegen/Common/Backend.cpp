@@ -2,45 +2,46 @@
 
 #include "edgewise/Codegen/Backend.h"
 
+#include "mlir/Support/LLVM.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/Passes/PassBuilder.h"
 
-using namespace llvm;
+using namespace mlir;
 
-Error mlir::ew::optimize(Module &module, TargetMachine &machine,
+llvm::Error ew::optimize(llvm::Module &module, llvm::TargetMachine &machine,
                          StringRef pipeline) {
   module.setTargetTriple(machine.getTargetTriple());
   module.setDataLayout(machine.createDataLayout());
-  for (Function &function : module)
+  for (llvm::Function &function : module)
     function.setDoesNotThrow();
 
-  LoopAnalysisManager loops;
-  FunctionAnalysisManager functions;
-  CGSCCAnalysisManager callGraphs;
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager callGraphs;
   llvm::ModuleAnalysisManager modules;
-  PassBuilder builder(&machine);
+  llvm::PassBuilder builder(&machine);
   builder.registerModuleAnalyses(modules);
   builder.registerCGSCCAnalyses(callGraphs);
   builder.registerFunctionAnalyses(functions);
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, callGraphs, modules);
 
-  ModulePassManager passes;
-  if (Error error = builder.parsePassPipeline(passes, pipeline))
+  llvm::ModulePassManager passes;
+  if (llvm::Error error = builder.parsePassPipeline(passes, pipeline))
     return error;
   passes.run(module, modules);
-  return Error::success();
+  return llvm::Error::success();
 }
 
-Expected<SmallString<0>> mlir::ew::generateCode(Module &module,
-                                                TargetMachine &machine,
-                                                CodeGenFileType type) {
+llvm::Expected<SmallString<0>> ew::generateCode(llvm::Module &module,
+                                                llvm::TargetMachine &machine,
+                                                llvm::CodeGenFileType type) {
   SmallString<0> code;
   {
-    raw_svector_ostream stream(code);
-    legacy::PassManager passes;
+    llvm::raw_svector_ostream stream(code);
+    llvm::legacy::PassManager passes;
     if (machine.addPassesToEmitFile(passes, stream, nullptr, type))
-      return createStringError("the target cannot generate code");
+      return llvm::createStringError("the target cannot generate code");
     passes.run(module);
   }
   return code;

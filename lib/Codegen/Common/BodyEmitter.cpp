@@ -9,7 +9,7 @@ using namespace mlir;
 using namespace mlir::ew::codegen;
 using namespace mlir::sweep;
 
-Value Position::getRow(Domain domain) const {
+Value EdgeIndices::getRow(Domain domain) const {
   switch (domain) {
   case Domain::Source:
     return source;
@@ -25,9 +25,9 @@ Value Position::getRow(Domain domain) const {
   llvm_unreachable("unknown domain");
 }
 
-TileValue Evaluator::get(Value value) {
+TileValue BodyEmitter::get(Value value) {
   AxisSet axes = kernel.getSpace().getAxes(value);
-  for (const Evaluator *scope = this; scope; scope = scope->outer) {
+  for (const BodyEmitter *scope = this; scope; scope = scope->outer) {
     if (auto known = scope->values.find(value); known != scope->values.end())
       return known->second;
     // Further out, the same axis may belong to another fold.
@@ -38,7 +38,7 @@ TileValue Evaluator::get(Value value) {
   return values[value] = built;
 }
 
-TileValue Evaluator::build(Value value) {
+TileValue BodyEmitter::build(Value value) {
   GenericOp op = kernel.getOp();
   if (!op.getRegion().isAncestor(value.getParentRegion()))
     return tile.splat(kernel.getCaptured(value));
@@ -63,7 +63,7 @@ TileValue Evaluator::build(Value value) {
   return buildElementwise(cast<OpResult>(value));
 }
 
-TileValue Evaluator::buildElementwise(OpResult result) {
+TileValue BodyEmitter::buildElementwise(OpResult result) {
   Operation *op = result.getOwner();
   AxisSet axes = kernel.getSpace().getAxes(result);
   auto operands = llvm::map_to_vector(
@@ -81,7 +81,7 @@ TileValue Evaluator::buildElementwise(OpResult result) {
   return value;
 }
 
-TileValue Evaluator::buildGuard(GuardOp guard) {
+TileValue BodyEmitter::buildGuard(GuardOp guard) {
   LoopBuilder &b = kernel.getBuilder();
   AxisSet axes = kernel.getSpace().getAxes(guard);
   SmallVector<Value> conditions = get(guard.getCondition(), axes);
@@ -108,7 +108,8 @@ TileValue Evaluator::buildGuard(GuardOp guard) {
   return value;
 }
 
-void Evaluator::hoist(ValueRange roots, function_ref<bool(Value)> isInvariant) {
+void BodyEmitter::hoist(ValueRange roots,
+                        function_ref<bool(Value)> isInvariant) {
   SetVector<Value> reached;
   reached.insert_range(roots);
   for (size_t next = 0; next < reached.size(); ++next) {
@@ -121,11 +122,11 @@ void Evaluator::hoist(ValueRange roots, function_ref<bool(Value)> isInvariant) {
   }
 }
 
-void Evaluator::store(OpOperand &output, bool mayStream) {
+void BodyEmitter::store(OpOperand &output, bool mayStream) {
   GenericOp op = kernel.getOp();
   Value value =
       op.getYieldedValues()[op.getArrayNumber(output) - op.getInputs().size()];
-  const Array &array = kernel.getArray(output);
+  const BufferView &array = kernel.getArray(output);
   Value row = position.getRow(op.getDomain(output));
   TileValue stored = get(value);
   if (!mayStream || !array.isLarge || !tile.coversWholeLines(array))

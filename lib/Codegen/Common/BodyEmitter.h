@@ -8,7 +8,7 @@
 namespace mlir::ew::codegen {
 
 /// Where in the graph a kernel is. What it does not know is null.
-struct Position {
+struct EdgeIndices {
   Value source = {};
   Value edge = {};
   Value slot = {};
@@ -22,27 +22,27 @@ struct Position {
 /// Builds the vector code for values of a sweep's body, at one position and on
 /// one tile. A value is built when it is first asked for, so each kernel gets
 /// only the part of the body that it needs.
-class Evaluator {
+class BodyEmitter {
 public:
-  Evaluator(Kernel &kernel, const Tile &tile, Position position)
+  BodyEmitter(Kernel &kernel, const Tile &tile, EdgeIndices position)
       : kernel(kernel), tile(tile), position(position),
         bound(kernel.getSpace().getFreeAxes()) {}
 
   /// Makes an evaluator for code nested in that of `outer`, whose values it
   /// takes over.
-  Evaluator(const Evaluator &outer, Position position)
+  BodyEmitter(const BodyEmitter &outer, EdgeIndices position)
       : kernel(outer.kernel), tile(outer.tile), position(position),
         bound(outer.bound), outer(&outer) {}
 
   /// Like that, inside the loop of a fold over `axis`.
-  Evaluator(const Evaluator &outer, const Tile &tile, unsigned axis)
+  BodyEmitter(const BodyEmitter &outer, const Tile &tile, unsigned axis)
       : kernel(outer.kernel), tile(tile), position(outer.position),
         bound(AxisSet(outer.bound).set(axis)), outer(&outer), foldedAxis(axis) {
   }
 
   Kernel &getKernel() const { return kernel; }
   const Tile &getTile() const { return tile; }
-  const Position &getPosition() const { return position; }
+  const EdgeIndices &getPosition() const { return position; }
 
   TileValue get(Value value);
 
@@ -71,10 +71,10 @@ private:
 
   Kernel &kernel;
   const Tile &tile;
-  Position position;
+  EdgeIndices position;
   /// The axes that the tile has a place on.
   AxisSet bound;
-  const Evaluator *outer = nullptr;
+  const BodyEmitter *outer = nullptr;
   std::optional<unsigned> foldedAxis;
   DenseMap<Value, TileValue> values;
 };

@@ -15,14 +15,14 @@ SmallVector<ReduceOp> codegen::getReductions(Kernel &kernel, unsigned pass) {
       });
 }
 
-void codegen::loadPassesBefore(Evaluator &row, unsigned pass,
+void codegen::loadPassesBefore(BodyEmitter &row, unsigned pass,
                                const States &states, Value number) {
   for (unsigned earlier : llvm::seq(pass))
     for (ReduceOp reduce : getReductions(row.getKernel(), earlier))
       row.bind(reduce, row.getTile().load(states.at(reduce), number));
 }
 
-void codegen::storePass(Evaluator &row, unsigned pass, const States &states,
+void codegen::storePass(BodyEmitter &row, unsigned pass, const States &states,
                         Value number) {
   for (ReduceOp reduce : getReductions(row.getKernel(), pass))
     row.getTile().store(row.get(reduce), states.at(reduce), number);
@@ -32,7 +32,7 @@ TileValue codegen::combineParts(Kernel &kernel, const Tile &tile,
                                 ReduceOp reduce, const States &states,
                                 Value begin, Value end) {
   LoopBuilder &b = kernel.getBuilder();
-  const Array &array = states.at(reduce);
+  const BufferView &array = states.at(reduce);
   TileValue total = tile.load(array, begin);
   buildReducingLoop(b, b.add(begin, 1), end, 1, total, [&](Value part) {
     combine(b, reduce.getKind(), total, tile.load(array, part));
@@ -40,14 +40,14 @@ TileValue codegen::combineParts(Kernel &kernel, const Tile &tile,
   return total;
 }
 
-void codegen::storeRow(Evaluator &row, bool mayStream) {
+void codegen::storeRow(BodyEmitter &row, bool mayStream) {
   GenericOp op = row.getKernel().getOp();
   for (OpOperand &output : op.getOutputsMutable())
     if (!isPerEdge(op.getDomain(output)))
       row.store(output, mayStream);
 }
 
-EdgePass::EdgePass(Evaluator &row, unsigned pass)
+EdgePass::EdgePass(BodyEmitter &row, unsigned pass)
     : row(row), reductions(getReductions(row.getKernel(), pass)) {
   Kernel &kernel = row.getKernel();
   for (ReduceOp reduce : reductions) {
@@ -69,12 +69,12 @@ void EdgePass::build(Value begin, Value end,
                      function_ref<void(Visitor)> buildLoop) {
   Kernel &kernel = row.getKernel();
   auto buildAll = [&](Value) {
-    Evaluator invariant(row, row.getPosition());
+    BodyEmitter invariant(row, row.getPosition());
     invariant.hoist(roots, [&](Value value) {
       return !kernel.getSpace().getAnalysis().variesByEdge(value);
     });
-    buildLoop([&](Position position) {
-      Evaluator edge(invariant, position);
+    buildLoop([&](EdgeIndices position) {
+      BodyEmitter edge(invariant, position);
       for (auto [reduce, total] : llvm::zip_equal(reductions, totals))
         accumulate(edge, reduce, total);
       for (OpOperand *output : outputs)

@@ -11,11 +11,11 @@ namespace mlir::ew::codegen {
 SmallVector<sweep::ReduceOp> getReductions(Kernel &kernel, unsigned pass);
 
 /// Binds the reductions of the passes before `pass` to state `number`.
-void loadPassesBefore(Evaluator &row, unsigned pass, const States &states,
+void loadPassesBefore(BodyEmitter &row, unsigned pass, const States &states,
                       Value number);
 
 /// Writes the reductions of `pass` to state `number`.
-void storePass(Evaluator &row, unsigned pass, const States &states,
+void storePass(BodyEmitter &row, unsigned pass, const States &states,
                Value number);
 
 /// Returns the states `[begin, end)` of `reduce`, combined from first to last.
@@ -24,14 +24,14 @@ TileValue combineParts(Kernel &kernel, const Tile &tile, sweep::ReduceOp reduce,
                        const States &states, Value begin, Value end);
 
 /// Writes the outputs that are not per edge.
-void storeRow(Evaluator &row, bool mayStream = false);
+void storeRow(BodyEmitter &row, bool mayStream = false);
 
 /// What a pass does at each edge. A device supplies the loop.
 class EdgePass {
 public:
-  using Visitor = function_ref<void(Position)>;
+  using Visitor = function_ref<void(EdgeIndices)>;
 
-  EdgePass(Evaluator &row, unsigned pass);
+  EdgePass(BodyEmitter &row, unsigned pass);
 
   /// Returns the values that the pass reduces or writes.
   ArrayRef<Value> getRoots() const { return roots; }
@@ -43,7 +43,7 @@ public:
   void build(Value begin, Value end, function_ref<void(Visitor)> buildLoop);
 
 private:
-  Evaluator &row;
+  BodyEmitter &row;
   SmallVector<sweep::ReduceOp> reductions;
   SmallVector<TileValue> totals;
   SmallVector<Value> roots;

@@ -1,4 +1,23 @@
 //===- ExpandArithmetic.cpp - Arithmetic that targets lack ----------------===//
+//
+// Targets differ in the functions and types that they have, and in how those
+// round. So these are spelled out, the same for every target:
+//
+// 1. f64 is narrowed to f16 and bf16 through an f32 that is rounded to odd,
+//    which avoids rounding twice.
+// 2. Patterns, mostly upstream's, expand `exp` and its like into polynomials,
+//    and conversions of bf16 into integer arithmetic.
+// 3. The type bf16 is replaced by i16.
+//
+//   %wide = arith.extf %x : bf16 to f32
+//
+// becomes
+//
+//   %bits = arith.extui %x : i16 to i32
+//   %high = arith.shli %bits, %c16
+//   %wide = arith.bitcast %high : i32 to f32
+//
+//===----------------------------------------------------------------------===//
 
 #include "edgewise/Codegen/Passes.h"
 #include "edgewise/Dialect/Sweep/Utils/Scalars.h"
@@ -49,7 +68,7 @@ struct ExpandArithmeticPass
       if (getElementTypeOrSelf(op.getIn()).isF64() &&
           !getElementTypeOrSelf(op.getType()).isF32()) {
         ImplicitLocOpBuilder builder(op.getLoc(), op);
-        op.getInMutable().assign(ew::roundToOddF32(builder, op.getIn()));
+        op.getInMutable().assign(sweep::roundToOddF32(builder, op.getIn()));
       }
     });
 
@@ -57,7 +76,8 @@ struct ExpandArithmeticPass
     patterns.add(selectLeakyMaximum);
     arith::populateCeilFloorDivExpandOpsPatterns(patterns);
     arith::populateExpandBFloat16Patterns(patterns);
-    populateMathPolynomialApproximationPatterns(patterns, ew::isApproximated);
+    populateMathPolynomialApproximationPatterns(patterns,
+                                                sweep::isApproximated);
     walkAndApplyPatterns(getOperation(), std::move(patterns));
 
     Type i16 = IntegerType::get(&getContext(), 16);

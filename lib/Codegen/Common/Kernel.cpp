@@ -102,7 +102,7 @@ Value Kernel::getCaptured(Value value) {
   return b.clone(*value.getDefiningOp())->getResult(0);
 }
 
-Array Kernel::viewOperand(OpOperand &operand) {
+BufferView Kernel::viewOperand(OpOperand &operand) {
   Access access(op.getAccess(operand));
   auto iota = operand.get().getDefiningOp<IotaOp>();
   Value memref = iota ? Value() : getCaptured(operand.get());
@@ -111,7 +111,7 @@ Array Kernel::viewOperand(OpOperand &operand) {
                 : b.dim(memref, static_cast<int64_t>(axis));
   };
 
-  Array array;
+  BufferView array;
   array.elementType = getElementTypeOrSelf(operand.get());
   array.axes = space.getAxes(access);
   array.strides.resize(space.getNumAxes());
@@ -161,7 +161,7 @@ States Kernel::viewStates(Value states) {
                                             b.index(getBytes(reduction)));
     };
     Value offset = layout.byteOffsets[reduction];
-    Array &array = views[reduction];
+    BufferView &array = views[reduction];
     array.elementType = reduction.getType();
     array.elements = memref::ViewOp::create(
         b, MemRefType::get(ShapedType::kDynamic, reduction.getType()), states,

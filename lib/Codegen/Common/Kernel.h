@@ -30,10 +30,10 @@ LogicalResult lowerSweeps(
     ModuleOp module, bool onHost,
     function_ref<void(sweep::GenericOp, Value graph, const Twine &name)> lower);
 
-class Evaluator;
+class BodyEmitter;
 
 /// For each reduction, an array with a row for each partial result.
-using States = DenseMap<Value, Array>;
+using States = DenseMap<Value, BufferView>;
 
 /// One of the functions that a sweep becomes, on any device.
 class Kernel {
@@ -48,7 +48,7 @@ public:
   /// Returns the kernel's copy of a value from outside the op.
   Value getCaptured(Value value);
 
-  const Array &getArray(OpOperand &operand) {
+  const BufferView &getArray(OpOperand &operand) {
     return arrays[op.getArrayNumber(operand)];
   }
 
@@ -60,7 +60,7 @@ public:
   virtual void buildReport(sweep::GuardOp guard, Value edge) = 0;
 
   /// Builds a fold by halves over `axis`, in the order that `Reducers.h` fixes.
-  virtual TileValue buildTreeFold(Evaluator &outer, sweep::FoldOp fold,
+  virtual TileValue buildTreeFold(BodyEmitter &outer, sweep::FoldOp fold,
                                   unsigned axis) = 0;
 
 protected:
@@ -77,10 +77,10 @@ protected:
   LoopBuilder b;
   /// Of the feature space's axes.
   SmallVector<Value> extents;
-  SmallVector<Array> arrays;
+  SmallVector<BufferView> arrays;
 
 private:
-  Array viewOperand(OpOperand &operand);
+  BufferView viewOperand(OpOperand &operand);
 
   IRMapping captured;
   /// Of the op's own axes.

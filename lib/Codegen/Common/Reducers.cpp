@@ -49,7 +49,7 @@ void codegen::combine(LoopBuilder &b, AtomicRMWKind kind, TileValue &total,
 
 /// Products are fused into sums here, and nowhere by LLVM, so that no two
 /// kernels fuse differently.
-static void addTerm(Evaluator &scope, AtomicRMWKind kind, Value term,
+static void addTerm(BodyEmitter &scope, AtomicRMWKind kind, Value term,
                     bool mayFuse, TileValue &total) {
   LoopBuilder &b = scope.getKernel().getBuilder();
   auto product = term.getDefiningOp<MulFOp>();
@@ -64,7 +64,7 @@ static void addTerm(Evaluator &scope, AtomicRMWKind kind, Value term,
     vector = vector::FMAOp::create(b, left, right, vector);
 }
 
-void codegen::accumulate(Evaluator &edge, ReduceOp reduce, TileValue &total) {
+void codegen::accumulate(BodyEmitter &edge, ReduceOp reduce, TileValue &total) {
   // A softmax's maximum need not hold a NaN, which reaches its sum anyway.
   if (reduce.getKind() == AtomicRMWKind::maximumf &&
       reduce.getTies() == Ties::None) {
@@ -78,7 +78,7 @@ void codegen::accumulate(Evaluator &edge, ReduceOp reduce, TileValue &total) {
   addTerm(edge, reduce.getKind(), reduce.getValue(), /*mayFuse=*/true, total);
 }
 
-void codegen::accumulate(Evaluator &point, FoldOp fold, TileValue &total) {
+void codegen::accumulate(BodyEmitter &point, FoldOp fold, TileValue &total) {
   // Only a product that was written with its fold is always there to be fused.
   auto product = fold.getValue().getDefiningOp<MulFOp>();
   addTerm(point, fold.getKind(), fold.getValue(),
@@ -108,7 +108,7 @@ void codegen::buildReducingLoop(LoopBuilder &b, Value begin, Value end,
                    }));
 }
 
-TileValue codegen::buildFold(Evaluator &outer, FoldOp fold) {
+TileValue codegen::buildFold(BodyEmitter &outer, FoldOp fold) {
   Kernel &kernel = outer.getKernel();
   const FeatureSpace &space = kernel.getSpace();
   Value term = fold.getValue();
@@ -127,7 +127,7 @@ TileValue codegen::buildFold(Evaluator &outer, FoldOp fold) {
   buildReducingLoop(b, b.index(0), kernel.getExtent(axis), b.index(1), total,
                     [&](Value position) {
                       Tile tile = outer.getTile().with(axis, position, 1);
-                      Evaluator scope(outer, tile, axis);
+                      BodyEmitter scope(outer, tile, axis);
                       accumulate(scope, fold, total);
                     });
   return total;

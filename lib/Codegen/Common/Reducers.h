@@ -26,12 +26,12 @@ void combine(LoopBuilder &b, arith::AtomicRMWKind kind, TileValue &total,
              const TileValue &addition);
 
 /// Reduces the message of the edge that `edge` is at into `total`.
-void accumulate(Evaluator &edge, sweep::ReduceOp reduce, TileValue &total);
+void accumulate(BodyEmitter &edge, sweep::ReduceOp reduce, TileValue &total);
 
 /// Reduces the term of `fold` at `point` into `total`.
-void accumulate(Evaluator &point, sweep::FoldOp fold, TileValue &total);
+void accumulate(BodyEmitter &point, sweep::FoldOp fold, TileValue &total);
 
-TileValue buildFold(Evaluator &outer, sweep::FoldOp fold);
+TileValue buildFold(BodyEmitter &outer, sweep::FoldOp fold);
 
 /// Builds a loop that carries `totals` in registers.
 void buildReducingLoop(LoopBuilder &b, Value begin, Value end, Value step,

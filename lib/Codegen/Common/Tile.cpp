@@ -120,15 +120,15 @@ Value Tile::gather(const TileValue &value, ArrayRef<Point> points,
     sources.insert(flat / ownWidth);
   Value result;
   for (int64_t source : sources) {
-    SmallVector<int64_t> pick, blend;
+    SmallVector<int64_t> shuffle, blend;
     for (int64_t lane : llvm::seq(width)) {
-      pick.push_back(flats[lane] % ownWidth);
+      shuffle.push_back(flats[lane] % ownWidth);
       blend.push_back(flats[lane] / ownWidth == source ? width + lane : lane);
     }
     Value vector = value.vectors[source];
-    Value picked = b.createOrFold<vector::ShuffleOp>(vector, vector, pick);
-    result =
-        result ? vector::ShuffleOp::create(b, result, picked, blend) : picked;
+    Value shuffled = b.createOrFold<vector::ShuffleOp>(vector, vector, shuffle);
+    result = result ? vector::ShuffleOp::create(b, result, shuffled, blend)
+                    : shuffled;
   }
   return result;
 }

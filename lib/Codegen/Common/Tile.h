@@ -16,7 +16,7 @@ struct TileValue {
 };
 
 /// Rows of features in memory.
-struct Array {
+struct BufferView {
   /// All elements, as a memref of rank 1. Null for an iota.
   Value elements;
   Type elementType;
@@ -71,17 +71,17 @@ public:
   TileValue foldByHalves(TileValue value, unsigned axis,
                          function_ref<Value(Value, Value)> combine) const;
 
-  TileValue load(const Array &array, Value row) const;
+  TileValue load(const BufferView &array, Value row) const;
   /// The tile must be contiguous in `array`, vector by vector. If it
   /// `streams`, it bypasses the caches, and must cover whole lines.
-  void store(const TileValue &value, const Array &array, Value row,
+  void store(const TileValue &value, const BufferView &array, Value row,
              bool streams = false) const;
   /// Returns whether the tile fills whole cache lines of a row-major `array`
   /// that tiles of its size cover exactly.
-  bool coversWholeLines(const Array &array) const;
+  bool coversWholeLines(const BufferView &array) const;
   /// Prefetches `size` elements from the tile's first on.
   /// If `isFar`, only as far as the L2 cache.
-  void prefetch(const Array &array, Value row, int64_t size, bool isWrite,
+  void prefetch(const BufferView &array, Value row, int64_t size, bool isWrite,
                 bool isFar = false) const;
 
   int64_t getSize(AxisSet axes) const;
@@ -98,16 +98,17 @@ private:
                int64_t width) const;
   bool isMasked(AxisSet axes) const;
 
-  Value buildOffset(const Array &array, Value row, const Point &point,
+  Value buildOffset(const BufferView &array, Value row, const Point &point,
                     bool clamps = false) const;
-  TileValue loadTransposed(const Array &array, Value row, unsigned inner,
+  TileValue loadTransposed(const BufferView &array, Value row, unsigned inner,
                            unsigned outer) const;
   /// Given a value on the tile that has two axes swapped, returns it on this
   /// one.
   TileValue transpose(const Tile &swapped, TileValue value, unsigned one,
                       unsigned other) const;
-  Value loadVector(const Array &array, Value row, int64_t vector) const;
-  Value loadContiguous(const Array &array, Value offset, int64_t vector) const;
+  Value loadVector(const BufferView &array, Value row, int64_t vector) const;
+  Value loadContiguous(const BufferView &array, Value offset,
+                       int64_t vector) const;
 
   LoopBuilder &b;
   sweep::ScheduleAttr schedule;

@@ -9,7 +9,7 @@ using namespace mlir;
 using namespace mlir::ew::codegen;
 
 /// Booleans are stored as bytes.
-static Type getStoredType(const Array &array) {
+static Type getStoredType(const BufferView &array) {
   return array.elements ? getElementTypeOrSelf(array.elements)
                         : array.elementType;
 }
@@ -17,7 +17,7 @@ static Type getStoredType(const Array &array) {
 /// Returns how far each point lies from the first in `array`, if that is
 /// static.
 static std::optional<SmallVector<int64_t>>
-getDistances(const Array &array, ArrayRef<SmallVector<int64_t>> points) {
+getDistances(const BufferView &array, ArrayRef<SmallVector<int64_t>> points) {
   SmallVector<int64_t> distances;
   for (ArrayRef<int64_t> point : points) {
     int64_t &distance = distances.emplace_back(0);
@@ -48,7 +48,8 @@ static int64_t findDivisor(Value value, int64_t most) {
 }
 
 /// Returns the bytes that the element at `offset` is known to be aligned to.
-static std::optional<uint64_t> findAlignment(const Array &array, Value offset) {
+static std::optional<uint64_t> findAlignment(const BufferView &array,
+                                             Value offset) {
   if (!array.alignment)
     return std::nullopt;
   int64_t bytes = getStorageBits(array.elementType) / 8;
@@ -56,7 +57,7 @@ static std::optional<uint64_t> findAlignment(const Array &array, Value offset) {
 }
 
 /// With `clamps`, a point that is masked off is replaced by one that exists.
-Value Tile::buildOffset(const Array &array, Value row, const Point &point,
+Value Tile::buildOffset(const BufferView &array, Value row, const Point &point,
                         bool clamps) const {
   Value offset = row ? b.mul(row, array.rowStride) : b.index(0);
   Value within = b.index(0);
@@ -73,7 +74,7 @@ Value Tile::buildOffset(const Array &array, Value row, const Point &point,
   return b.add(offset, within);
 }
 
-Value Tile::loadContiguous(const Array &array, Value offset,
+Value Tile::loadContiguous(const BufferView &array, Value offset,
                            int64_t vector) const {
   VectorType type = getVectorType(array.axes, getStoredType(array));
   Value mask = buildMask(array.axes, vector);
@@ -97,7 +98,8 @@ Value Tile::loadContiguous(const Array &array, Value offset,
   return vector::ShuffleOp::create(b, narrow, narrow, lanes);
 }
 
-Value Tile::loadVector(const Array &array, Value row, int64_t vector) const {
+Value Tile::loadVector(const BufferView &array, Value row,
+                       int64_t vector) const {
   SmallVector<Point> points = getPoints(array.axes, vector);
   VectorType type = getVectorType(array.axes, getStoredType(array));
   std::optional<SmallVector<int64_t>> distances = getDistances(array, points);
@@ -126,13 +128,13 @@ Value Tile::loadVector(const Array &array, Value row, int64_t vector) const {
 }
 
 /// Loads along `inner`, as the array is stored, and then reorders the vectors.
-TileValue Tile::loadTransposed(const Array &array, Value row, unsigned inner,
-                               unsigned outer) const {
+TileValue Tile::loadTransposed(const BufferView &array, Value row,
+                               unsigned inner, unsigned outer) const {
   Tile swapped = *this;
   std::swap(swapped.origin[inner], swapped.origin[outer]);
   std::swap(swapped.shape[inner], swapped.shape[outer]);
   std::swap(swapped.numActive[inner], swapped.numActive[outer]);
-  Array stored = array;
+  BufferView stored = array;
   std::swap(stored.strides[inner], stored.strides[outer]);
   stored.innermostAxis = outer;
 
@@ -149,7 +151,7 @@ TileValue Tile::loadTransposed(const Array &array, Value row, unsigned inner,
   return transpose(swapped, swapped.load(stored, row), inner, outer);
 }
 
-TileValue Tile::load(const Array &array, Value row) const {
+TileValue Tile::load(const BufferView &array, Value row) const {
   auto spanned = llvm::filter_to_vector(
       llvm::seq<unsigned>(shape.size()),
       [&](unsigned axis) { return array.axes[axis] && shape[axis] > 1; });
@@ -157,7 +159,7 @@ TileValue Tile::load(const Array &array, Value row) const {
       array.innermostAxis == spanned[0])
     return loadTransposed(array, row, spanned[0], spanned[1]);
 
-  auto loadVectors = [&](const Array &array) {
+  auto loadVectors = [&](const BufferView &array) {
     return llvm::map_to_vector(
         llvm::seq(getNumVectors(array.axes)), [&](int64_t index) {
           Value vector = loadVector(array, row, index);
@@ -172,14 +174,14 @@ TileValue Tile::load(const Array &array, Value row) const {
 
   // A stride that is 0 or 1 only at run time would make every load a gather.
   return {array.axes, b.branch(array.stretchesLast, [&](bool stretches) {
-            Array known = array;
+            BufferView known = array;
             known.strides[array.lastAxis] = b.index(1);
             known.axes[array.lastAxis] = !stretches;
             return expand({known.axes, loadVectors(known)}, array.axes).vectors;
           })};
 }
 
-bool Tile::coversWholeLines(const Array &array) const {
+bool Tile::coversWholeLines(const BufferView &array) const {
   int64_t lineSize = kCacheLineBits / getStorageBits(array.elementType);
   if (isMasked(array.axes) || lineSize % getWidth(array.axes))
     return false;
@@ -190,7 +192,7 @@ bool Tile::coversWholeLines(const Array &array) const {
          getSize(array.axes) % lineSize == 0;
 }
 
-void Tile::store(const TileValue &value, const Array &array, Value row,
+void Tile::store(const TileValue &value, const BufferView &array, Value row,
                  bool streams) const {
   int64_t index = 0;
   for (Value vector : expand(value, array.axes).vectors) {
@@ -227,8 +229,8 @@ void Tile::store(const TileValue &value, const Array &array, Value row,
   }
 }
 
-void Tile::prefetch(const Array &array, Value row, int64_t size, bool isWrite,
-                    bool isFar) const {
+void Tile::prefetch(const BufferView &array, Value row, int64_t size,
+                    bool isWrite, bool isFar) const {
   Value first = buildOffset(array, row, Point(shape.size(), 0));
   int64_t lineSize = kCacheLineBits / getStorageBits(array.elementType);
   SmallVector<int64_t> elements;

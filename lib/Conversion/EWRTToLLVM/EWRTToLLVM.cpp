@@ -1,4 +1,21 @@
 //===- EWRTToLLVM.cpp - Lowering a module to the LLVM dialect -------------===//
+//
+// 1. Mathematical functions that have no expansion become calls of the C
+//    library.
+// 2. The PTX of each `ewrt.gpu_code` becomes a constant.
+// 3. One dialect conversion lowers the rest. `RuntimePatterns.h` turns `ewrt`
+//    ops and allocations into calls of `Runtime/ABI.h`. Generated code has no
+//    exceptions, so each call is followed by a test of the call's status.
+//
+//   %buffer = memref.alloc(%n) : memref<?xf32>
+//
+// becomes
+//
+//   %address = llvm.call @ewrtAllocate(%call, ...)
+//   %status = llvm.load %call
+//   llvm.cond_br (%status == 0), ^next, ^return
+//
+//===----------------------------------------------------------------------===//
 
 #include "RuntimePatterns.h"
 #include "edgewise/Conversion/Passes.h"

@@ -1,7 +1,23 @@
 //===- EWToSweep.cpp - Lowering public IR to sweeps -----------------------===//
 //
-// One walk from the top, so that an op finds its operands already lowered and
-// their extents as far known as they can be.
+// 1. Types lose their layouts and places, which `SourceOpInfo` keeps for each
+//    op.
+// 2. The ops are lowered from the top, so that each finds its operands' extents
+//    as far known as they can be. Each `Lower*.cpp` has one family of ops.
+// 3. What an op takes for granted about extents becomes an `ewrt.assert`.
+//
+// No sweep does more than one step, which keeps the rules for gradients small.
+// Fusion joins them again later.
+//
+//   %out = ew.send_ue_recv mul sum %x, %w, %src, %dst
+//
+// becomes
+//
+//   %rows = sweep.generic %from ins(%x at source) outs(... at edge)
+//   %messages = sweep.generic ins(%rows, %w) { mulf }
+//   %out = sweep.generic %to ins(%messages at edge) outs(... at destination) {
+//     sweep.reduce addf
+//   }
 //
 //===----------------------------------------------------------------------===//
 
@@ -21,17 +37,18 @@ namespace mlir::ew {
 
 using namespace mlir;
 using namespace mlir::ew;
+using namespace mlir::sweep;
 
 /// Replaces arithmetic on constant integers by its value.
-static bool foldIntegers(Lowering &lowering, Operation *op) {
+static bool foldIntegers(LoweringContext &context, Operation *op) {
   SmallVector<Value> results;
   if (op->getNumOperands() == 0 || !sweep::isScalarArithmetic(op) ||
       !llvm::all_of(
           op->getOperands(),
           [](Value operand) { return getConstantIntValue(operand); }) ||
-      failed(lowering.tryFold(op, results)) || results.empty())
+      failed(context.tryFold(op, results)) || results.empty())
     return false;
-  lowering.replaceOp(results);
+  context.replaceOp(results);
   return true;
 }
 
@@ -39,7 +56,7 @@ namespace {
 struct ConvertToSweepPass
     : ew::impl::ConvertToSweepPassBase<ConvertToSweepPass> {
   void runOnOperation() override {
-    DenseMap<Operation *, Labels> labels = eraseLabels(getOperation());
+    DenseMap<Operation *, SourceOpInfo> source = stripEncodings(getOperation());
     SmallVector<Operation *> ops;
     getOperation()->walk<WalkOrder::PreOrder>([&](Operation *op) {
       // A sweep's outputs are not read, so they need no zeros.
@@ -52,14 +69,14 @@ struct ConvertToSweepPass
     });
 
     for (Operation *op : ops) {
-      Lowering lowering(op, labels.at(op));
-      PinScope pin(op, lowering.getLabels().pin, /*includesAnchor=*/true);
+      LoweringContext context(op, source.at(op));
+      PinScope pin(op, context.getSourceInfo().pin, /*includesAnchor=*/true);
       for (auto lower :
            {foldIntegers, lowerGraphOp, lowerDropout, lowerTransformOp,
             lowerPlaceOp, lowerRankOp, lowerShapeOp, lowerDenseOp})
-        if (lower(lowering, op))
+        if (lower(context, op))
           break;
-      if (failed(lowering.getStatus()))
+      if (failed(context.getStatus()))
         return signalPassFailure();
     }
   }

@@ -7,6 +7,7 @@
 using namespace mlir;
 using namespace mlir::arith;
 using namespace mlir::ew;
+using namespace mlir::sweep;
 
 static Value guardDivisor(ImplicitLocOpBuilder &b, Value divisor) {
   Type type = divisor.getType();

@@ -16,9 +16,9 @@ using namespace mlir::sweep;
 // Elementwise ops
 //===----------------------------------------------------------------------===//
 
-static void lowerScalarOp(Lowering &l, Operation *op) {
+static void lowerScalarOp(LoweringContext &context, Operation *op) {
   Operation *before = op->getPrevNode();
-  SmallVector<Value> results = buildArithmetic(l, op, op->getOperands());
+  SmallVector<Value> results = buildArithmetic(context, op, op->getOperands());
   // Outside a sweep, a guard is an assertion.
   auto first =
       before ? std::next(before->getIterator()) : op->getBlock()->begin();
@@ -32,33 +32,34 @@ static void lowerScalarOp(Lowering &l, Operation *op) {
       guard.erase();
     }
   }
-  l.replaceOp(results);
+  context.replaceOp(results);
 }
 
-static void lowerElementwise(Lowering &l, Operation *op) {
+static void lowerElementwise(LoweringContext &context, Operation *op) {
   SmallVector<Value> shape;
   for (OpOperand &operand : op->getOpOperands()) {
     if (!isa<TensorType>(operand.get().getType()))
       continue;
-    SmallVector<Value> own = buildShape(l, operand.get());
+    SmallVector<Value> own = buildShape(context, operand.get());
     for (auto [axis, extent] : llvm::enumerate(shape))
-      own[axis] =
-          l.requireEqual(extent, own[axis],
-                         "needs operands of one shape, but axis " +
-                             Twine(axis) + " has the extents {0} and {1}");
+      own[axis] = context.requireEqual(
+          extent, own[axis],
+          "needs operands of one shape, but axis " + Twine(axis) +
+              " has the extents {0} and {1}");
     shape = own;
   }
 
   SmallVector<Value> results;
   for (unsigned result : llvm::seq(op->getNumResults())) {
-    Draft draft(l.getLoc(), shape);
+    SweepBuilder sweep(context.getLoc(), shape);
     auto elements = llvm::map_to_vector(op->getOperands(), [&](Value operand) {
-      return isa<TensorType>(operand.getType()) ? draft.read(operand) : operand;
+      return isa<TensorType>(operand.getType()) ? sweep.addInput(operand)
+                                                : operand;
     });
-    results.push_back(
-        draft.yield(l, buildArithmetic(draft.b, op, elements)[result]));
+    results.push_back(sweep.buildWithResult(
+        context, buildArithmetic(sweep.bodyBuilder, op, elements)[result]));
   }
-  l.replaceOp(results);
+  context.replaceOp(results);
 }
 
 //===----------------------------------------------------------------------===//
@@ -92,7 +93,8 @@ namespace {
 /// Lowers a structured op, to a dense sweep for each result.
 class StructuredLowering {
 public:
-  StructuredLowering(Lowering &l, linalg::LinalgOp op) : l(l), op(op) {}
+  StructuredLowering(LoweringContext &context, linalg::LinalgOp op)
+      : context(context), op(op) {}
 
   void run();
 
@@ -100,10 +102,10 @@ private:
   LogicalResult checkForm();
   void buildLoopExtents();
   Value buildResult(OpOperand &init);
-  /// Builds the body in `draft`, and returns its copy of `value`.
-  Value buildBody(Draft &draft, ArrayRef<int> axisOfLoop, Value value);
+  /// Builds the body in `sweep`, and returns its copy of `value`.
+  Value buildBody(SweepBuilder &sweep, ArrayRef<int> axisOfLoop, Value value);
 
-  Lowering &l;
+  LoweringContext &context;
   linalg::LinalgOp op;
   SmallVector<Value> loopExtents;
 };
@@ -115,18 +117,19 @@ static Access getAccess(AffineMap map) {
 
 LogicalResult StructuredLowering::checkForm() {
   if (op.getNumLoops() > kMaxAxes / 2)
-    return l.refuse() << "it has more than " << kMaxAxes / 2 << " loops";
+    return context.refuse() << "it has more than " << kMaxAxes / 2 << " loops";
   for (OpOperand &operand : op->getOpOperands()) {
     AffineMap map = op.getMatchingIndexingMap(&operand);
     if (!map.dropZeroResults().isProjectedPermutation())
-      return l.refuse() << "its map " << AffineMapAttr::get(map)
-                        << " must give distinct loops or 0s";
+      return context.refuse() << "its map " << AffineMapAttr::get(map)
+                              << " must give distinct loops or 0s";
     if (!op.isDpsInit(&operand))
       continue;
     for (auto [loop, kind] : llvm::enumerate(op.getIteratorTypesArray()))
       if (map.isFunctionOfDim(loop) != (kind == utils::IteratorType::parallel))
-        return l.refuse() << "its output's map " << AffineMapAttr::get(map)
-                          << " must use exactly the parallel loops";
+        return context.refuse()
+               << "its output's map " << AffineMapAttr::get(map)
+               << " must use exactly the parallel loops";
   }
   return success();
 }
@@ -136,10 +139,10 @@ void StructuredLowering::buildLoopExtents() {
   for (OpOperand &operand : op->getOpOperands()) {
     Access access = getAccess(op.getMatchingIndexingMap(&operand));
     for (auto [axis, loop] : llvm::enumerate(access.axes)) {
-      Value extent = l.extent(operand.get(), static_cast<int64_t>(axis));
-      Value expected = loop == kUnit ? l.index(1) : loopExtents[loop];
+      Value extent = context.extent(operand.get(), static_cast<int64_t>(axis));
+      Value expected = loop == kUnit ? context.index(1) : loopExtents[loop];
       if (expected)
-        extent = l.requireEqual(
+        extent = context.requireEqual(
             expected, extent,
             "needs the extent {0} on axis " + Twine(axis) + " of operand " +
                 Twine(operand.getOperandNumber()) + ", but finds {1}");
@@ -149,8 +152,8 @@ void StructuredLowering::buildLoopExtents() {
   }
 }
 
-Value StructuredLowering::buildBody(Draft &draft, ArrayRef<int> axisOfLoop,
-                                    Value value) {
+Value StructuredLowering::buildBody(SweepBuilder &sweep,
+                                    ArrayRef<int> axisOfLoop, Value value) {
   IRMapping mapping;
   for (OpOperand *operand : op.getOpOperandsMatchingBBargs()) {
     BlockArgument argument = op.getMatchingBlockArgument(operand);
@@ -158,21 +161,23 @@ Value StructuredLowering::buildBody(Draft &draft, ArrayRef<int> axisOfLoop,
     renumber(access, axisOfLoop);
     // An accumulator stands only in the combining op, which is not copied.
     if (op.isDpsInit(operand) && op.getNumReductionLoops())
-      mapping.map(argument, createScalar(draft.b, argument.getType(), 0));
+      mapping.map(argument,
+                  createScalar(sweep.bodyBuilder, argument.getType(), 0));
     else
       mapping.map(argument, op.isScalar(operand)
                                 ? operand->get()
-                                : draft.read(operand->get(), access));
+                                : sweep.addInput(operand->get(), access));
   }
 
   for (Operation &nested : op.getBlock()->without_terminator()) {
     if (auto index = dyn_cast<linalg::IndexOp>(nested)) {
-      Value iota = buildIota(l, loopExtents[index.getDim()]);
+      Value iota = buildIota(context, loopExtents[index.getDim()]);
       Value position =
-          draft.read(iota, {Domain::Uniform, axisOfLoop[index.getDim()]});
+          sweep.addInput(iota, {Domain::Uniform, axisOfLoop[index.getDim()]});
       mapping.map(
           index.getResult(),
-          IndexCastOp::create(draft.b, index.getType(), position).getResult());
+          IndexCastOp::create(sweep.bodyBuilder, index.getType(), position)
+              .getResult());
       continue;
     }
     auto operands =
@@ -180,7 +185,7 @@ Value StructuredLowering::buildBody(Draft &draft, ArrayRef<int> axisOfLoop,
           return mapping.lookupOrDefault(operand);
         });
     mapping.map(nested.getResults(),
-                buildArithmetic(draft.b, &nested, operands));
+                buildArithmetic(sweep.bodyBuilder, &nested, operands));
   }
   return mapping.lookupOrDefault(value);
 }
@@ -205,16 +210,17 @@ Value StructuredLowering::buildResult(OpOperand &init) {
     }
   }
   SmallVector<int> axisOfLoop(loops.size());
-  Draft draft(l.getLoc(), /*extents=*/{});
+  SweepBuilder sweep(context.getLoc(), /*extents=*/{});
   for (int loop : loops) {
-    axisOfLoop[loop] = draft.getNumAxes();
-    draft.extents.push_back(loopExtents[loop]);
+    axisOfLoop[loop] = sweep.getNumAxes();
+    sweep.extents.push_back(loopExtents[loop]);
   }
   renumber(output, axisOfLoop);
 
   Value yielded = op.getMatchingYieldValue(&init)->get();
   if (reduced.none())
-    return draft.yield(l, buildBody(draft, axisOfLoop, yielded), output);
+    return sweep.buildWithResult(context, buildBody(sweep, axisOfLoop, yielded),
+                                 output);
 
   Value accumulator = op.getMatchingBlockArgument(&init);
   Operation *combiner = yielded.getDefiningOp();
@@ -222,19 +228,21 @@ Value StructuredLowering::buildResult(OpOperand &init) {
       combiner ? getReducer(combiner) : std::nullopt;
   if (!kind || !yielded.hasOneUse() || !accumulator.hasOneUse() ||
       *accumulator.user_begin() != combiner || yielded.getType().isIndex()) {
-    l.refuse() << "a reduction must yield its accumulator combined with one "
-                  "value by a sum, product, maximum, minimum, and or or";
+    context.refuse()
+        << "a reduction must yield its accumulator combined with one "
+           "value by a sum, product, maximum, minimum, and or or";
     return nullptr;
   }
   Value term =
-      buildBody(draft, axisOfLoop,
+      buildBody(sweep, axisOfLoop,
                 combiner->getOperand(combiner->getOperand(0) == accumulator));
   if (isa<linalg::ContractionOpInterface>(*op))
     term = skipRounding(term);
-  term = convertElement(draft.b, term, getArithmeticType(term.getType()));
-  Value folded =
-      draft.yield(l, buildFolds(draft, term, *kind, reduced), output);
-  return buildMap(l, {folded, init.get()},
+  term = convertElement(sweep.bodyBuilder, term,
+                        getArithmeticType(term.getType()));
+  Value folded = sweep.buildWithResult(
+      context, buildFolds(sweep, term, *kind, reduced), output);
+  return buildMap(context, {folded, init.get()},
                   [&](ImplicitLocOpBuilder &b, ValueRange in) {
                     Value start = convertElement(b, in[1], in[0].getType());
                     return convertElement(
@@ -249,20 +257,20 @@ void StructuredLowering::run() {
   buildLoopExtents();
   SmallVector<Value> results;
   for (OpOperand &init : op.getDpsInitsMutable())
-    if (succeeded(l.getStatus()))
+    if (succeeded(context.getStatus()))
       results.push_back(buildResult(init));
-  if (succeeded(l.getStatus()))
-    l.replaceOp(results);
+  if (succeeded(context.getStatus()))
+    context.replaceOp(results);
 }
 
-bool ew::lowerDenseOp(Lowering &lowering, Operation *op) {
+bool ew::lowerDenseOp(LoweringContext &context, Operation *op) {
   if (auto structured = dyn_cast<linalg::LinalgOp>(op))
-    StructuredLowering(lowering, structured).run();
+    StructuredLowering(context, structured).run();
   else if (!OpTrait::hasElementwiseMappableTraits(op))
     return false;
   else if (llvm::any_of(op->getOperandTypes(), llvm::IsaPred<TensorType>))
-    lowerElementwise(lowering, op);
+    lowerElementwise(context, op);
   else
-    lowerScalarOp(lowering, op);
+    lowerScalarOp(context, op);
   return true;
 }

@@ -16,17 +16,19 @@ using namespace mlir::sweep;
 // Graphs
 //===----------------------------------------------------------------------===//
 
-static void checkEdgeCounts(Lowering &l, const MessagePassing &roles) {
+static void checkEdgeCounts(LoweringContext &context,
+                            const MessagePassing &roles) {
   SmallVector<NamedTensor, 3> operands = roles.getPerEdgeOperands();
   NamedTensor first = operands.front();
   for (NamedTensor other : llvm::drop_begin(operands))
-    l.requireEqual(l.extent(first.value, 0), l.extent(other.value, 0),
-                   "needs one row per edge in both " + first.name + " and " +
-                       other.name + ", but they have {0} and {1}");
+    context.requireEqual(
+        context.extent(first.value, 0), context.extent(other.value, 0),
+        "needs one row per edge in both " + first.name + " and " + other.name +
+            ", but they have {0} and {1}");
 }
 
 /// Returns `outSize` if it is given and positive, and otherwise the default.
-static Value buildNumRows(Lowering &l, Value outSize,
+static Value buildNumRows(LoweringContext &context, Value outSize,
                           function_ref<Value()> buildDefault) {
   if (!outSize)
     return buildDefault();
@@ -37,32 +39,34 @@ static Value buildNumRows(Lowering &l, Value outSize,
       maximum && getConstantIntValue(maximum.getRhs()) > 0)
     return outSize;
 
-  Value isGiven = l.compare(CmpIPredicate::sgt, outSize, l.index(0));
-  auto choice =
-      scf::IfOp::create(l, l.getIndexType(), isGiven, /*withElseRegion=*/true);
-  OpBuilder::InsertionGuard guard(l);
-  l.setInsertionPointToStart(choice.thenBlock());
-  scf::YieldOp::create(l, outSize);
-  l.setInsertionPointToStart(choice.elseBlock());
-  scf::YieldOp::create(l, buildDefault());
+  Value isGiven =
+      context.compare(CmpIPredicate::sgt, outSize, context.index(0));
+  auto choice = scf::IfOp::create(context, context.getIndexType(), isGiven,
+                                  /*withElseRegion=*/true);
+  OpBuilder::InsertionGuard guard(context);
+  context.setInsertionPointToStart(choice.thenBlock());
+  scf::YieldOp::create(context, outSize);
+  context.setInsertionPointToStart(choice.elseBlock());
+  scf::YieldOp::create(context, buildDefault());
   return choice.getResult(0);
 }
 
-static Edges buildEdges(Lowering &l, const MessagePassing &roles) {
-  checkEdgeCounts(l, roles);
+static Edges buildEdges(LoweringContext &context, const MessagePassing &roles) {
+  checkEdgeCounts(context, roles);
   Edges edges;
   if (roles.src)
     edges.source = {skipCasts(roles.src.value),
-                    l.extent(roles.atSource.value, 0)};
+                    context.extent(roles.atSource.value, 0)};
   if (!roles.dst)
     return edges;
   Value dst = skipCasts(roles.dst.value);
-  edges.destination = {dst, buildNumRows(l, roles.outSize, [&]() -> Value {
+  edges.destination = {dst,
+                       buildNumRows(context, roles.outSize, [&]() -> Value {
                          if (roles.atDestination)
-                           return l.extent(roles.atDestination.value, 0);
+                           return context.extent(roles.atDestination.value, 0);
                          if (roles.atSource)
                            return edges.source.bound;
-                         return IndexBoundOp::create(l, dst,
+                         return IndexBoundOp::create(context, dst,
                                                      /*loose=*/!roles.reduce);
                        })};
   return edges;
@@ -97,13 +101,13 @@ static Value combine(ImplicitLocOpBuilder &b, MessageKind kind, Value left,
 }
 
 /// Combines two per-edge tensors, whose features broadcast.
-static Value buildMessages(Lowering &l, MessageKind kind,
+static Value buildMessages(LoweringContext &context, MessageKind kind,
                            ArrayRef<NamedTensor> sides) {
   int64_t rank =
       std::max(sides[0].getType().getRank(), sides[1].getType().getRank());
-  SmallVector<Value> extents = {l.extent(sides[0].value, 0)};
+  SmallVector<Value> extents = {context.extent(sides[0].value, 0)};
   SmallVector<Access, 2> accesses(2, Access(Domain::Uniform, 0));
-  Value one = l.index(1);
+  Value one = context.index(1);
 
   for (int axis : llvm::seq<int>(1, static_cast<int>(rank))) {
     SmallVector<Value, 2> own(2, one);
@@ -112,7 +116,7 @@ static Value buildMessages(Lowering &l, MessageKind kind,
       int64_t ownAxis = axis - (rank - side.getType().getRank());
       if (ownAxis < 1)
         continue;
-      own[index] = l.extent(side.value, ownAxis);
+      own[index] = context.extent(side.value, ownAxis);
       names[index] = ("axis " + Twine(ownAxis) + " of " + side.name).str();
       accesses[index].axes.push_back(isOneInteger(own[index]) ? kUnit : axis);
     }
@@ -122,26 +126,28 @@ static Value buildMessages(Lowering &l, MessageKind kind,
       continue;
     }
 
-    Value leftIsOne = l.isEqual(own[0], one);
+    Value leftIsOne = context.isEqual(own[0], one);
     Value eitherIsOne =
-        l.createOrFold<OrIOp>(leftIsOne, l.isEqual(own[1], one));
-    l.require(l.createOrFold<OrIOp>(eitherIsOne, l.isEqual(own[0], own[1])),
-              "cannot broadcast " + names[0] + ", of extent {0}, against " +
-                  names[1] +
-                  ", of extent {1}: they must be equal, or one of them 1",
-              own);
+        context.createOrFold<OrIOp>(leftIsOne, context.isEqual(own[1], one));
+    context.require(context.createOrFold<OrIOp>(
+                        eitherIsOne, context.isEqual(own[0], own[1])),
+                    "cannot broadcast " + names[0] +
+                        ", of extent {0}, against " + names[1] +
+                        ", of extent {1}: they must be equal, or one of them 1",
+                    own);
     extents.push_back(
         getConstantIntValue(own[1])
             ? own[1]
-            : l.createOrFold<SelectOp>(leftIsOne, own[1], own[0]));
+            : context.createOrFold<SelectOp>(leftIsOne, own[1], own[0]));
     for (auto [access, extent] : llvm::zip_equal(accesses, own))
       access.stretch[axis] = !getConstantIntValue(extent);
   }
 
-  Draft draft(l.getLoc(), extents);
-  Value left = draft.read(sides[0].value, accesses[0]);
-  Value right = draft.read(sides[1].value, accesses[1]);
-  return draft.yield(l, combine(draft.b, kind, left, right));
+  SweepBuilder sweep(context.getLoc(), extents);
+  Value left = sweep.addInput(sides[0].value, accesses[0]);
+  Value right = sweep.addInput(sides[1].value, accesses[1]);
+  return sweep.buildWithResult(context,
+                               combine(sweep.bodyBuilder, kind, left, right));
 }
 
 //===----------------------------------------------------------------------===//
@@ -156,110 +162,115 @@ static AtomicRMWKind getReducer(ReduceKind kind, bool isFloat) {
   return isFloat ? AtomicRMWKind::addf : AtomicRMWKind::addi;
 }
 
-static Value buildDegrees(Lowering &l, const Edges &edges) {
-  Draft draft(l.getLoc(), /*extents=*/{}, edges);
-  return draft.yield(l, DegreeOp::create(draft.b), Domain::Destination);
+static Value buildDegrees(LoweringContext &context, const Edges &edges) {
+  SweepBuilder sweep(context.getLoc(), /*extents=*/{}, edges);
+  return sweep.buildWithResult(context, DegreeOp::create(sweep.bodyBuilder),
+                               Domain::Destination);
 }
 
 /// Reduces messages to each destination's value, which is 0 without edges.
-static Value buildRows(Lowering &l, const MessagePassing &roles,
+static Value buildRows(LoweringContext &context, const MessagePassing &roles,
                        const Edges &edges, Value messages) {
   bool isFloat = isa<FloatType>(getElementTypeOrSelf(messages));
   if (roles.reduce == ReduceKind::Mean && !isFloat)
-    messages = buildConvert(l, messages, l.getI64Type());
+    messages = buildConvert(context, messages, context.getI64Type());
   Value rows =
-      buildReduce(l, edges, messages, getReducer(*roles.reduce, isFloat),
+      buildReduce(context, edges, messages, getReducer(*roles.reduce, isFloat),
                   roles.ties == TieRule::All ? Ties::All : Ties::Split);
   if (roles.reduce == ReduceKind::Sum)
     return rows;
 
-  Draft draft(l.getLoc(), buildShape(l, rows));
-  ImplicitLocOpBuilder &b = draft.b;
-  Value row = draft.read(rows);
-  Value degree = draft.read(buildDegrees(l, edges), {Domain::Uniform, 0});
+  SweepBuilder sweep(context.getLoc(), buildShape(context, rows));
+  ImplicitLocOpBuilder &b = sweep.bodyBuilder;
+  Value row = sweep.addInput(rows);
+  Value degree =
+      sweep.addInput(buildDegrees(context, edges), {Domain::Uniform, 0});
   if (roles.reduce == ReduceKind::Mean) {
     degree = MaxSIOp::create(b, degree, createScalar(b, degree.getType(), 1));
-    return draft.yield(l,
-                       buildBinary<DivFOp, DivSIOp>(
-                           b, row, convertElement(b, degree, row.getType())));
+    return sweep.buildWithResult(
+        context, buildBinary<DivFOp, DivSIOp>(
+                     b, row, convertElement(b, degree, row.getType())));
   }
   Value isEmpty = CmpIOp::create(b, CmpIPredicate::eq, degree,
                                  createScalar(b, degree.getType(), 0));
-  return draft.yield(
-      l, SelectOp::create(b, isEmpty, createScalar(b, row.getType(), 0), row));
+  return sweep.buildWithResult(
+      context,
+      SelectOp::create(b, isEmpty, createScalar(b, row.getType(), 0), row));
 }
 
 //===----------------------------------------------------------------------===//
 // Whole ops
 //===----------------------------------------------------------------------===//
 
-static void lower(Lowering &l, MessagePassingOpInterface op) {
+static void lower(LoweringContext &context, MessagePassingOpInterface op) {
   MessagePassing roles = op.describe();
-  Edges edges = buildEdges(l, roles);
+  Edges edges = buildEdges(context, roles);
   Type type = getElementTypeOrSelf(op->getResult(0));
 
   SmallVector<NamedTensor, 2> sides = roles.getInputs();
   if (roles.atSource)
     sides.front().value =
-        buildGather(l, edges, roles.atSource.value, Domain::Source);
+        buildGather(context, edges, roles.atSource.value, Domain::Source);
   if (roles.atDestination)
-    sides.back().value =
-        buildGather(l, edges, roles.atDestination.value, Domain::Destination);
+    sides.back().value = buildGather(context, edges, roles.atDestination.value,
+                                     Domain::Destination);
   if (roles.message || roles.reduce)
     for (NamedTensor &side : sides)
-      side.value = convertOperand(l, side.value, type);
+      side.value = convertOperand(context, side.value, type);
 
-  Value out = roles.message ? buildMessages(l, *roles.message, sides)
+  Value out = roles.message ? buildMessages(context, *roles.message, sides)
                             : sides.front().value;
   if (roles.reduce)
-    out = buildRows(l, roles, edges, out);
-  SmallVector<Value, 2> results = {buildConvert(l, out, type)};
+    out = buildRows(context, roles, edges, out);
+  SmallVector<Value, 2> results = {buildConvert(context, out, type)};
 
   if (op->getNumResults() > 1) {
-    Value count = edges.buildCount(l), limit = l.index(INT32_MAX);
-    l.require(l.compare(CmpIPredicate::sle, count, limit),
-              "has {0} edges, but dst_count can count at most {1}",
-              {count, limit});
-    results.push_back(buildConvert(l, buildDegrees(l, edges), l.getI32Type()));
+    Value count = edges.buildCount(context), limit = context.index(INT32_MAX);
+    context.require(context.compare(CmpIPredicate::sle, count, limit),
+                    "has {0} edges, but dst_count can count at most {1}",
+                    {count, limit});
+    results.push_back(buildConvert(context, buildDegrees(context, edges),
+                                   context.getI32Type()));
   }
-  l.replaceOp(results);
+  context.replaceOp(results);
 }
 
-static void lower(Lowering &l, EdgeSoftmaxOp op) {
-  Edges edges = buildEdges(l, {.onEdge = {op.getLogits(), "logits"},
-                               .dst = {op.getDst(), "dst"},
-                               .outSize = op.getOutSize()});
+static void lower(LoweringContext &context, EdgeSoftmaxOp op) {
+  Edges edges = buildEdges(context, {.onEdge = {op.getLogits(), "logits"},
+                                     .dst = {op.getDst(), "dst"},
+                                     .outSize = op.getOutSize()});
   auto toEdges = [&](Value rows) {
-    return buildGather(l, edges, rows, Domain::Destination);
+    return buildGather(context, edges, rows, Domain::Destination);
   };
   Type type = op.getType().getElementType();
-  Value logits = convertOperand(l, op.getLogits(), type);
+  Value logits = convertOperand(context, op.getLogits(), type);
 
   // The maximum only guards against overflow, so its gradient cancels.
   Value maxima =
-      buildReduce(l, edges, logits, AtomicRMWKind::maximumf, Ties::None);
-  Value numerators = buildMap(
-      l, {logits, toEdges(maxima)}, [](ImplicitLocOpBuilder &b, ValueRange in) {
-        return math::ExpOp::create(b, SubFOp::create(b, in[0], in[1]));
-      });
+      buildReduce(context, edges, logits, AtomicRMWKind::maximumf, Ties::None);
+  Value numerators =
+      buildMap(context, {logits, toEdges(maxima)},
+               [](ImplicitLocOpBuilder &b, ValueRange in) {
+                 return math::ExpOp::create(b, SubFOp::create(b, in[0], in[1]));
+               });
   Value scales = buildMap(
-      l, buildReduce(l, edges, numerators, AtomicRMWKind::addf),
+      context, buildReduce(context, edges, numerators, AtomicRMWKind::addf),
       [](ImplicitLocOpBuilder &b, ValueRange in) {
         return DivFOp::create(b, createScalar(b, in[0].getType(), 1), in[0]);
       });
   // The scale is at most 1, so a later sum may take it out of its terms.
   Value weights =
-      buildMap(l, {numerators, toEdges(scales)},
+      buildMap(context, {numerators, toEdges(scales)},
                [](ImplicitLocOpBuilder &b, ValueRange in) {
                  return MulFOp::create(b, in[0], in[1], FastMathFlags::reassoc);
                });
-  l.replaceOp(buildConvert(l, weights, type));
+  context.replaceOp(buildConvert(context, weights, type));
 }
 
-bool ew::lowerGraphOp(Lowering &lowering, Operation *op) {
+bool ew::lowerGraphOp(LoweringContext &context, Operation *op) {
   return TypeSwitch<Operation *, bool>(op)
       .Case<MessagePassingOpInterface, EdgeSoftmaxOp>([&](auto op) {
-        lower(lowering, op);
+        lower(context, op);
         return true;
       })
       .Default(false);

@@ -20,45 +20,50 @@ using namespace mlir;
 using namespace mlir::ew;
 using namespace mlir::sweep;
 
-static void lower(Lowering &l, GetPlacesOp op) {
+static void lower(LoweringContext &context, GetPlacesOp op) {
   std::optional<EwPlaceKind> kind = edgewise::parsePlaceKind(op.getKind());
-  l.replaceOp(ewrt::CountPlacesOp::create(
-                  l, kind ? edgewise::getName(*kind) : "auto", op.getCount())
-                  .getResult());
+  context.replaceOp(
+      ewrt::CountPlacesOp::create(
+          context, kind ? edgewise::getName(*kind) : "auto", op.getCount())
+          .getResult());
 }
 
-static void lower(Lowering &l, NumPlacesOp op) {
-  l.replaceOp(op->getOperand(0));
+static void lower(LoweringContext &context, NumPlacesOp op) {
+  context.replaceOp(op->getOperand(0));
 }
 
-static void lower(Lowering &l, DevicePropertiesOp op) {
+static void lower(LoweringContext &context, DevicePropertiesOp op) {
   auto nameType = cast<RankedTensorType>(op->getResult(0).getType());
   SmallVector<Value> results =
       ewrt::DevicePropertiesOp::create(
-          l, MemRefType::get(nameType.getShape(), nameType.getElementType()),
+          context,
+          MemRefType::get(nameType.getShape(), nameType.getElementType()),
           TypeRange(op->getResults().drop_front()), op.getPlace())
           .getResults();
-  results[0] = bufferization::ToTensorOp::create(l, nameType, results[0],
+  results[0] = bufferization::ToTensorOp::create(context, nameType, results[0],
                                                  /*restrict=*/true);
-  l.replaceOp(results);
+  context.replaceOp(results);
 }
 
 /// Makes `body`, which has just become a function's, take `outer` as its next
 /// argument, or as the one that it has for it. Returns what to pass for that.
-static Value pass(Lowering &l, Block &body, Value outer, BlockArgument part) {
+static Value pass(LoweringContext &context, Block &body, Value outer,
+                  BlockArgument part) {
   bool isTensor = isa<TensorType>(outer.getType());
   Value passed =
-      isTensor ? skipCasts(outer)
-               : tensor::FromElementsOp::create(
-                     l, RankedTensorType::get({}, outer.getType()), outer);
+      isTensor
+          ? skipCasts(outer)
+          : tensor::FromElementsOp::create(
+                context, RankedTensorType::get({}, outer.getType()), outer);
   // With all the extents that are known here.
   Type type =
-      getTensorType(buildShape(l, passed), getElementTypeOrSelf(passed));
+      getTensorType(buildShape(context, passed), getElementTypeOrSelf(passed));
   Type written = part ? part.getType() : outer.getType();
-  BlockArgument argument = part ? part : body.addArgument(type, l.getLoc());
+  BlockArgument argument =
+      part ? part : body.addArgument(type, context.getLoc());
   argument.setType(part ? withAnyRows(type) : type);
 
-  auto inner = ImplicitLocOpBuilder::atBlockBegin(l.getLoc(), &body);
+  auto inner = ImplicitLocOpBuilder::atBlockBegin(context.getLoc(), &body);
   Operation *view =
       isTensor ? tensor::CastOp::create(inner, written, argument).getOperation()
                : tensor::ExtractOp::create(inner, argument, ValueRange());
@@ -70,12 +75,13 @@ static Value pass(Lowering &l, Block &body, Value outer, BlockArgument part) {
   return passed;
 }
 
-static void lower(Lowering &l, ParallelDoOp op) {
+static void lower(LoweringContext &context, ParallelDoOp op) {
   Value count = op->getOperand(0);
   auto places = count.getDefiningOp<ewrt::CountPlacesOp>();
   if (!places) {
-    l.refuse() << "its places must come straight from an 'ew.get_places', "
-                  "not out of a loop or a branch";
+    context.refuse()
+        << "its places must come straight from an 'ew.get_places', "
+           "not out of a loop or a branch";
     return;
   }
 
@@ -85,14 +91,15 @@ static void lower(Lowering &l, ParallelDoOp op) {
                 failure(isa<AllgatherOp, ReduceScatterOp>(nested)));
           })
           .wasInterrupted()) {
-    l.refuse() << "its parts would run their collectives in no fixed order";
+    context.refuse()
+        << "its parts would run their collectives in no fixed order";
     return;
   }
   SetVector<Value> captures;
   getUsedValuesDefinedAbove(op.getRegion(), captures);
   auto results = llvm::map_to_vector(op.getResultTypes(), withAnyRows);
-  auto function =
-      func::FuncOp::create(op.getLoc(), "part.", l.getFunctionType({}, {}));
+  auto function = func::FuncOp::create(op.getLoc(), "part.",
+                                       context.getFunctionType({}, {}));
   function.setPrivate();
   SymbolTable(op->getParentOfType<ModuleOp>()).insert(function);
   function.getBody().takeBody(op.getRegion());
@@ -101,7 +108,7 @@ static void lower(Lowering &l, ParallelDoOp op) {
   SmallVector<Value> inputs;
   for (auto [whole, part] :
        llvm::zip_equal(op.getInputs(), body.getArguments()))
-    inputs.push_back(pass(l, body, whole, part));
+    inputs.push_back(pass(context, body, whole, part));
   for (Value captured : captures) {
     Operation *source = captured.getDefiningOp();
     if (isa_and_nonnull<arith::ConstantOp, ewrt::CountPlacesOp>(source))
@@ -109,31 +116,31 @@ static void lower(Lowering &l, ParallelDoOp op) {
           captured, OpBuilder::atBlockBegin(&body).clone(*source)->getResult(0),
           function.getBody());
     else
-      inputs.push_back(pass(l, body, captured, nullptr));
+      inputs.push_back(pass(context, body, captured, nullptr));
   }
-  function.setType(l.getFunctionType(body.getArgumentTypes(), results));
+  function.setType(context.getFunctionType(body.getArgumentTypes(), results));
 
-  l.replaceOp(ewrt::ParallelDoOp::create(l, results, function.getName(),
-                                         places.getKind(), count,
-                                         op.getInputs().size(), inputs)
-                  .getResults());
+  context.replaceOp(ewrt::ParallelDoOp::create(
+                        context, results, function.getName(), places.getKind(),
+                        count, op.getInputs().size(), inputs)
+                        .getResults());
 }
 
 /// By now it ends a function.
-static void lower(Lowering &l, ew::YieldOp op) {
+static void lower(LoweringContext &context, ew::YieldOp op) {
   func::ReturnOp::create(
-      l, llvm::map_to_vector(op->getOperands(), [&](Value rows) {
-        return l.createOrFold<tensor::CastOp>(withAnyRows(rows.getType()),
-                                              rows);
+      context, llvm::map_to_vector(op->getOperands(), [&](Value rows) {
+        return context.createOrFold<tensor::CastOp>(withAnyRows(rows.getType()),
+                                                    rows);
       }));
-  l.replaceOp({});
+  context.replaceOp({});
 }
 
-bool ew::lowerPlaceOp(Lowering &lowering, Operation *op) {
+bool ew::lowerPlaceOp(LoweringContext &context, Operation *op) {
   return TypeSwitch<Operation *, bool>(op)
       .Case<DevicePropertiesOp, GetPlacesOp, NumPlacesOp, ParallelDoOp,
             ew::YieldOp>([&](auto op) {
-        lower(lowering, op);
+        lower(context, op);
         return true;
       })
       .Default(false);

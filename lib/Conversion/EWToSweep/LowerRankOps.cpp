@@ -8,21 +8,25 @@
 
 using namespace mlir;
 using namespace mlir::ew;
+using namespace mlir::sweep;
 
-static void lowerCollective(Lowering &l, Value block, Value rows,
+static void lowerCollective(LoweringContext &context, Value block, Value rows,
                             ArrayRef<int32_t> group) {
-  l.replaceOp(buildCollective(l, block, rows, group,
-                              getElementTypeOrSelf(l.getLabels().from)));
+  context.replaceOp(
+      buildCollective(context, block, rows, group,
+                      getElementTypeOrSelf(context.getSourceInfo().from)));
 }
 
-bool ew::lowerRankOp(Lowering &l, Operation *op) {
+bool ew::lowerRankOp(LoweringContext &context, Operation *op) {
   if (auto gather = dyn_cast<AllgatherOp>(op))
-    lowerCollective(l, gather.getBlock(), /*rows=*/nullptr, gather.getGroup());
+    lowerCollective(context, gather.getBlock(), /*rows=*/nullptr,
+                    gather.getGroup());
   else if (auto scatter = dyn_cast<ReduceScatterOp>(op))
-    lowerCollective(l, scatter.getBlock(), scatter.getRows(),
+    lowerCollective(context, scatter.getBlock(), scatter.getRows(),
                     scatter.getGroup());
   else if (isa<RankOp, WorldSizeOp>(op))
-    l.replaceOp(ewrt::WorldOp::create(l, isa<WorldSizeOp>(op)).getResult());
+    context.replaceOp(
+        ewrt::WorldOp::create(context, isa<WorldSizeOp>(op)).getResult());
   else
     return false;
   return true;

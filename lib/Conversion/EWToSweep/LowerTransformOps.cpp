@@ -42,30 +42,31 @@ static Value castElement(ImplicitLocOpBuilder &b, Value value, Type from,
   return convertElement(b, value, b.getI8Type());
 }
 
-bool ew::lowerTransformOp(Lowering &l, Operation *op) {
+bool ew::lowerTransformOp(LoweringContext &context, Operation *op) {
   auto transform = dyn_cast<TransformOpInterface>(op);
   if (!transform)
     return false;
-  Type from = l.getLabels().from, to = l.getLabels().to;
+  Type from = context.getSourceInfo().from, to = context.getSourceInfo().to;
   Differences differences(from, to);
   Value source = skipCasts(transform.getInput());
   if (!differences.elementType && !differences.layout) {
-    l.replaceOp(source);
+    context.replaceOp(source);
     return true;
   }
 
-  SmallVector<Value> shape = buildShape(l, source);
-  Draft draft(l.getLoc(), shape);
-  Access access = Access::getIdentity(Domain::Uniform, draft.getNumAxes());
+  SmallVector<Value> shape = buildShape(context, source);
+  SweepBuilder sweep(context.getLoc(), shape);
+  Access access = Access::getIdentity(Domain::Uniform, sweep.getNumAxes());
   if (differences.layout) {
     for (auto [axis, own] :
          llvm::enumerate(getPermutation(*getLayout(from), *getLayout(to)))) {
-      draft.extents[axis] = shape[own];
+      sweep.extents[axis] = shape[own];
       access.axes[own] = static_cast<int>(axis);
     }
   }
-  l.replaceOp(draft.yield(l, castElement(draft.b, draft.read(source, access),
-                                         getElementTypeOrSelf(from),
-                                         getElementTypeOrSelf(to))));
+  context.replaceOp(sweep.buildWithResult(
+      context,
+      castElement(sweep.bodyBuilder, sweep.addInput(source, access),
+                  getElementTypeOrSelf(from), getElementTypeOrSelf(to))));
   return true;
 }

@@ -7,15 +7,16 @@
 
 using namespace mlir;
 using namespace mlir::ew;
+using namespace mlir::sweep;
 
-Value Lowering::isEqual(Value left, Value right) {
+Value LoweringContext::isEqual(Value left, Value right) {
   if (sweep::isSameExtent(left, right))
     return arith::ConstantIntOp::create(*this, 1, /*width=*/1);
   return compare(arith::CmpIPredicate::eq, left, right);
 }
 
-void Lowering::require(Value condition, const Twine &message,
-                       ValueRange values) {
+void LoweringContext::require(Value condition, const Twine &message,
+                              ValueRange values) {
   if (matchPattern(condition, m_One()) || failed(status))
     return;
   std::string text =
@@ -35,7 +36,8 @@ void Lowering::require(Value condition, const Twine &message,
   status = emitError(text);
 }
 
-Value Lowering::requireEqual(Value left, Value right, const Twine &message) {
+Value LoweringContext::requireEqual(Value left, Value right,
+                                    const Twine &message) {
   require(isEqual(left, right), message, {left, right});
   if (getConstantIntValue(right))
     std::swap(left, right);
@@ -50,7 +52,7 @@ Value Lowering::requireEqual(Value left, Value right, const Twine &message) {
   return left;
 }
 
-void Lowering::requireType(Value tensor, Type type) {
+void LoweringContext::requireType(Value tensor, Type type) {
   for (auto [axis, known] : llvm::enumerate(cast<ShapedType>(type).getShape()))
     if (ShapedType::isStatic(known))
       requireEqual(extent(tensor, static_cast<int64_t>(axis)), index(known),
@@ -58,13 +60,13 @@ void Lowering::requireType(Value tensor, Type type) {
                        ", but its result's type says {1}");
 }
 
-InFlightDiagnostic Lowering::refuse() {
+InFlightDiagnostic LoweringContext::refuse() {
   status = failure();
   return emitError() << "Edgewise cannot compile this '" << op->getName()
                      << "': ";
 }
 
-void Lowering::replaceOp(ValueRange results) {
+void LoweringContext::replaceOp(ValueRange results) {
   for (auto [old, result] : llvm::zip_equal(op->getResults(), results)) {
     if (isa<TensorType>(old.getType()))
       requireType(result, old.getType());
@@ -75,7 +77,7 @@ void Lowering::replaceOp(ValueRange results) {
   op->erase();
 }
 
-Value ew::convertOperand(Lowering &l, Value operand, Type type) {
-  return buildConvert(l, buildConvert(l, operand, type),
+Value ew::convertOperand(LoweringContext &context, Value operand, Type type) {
+  return buildConvert(context, buildConvert(context, operand, type),
                       getArithmeticType(type));
 }

@@ -13,12 +13,12 @@ namespace mlir::ew {
 ///
 /// In a check's message `{0}` to `{9}` stand for its values. A check that is
 /// known to hold builds nothing; one that is known to fail is a diagnostic.
-class Lowering : public ImplicitLocOpBuilder {
+class LoweringContext : public ImplicitLocOpBuilder {
 public:
-  Lowering(Operation *op, const Labels &labels)
-      : ImplicitLocOpBuilder(labels.origin, op), op(op), labels(labels) {}
+  LoweringContext(Operation *op, const SourceOpInfo &source)
+      : ImplicitLocOpBuilder(source.origin, op), op(op), source(source) {}
 
-  const Labels &getLabels() const { return labels; }
+  const SourceOpInfo &getSourceInfo() const { return source; }
 
   Value index(int64_t value) {
     return arith::ConstantIndexOp::create(*this, value);
@@ -51,12 +51,12 @@ public:
 
 private:
   Operation *op;
-  const Labels &labels;
+  const SourceOpInfo &source;
   LogicalResult status = success();
 };
 
 /// Converts to an op's `type`, and from there to that of its arithmetic.
-Value convertOperand(Lowering &l, Value operand, Type type);
+Value convertOperand(LoweringContext &context, Value operand, Type type);
 
 /// Builds the `arith` or `math` op `op` on scalar `operands`, with its results'
 /// element types. It is defined for all inputs, and computes f16 and bf16 in
@@ -70,13 +70,13 @@ Value buildSignedDivision(ImplicitLocOpBuilder &builder, Value left,
                           Value right);
 
 // Each lowers `op` and returns true, if it is one of its kind.
-bool lowerGraphOp(Lowering &lowering, Operation *op);
-bool lowerDenseOp(Lowering &lowering, Operation *op);
-bool lowerDropout(Lowering &lowering, Operation *op);
-bool lowerPlaceOp(Lowering &lowering, Operation *op);
-bool lowerRankOp(Lowering &lowering, Operation *op);
-bool lowerShapeOp(Lowering &lowering, Operation *op);
-bool lowerTransformOp(Lowering &lowering, Operation *op);
+bool lowerGraphOp(LoweringContext &context, Operation *op);
+bool lowerDenseOp(LoweringContext &context, Operation *op);
+bool lowerDropout(LoweringContext &context, Operation *op);
+bool lowerPlaceOp(LoweringContext &context, Operation *op);
+bool lowerRankOp(LoweringContext &context, Operation *op);
+bool lowerShapeOp(LoweringContext &context, Operation *op);
+bool lowerTransformOp(LoweringContext &context, Operation *op);
 
 } // namespace mlir::ew
 

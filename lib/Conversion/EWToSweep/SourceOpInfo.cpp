@@ -9,25 +9,25 @@
 using namespace mlir;
 using namespace mlir::ew;
 
-static Labels readLabels(Operation *op) {
-  Labels labels = {getOriginLocation(op), getAssignedPlace(op)};
+static SourceOpInfo readSourceInfo(Operation *op) {
+  SourceOpInfo encoding = {getOriginLocation(op), getAssignedPlace(op)};
   for (Type type : llvm::reverse(op->getResultTypes()))
-    if (std::optional<Place> place = getPlaceLabel(type))
-      labels.pin = place;
+    if (std::optional<Place> place = getEncodedPlace(type))
+      encoding.pin = place;
   if (auto transform = dyn_cast<TransformOpInterface>(op)) {
-    labels.from = transform.getInput().getType();
-    labels.to = transform.getOutput().getType();
+    encoding.from = transform.getInput().getType();
+    encoding.to = transform.getOutput().getType();
   }
   if (isa<AllgatherOp, ReduceScatterOp>(op))
-    labels.from = op->getOperand(0).getType();
-  return labels;
+    encoding.from = op->getOperand(0).getType();
+  return encoding;
 }
 
-DenseMap<Operation *, Labels> ew::eraseLabels(Operation *root) {
-  DenseMap<Operation *, Labels> labels;
+DenseMap<Operation *, SourceOpInfo> ew::stripEncodings(Operation *root) {
+  DenseMap<Operation *, SourceOpInfo> encoding;
   SmallVector<std::pair<FunctionOpInterface, FunctionType>> functions;
   root->walk([&](Operation *op) {
-    labels.try_emplace(op, readLabels(op));
+    encoding.try_emplace(op, readSourceInfo(op));
     if (auto function = dyn_cast<FunctionOpInterface>(op))
       functions.emplace_back(function, getDeclaredType(function));
   });
@@ -52,5 +52,5 @@ DenseMap<Operation *, Labels> ew::eraseLabels(Operation *root) {
   for (auto [function, declared] : functions)
     if (declared != function.getFunctionType())
       function->setAttr(EWDialect::kDeclaredAttrName, TypeAttr::get(declared));
-  return labels;
+  return encoding;
 }

@@ -8,8 +8,8 @@
 
 namespace mlir::ew {
 
-/// What an op's types said while they had labels.
-struct Labels {
+/// What an op's types said while they had encodings.
+struct SourceOpInfo {
   /// Names the op for `--explain`.
   Location origin;
   std::optional<Place> pin;
@@ -21,7 +21,7 @@ struct Labels {
 /// Makes all types plain and signless, and `!ew.places` an `index`: a sweep
 /// addresses storage, and gets its place later. A function keeps its type as
 /// `ew.declared`. The IR is invalid until the `ew` ops are lowered.
-DenseMap<Operation *, Labels> eraseLabels(Operation *root);
+DenseMap<Operation *, SourceOpInfo> stripEncodings(Operation *root);
 
 } // namespace mlir::ew
 

@@ -1,4 +1,23 @@
 //===- GraphsToRuntime.cpp - Lowering graphs to runtime objects -----------===//
+//
+// A `sweep.graph` is a pure value. The runtime's graph is an object, which
+// checks and groups the edges on demand, and so must be created and released.
+//
+// 1. Each graph is created where it was defined. One of static indices gets a
+//    slot, under which a binding keeps it between calls.
+// 2. One whose indices may be freed before it copies them.
+// 3. It is released after its last use.
+//
+//   %g = sweep.graph to %dst in %n
+//   sweep.check %g
+//
+// becomes
+//
+//   %g = ewrt.graph_create "ids" %dst in %n
+//   ewrt.graph_check %g
+//   ewrt.graph_release %g
+//
+//===----------------------------------------------------------------------===//
 
 #include "edgewise/Conversion/Passes.h"
 #include "edgewise/Dialect/EW/IR/EW.h"
@@ -14,7 +33,7 @@ namespace mlir::ew {
 
 using namespace mlir;
 
-static Value skipCasts(Value buffer) {
+static Value skipBufferCasts(Value buffer) {
   while (auto cast = buffer.getDefiningOp<memref::CastOp>())
     buffer = cast.getSource();
   return buffer;
@@ -22,7 +41,7 @@ static Value skipCasts(Value buffer) {
 
 /// Returns whether `buffer` stays alive and unchanged for a whole binding.
 static bool isStatic(Value buffer) {
-  buffer = skipCasts(buffer);
+  buffer = skipBufferCasts(buffer);
   auto load = buffer.getDefiningOp<ewrt::CacheLoadOp>();
   return load ? load.getIsLasting() : ew::isStaticArgument(buffer);
 }
@@ -31,14 +50,14 @@ static bool isStatic(Value buffer) {
 /// changes.
 static bool isCached(Value buffer) {
   return isStatic(buffer) ||
-         skipCasts(buffer).getDefiningOp<ewrt::CacheLoadOp>();
+         skipBufferCasts(buffer).getDefiningOp<ewrt::CacheLoadOp>();
 }
 
 /// Returns whether `buffer` stays alive and unchanged for the whole call.
 static bool outlivesCall(Value buffer) {
-  if (skipCasts(buffer).getDefiningOp<ewrt::CacheLoadOp>())
+  if (skipBufferCasts(buffer).getDefiningOp<ewrt::CacheLoadOp>())
     return true;
-  auto argument = dyn_cast<BlockArgument>(skipCasts(buffer));
+  auto argument = dyn_cast<BlockArgument>(skipBufferCasts(buffer));
   return argument && isa<func::FuncOp>(argument.getOwner()->getParentOp());
 }
 

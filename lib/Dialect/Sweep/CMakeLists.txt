@@ -26,19 +26,28 @@ add_edgewise_compiler_library(EdgewiseSweepTransforms
   Transforms/BufferizableOpInterfaceImpl.cpp
   Transforms/Bufferize.cpp
   Transforms/CacheStatic.cpp
+  Transforms/Fusion/ContractionEpilogue.cpp
+  Transforms/Fusion/FactorOutScale.cpp
   Transforms/Fusion/Fuse.cpp
-  Transforms/Fusion/FusionRules.cpp
+  Transforms/Fusion/Fusion.cpp
+  Transforms/Fusion/FusionAnalysis.cpp
   Transforms/Fusion/FusionUtils.cpp
   Transforms/Fusion/MergeSweeps.cpp
   Transforms/Fusion/Rematerialize.cpp
-  Transforms/Fusion/Rewrites.cpp
+  Transforms/Fusion/ReduceRowsAsEdges.cpp
+  Transforms/Fusion/StoreInSweepOrder.cpp
   Transforms/Fusion/StoreOrRecompute.cpp
+  Transforms/Fusion/TransposeStridedInput.cpp
+  Transforms/Fusion/WhyNotFused.cpp
   Transforms/HoistGraphs.cpp
   Transforms/LooseBounds.cpp
   Transforms/PrepareBufferization.cpp
   Transforms/Sharding/ExchangeCut.cpp
   Transforms/Sharding/RankSignature.cpp
   Transforms/Sharding/Shard.cpp
+  Transforms/Sharding/ShardDenseOps.cpp
+  Transforms/Sharding/Sharder.cpp
+  Transforms/Sharding/ShardGraphOps.cpp
   Transforms/Sharding/ShardingAnalysis.cpp
 
   LINK_LIBS

@@ -52,7 +52,7 @@ void *ewrtAllocate(EwrtCall *call, const char *where, EwPlace place,
     Device &device =
         locateErrors(where, [&]() -> Device & { return call.use(place); });
     try {
-      data = call.getLedger().allocate(bytes, device);
+      data = call.getAllocations().allocate(bytes, device);
     } catch (const Error &error) {
       throw Error(error.getStatus(), where, ": no room for a result of shape ",
                   formatShape(extents), ": ", error.what());
@@ -62,7 +62,7 @@ void *ewrtAllocate(EwrtCall *call, const char *where, EwPlace place,
 }
 
 void ewrtFree(EwrtCall *call, void *data) {
-  static_cast<Call *>(call)->getLedger().deallocate(data);
+  static_cast<Call *>(call)->getAllocations().deallocate(data);
 }
 
 void ewrtCopy(EwrtCall *call, int64_t elementBytes, int64_t rank,

@@ -7,27 +7,27 @@
 
 using namespace edgewise::runtime;
 
-void *Ledger::allocate(size_t bytes, Device &device) {
+void *AllocationTracker::allocate(size_t bytes, Device &device) {
   entries.push_back({allocateOn(device, bytes), bytes, liveBytes + bytes});
   liveBytes += bytes;
   return entries.back().buffer.get();
 }
 
-void Ledger::deallocate(void *data) { erase(find(data)); }
+void AllocationTracker::deallocate(void *data) { erase(find(data)); }
 
-void Ledger::countTransient(size_t bytes) {
+void AllocationTracker::countTransient(size_t bytes) {
   size_t &peak =
       entries.empty() ? peakUntilFirst : entries.back().peakUntilNext;
   peak = std::max(peak, liveBytes + bytes);
 }
 
-bool Ledger::owns(const void *data) const {
+bool AllocationTracker::owns(const void *data) const {
   return std::any_of(entries.begin(), entries.end(), [&](const Entry &entry) {
     return entry.buffer.get() == data;
   });
 }
 
-void Ledger::detach(void *data) {
+void AllocationTracker::detach(void *data) {
   auto entry = find(data);
   for (auto later = entry; later != entries.end(); ++later)
     later->peakUntilNext -= entry->bytes;
@@ -35,21 +35,22 @@ void Ledger::detach(void *data) {
   erase(entry);
 }
 
-size_t Ledger::getPeakTemporaryBytes() const {
+size_t AllocationTracker::getPeakTemporaryBytes() const {
   size_t peak = peakUntilFirst;
   for (const Entry &entry : entries)
     peak = std::max(peak, entry.peakUntilNext);
   return peak;
 }
 
-std::vector<Ledger::Entry>::iterator Ledger::find(const void *data) {
+std::vector<AllocationTracker::Entry>::iterator
+AllocationTracker::find(const void *data) {
   assert(owns(data) && "not a buffer of this call");
   return std::find_if(entries.begin(), entries.end(), [&](const Entry &entry) {
     return entry.buffer.get() == data;
   });
 }
 
-void Ledger::erase(std::vector<Entry>::iterator entry) {
+void AllocationTracker::erase(std::vector<Entry>::iterator entry) {
   size_t &peak = entry == entries.begin() ? peakUntilFirst
                                           : std::prev(entry)->peakUntilNext;
   peak = std::max(peak, entry->peakUntilNext);

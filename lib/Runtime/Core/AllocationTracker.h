@@ -12,7 +12,7 @@ namespace edgewise::runtime {
 
 /// Owns the buffers of a call, so that a failed call leaks nothing, and
 /// measures how much of them is temporary. Only the calling thread uses it.
-class Ledger {
+class AllocationTracker {
 public:
   void *allocate(size_t bytes, Device &device = getHost());
   void deallocate(void *data);
@@ -45,22 +45,24 @@ private:
   size_t liveBytes = 0;
 };
 
-/// An uninitialised array that is counted in a ledger.
+/// An uninitialised array that is counted by an `AllocationTracker`.
 template <typename T>
 class Scratch {
 public:
-  Scratch(Ledger &ledger, size_t size, Device &device = getHost())
-      : ledger(ledger),
-        elements(static_cast<T *>(ledger.allocate(size * sizeof(T), device))) {}
+  Scratch(AllocationTracker &allocations, size_t size,
+          Device &device = getHost())
+      : allocations(allocations),
+        elements(
+            static_cast<T *>(allocations.allocate(size * sizeof(T), device))) {}
   Scratch(const Scratch &) = delete;
   Scratch &operator=(const Scratch &) = delete;
-  ~Scratch() { ledger.deallocate(elements); }
+  ~Scratch() { allocations.deallocate(elements); }
 
   T *data() const { return elements; }
   T &operator[](size_t index) const { return elements[index]; }
 
 private:
-  Ledger &ledger;
+  AllocationTracker &allocations;
   T *elements;
 };
 

@@ -33,7 +33,7 @@ EwCallStats Call::run(const EwFunction &function, const EwTensor *arguments,
     aligned.assign(arguments, arguments + signature.numArguments);
     for (EwTensor &tensor : aligned)
       if (isMisaligned(tensor))
-        copyToLedger(tensor);
+        copyToTrackedMemory(tensor);
     arguments = aligned.data();
   }
   this->arguments = arguments;
@@ -45,9 +45,9 @@ EwCallStats Call::run(const EwFunction &function, const EwTensor *arguments,
   for (Device *device : accelerators)
     device->endCall();
   for (EwTensor &tensor : returned)
-    ledger.detach(tensor.data);
+    allocations.detach(tensor.data);
   std::copy(returned.begin(), returned.end(), results);
-  size_t peakBytes = ledger.getPeakTemporaryBytes();
+  size_t peakBytes = allocations.getPeakTemporaryBytes();
   for (const auto &[slot, held] : arrays)
     peakBytes += held.array->bytes;
   counts.prepareNanoseconds = prepareTime.count();
@@ -73,10 +73,10 @@ Device &Call::use(EwPlace place) {
   return device;
 }
 
-void Call::copyToLedger(EwTensor &tensor) {
+void Call::copyToTrackedMemory(EwTensor &tensor) {
   Device &device = use(tensor.place);
   size_t bytes = getTensorBytes(tensor);
-  void *copy = ledger.allocate(bytes, device);
+  void *copy = allocations.allocate(bytes, device);
   transfer(device, copy, device, tensor.data, bytes);
   tensor.data = copy;
 }
@@ -88,8 +88,8 @@ void Call::separateResults(std::span<EwTensor> tensors) {
         std::any_of(tensors.begin(), tensor, [&](const EwTensor &earlier) {
           return earlier.data == tensor->data;
         });
-    if (isRepeated || !ledger.owns(tensor->data))
-      copyToLedger(*tensor);
+    if (isRepeated || !allocations.owns(tensor->data))
+      copyToTrackedMemory(*tensor);
   }
 }
 

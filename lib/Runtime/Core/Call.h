@@ -27,7 +27,7 @@ public:
   EwCallStats run(const EwFunction &function, const EwTensor *arguments,
                   EwTensor *results);
 
-  Ledger &getLedger() { return ledger; }
+  AllocationTracker &getAllocations() { return allocations; }
 
   /// Returns the device that the function calls `place`, and notes that the
   /// call must end there too.
@@ -91,14 +91,14 @@ public:
 
 private:
   void separateResults(std::span<EwTensor> tensors);
-  /// Points `tensor` at a copy of its data that is on the ledger.
-  void copyToLedger(EwTensor &tensor);
+  /// Points `tensor` at a copy of its data that the call owns.
+  void copyToTrackedMemory(EwTensor &tensor);
 
   StaticCache *cache;
   int32_t firstGPU;
   std::vector<Device *> accelerators;
   EwCallStats counts = {};
-  Ledger ledger;
+  AllocationTracker allocations;
   std::vector<std::shared_ptr<Graph>> graphs;
   std::map<int64_t, std::shared_ptr<Halo>> halos;
   std::chrono::nanoseconds prepareTime{};

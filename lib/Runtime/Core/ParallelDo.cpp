@@ -102,7 +102,7 @@ static void join(Call &call, const EwrtParallelDo &work,
   }
 
   char *next = joined.data =
-      static_cast<char *>(call.getLedger().allocate(getArrayBytes(
+      static_cast<char *>(call.getAllocations().allocate(getArrayBytes(
           std::span(joined.shape, joined.rank), joined.elementBytes)));
   for (const Part &part : parts) {
     const EwTensor &own = part.results[index];
@@ -163,7 +163,7 @@ void runtime::parallelDo(Call &call, const EwrtParallelDo &work) {
     for (const EwTensor &result : part.results)
       resultBytes += getTensorBytes(result);
   }
-  call.getLedger().countTransient(temporaryBytes + resultBytes);
+  call.getAllocations().countTransient(temporaryBytes + resultBytes);
   for (int64_t index = 0; index < work.results.size; ++index)
     join(call, work, parts, index);
 }

@@ -5,9 +5,9 @@
 // sleep, and the caller never waits for a worker to arrive: it takes whatever
 // tasks are left, and waits only for those already begun.
 //
-// Each thread starts on its own contiguous share of the tasks, so that it finds
+// Each thread starts on its own contiguous range of the tasks, so that it finds
 // the same rows in its cache from one loop to the next, and then helps with the
-// others' shares.
+// others' ranges.
 //
 //===----------------------------------------------------------------------===//
 
@@ -64,9 +64,9 @@ namespace {
 /// The tasks of one parallel loop.
 class Loop {
 public:
-  explicit Loop(unsigned numThreads) : shares(numThreads) {}
+  explicit Loop(unsigned numThreads) : ranges(numThreads) {}
 
-  unsigned getNumThreads() const { return shares.size(); }
+  unsigned getNumThreads() const { return ranges.size(); }
   void start(size_t numTasks, void (*invoke)(const void *, size_t),
              const void *body);
   void takeTasks(unsigned self);
@@ -74,12 +74,12 @@ public:
   void finish();
 
 private:
-  struct alignas(kCacheLineBytes) Share {
+  struct alignas(kCacheLineBytes) TaskRange {
     std::atomic<size_t> next;
     size_t end;
   };
 
-  std::vector<Share> shares;
+  std::vector<TaskRange> ranges;
   void (*loopInvoke)(const void *, size_t) = nullptr;
   const void *loopBody = nullptr;
   std::atomic<bool> hasFailed = false;
@@ -119,10 +119,10 @@ private:
 void Loop::start(size_t numTasks, void (*invoke)(const void *, size_t),
                  const void *body) {
   auto total = static_cast<int64_t>(numTasks);
-  for (unsigned self = 0; self < shares.size(); ++self) {
-    shares[self].next.store(getPartBegin(total, self, shares.size()),
+  for (unsigned self = 0; self < ranges.size(); ++self) {
+    ranges[self].next.store(getPartBegin(total, self, ranges.size()),
                             std::memory_order_relaxed);
-    shares[self].end = getPartBegin(total, self + 1, shares.size());
+    ranges[self].end = getPartBegin(total, self + 1, ranges.size());
   }
   loopInvoke = invoke;
   loopBody = body;
@@ -133,12 +133,12 @@ void Loop::takeTasks(unsigned self) {
   if (self != 0)
     helping.emplace(hasFailed);
   try {
-    for (unsigned step = 0; step < shares.size(); ++step) {
-      Share &share = shares[(self + step) % shares.size()];
-      while (share.next.load(std::memory_order_relaxed) < share.end) {
+    for (unsigned step = 0; step < ranges.size(); ++step) {
+      TaskRange &range = ranges[(self + step) % ranges.size()];
+      while (range.next.load(std::memory_order_relaxed) < range.end) {
         checkInterrupt();
-        size_t task = share.next.fetch_add(1, std::memory_order_relaxed);
-        if (task < share.end)
+        size_t task = range.next.fetch_add(1, std::memory_order_relaxed);
+        if (task < range.end)
           loopInvoke(loopBody, task);
       }
     }

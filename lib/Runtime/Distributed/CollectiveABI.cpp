@@ -107,7 +107,7 @@ void *ewrtCollective(EwrtCall *call, const char *where,
     EwTensor block =
         getTensor(*collective->block, static_cast<EwDType>(collective->dtype));
     auto allocate = [&](EwTensor &tensor) {
-      tensor.data = call.getLedger().allocate(getTensorBytes(tensor));
+      tensor.data = call.getAllocations().allocate(getTensorBytes(tensor));
     };
     EwTensor result =
         collective->isReduction
@@ -169,8 +169,9 @@ void ewrtHaloMove(EwrtCall *call, const char *where, EwrtHalo *halo,
   runStep(call, [&, own = static_cast<Halo *>(halo)](Call &call) {
     EwTensor rows = getTensor(*source, static_cast<EwDType>(dtype));
     observe(call, where, locateErrors(where, [&] {
-              return isShared ? own->returnRows(rows, target)
-                              : own->shareRows(rows, target, call.getLedger());
+              return isShared
+                         ? own->returnRows(rows, target)
+                         : own->shareRows(rows, target, call.getAllocations());
             }));
   });
 }

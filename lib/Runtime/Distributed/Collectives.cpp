@@ -132,7 +132,7 @@ EwTensor runtime::reduceScatter(std::span<const int32_t> group,
     next += sent.emplace_back(next, count * rowBytes).size();
   }
   collective.exchange(sent, received);
-  visit(whole.dtype, [&]<typename T>(T) {
+  edgewise::visit(whole.dtype, [&]<typename T>(T) {
     sumBlocks(reinterpret_cast<const T *>(blocks.get()), offers.size(),
               blockBytes / sizeof(T), static_cast<T *>(result.data));
   });

@@ -121,26 +121,27 @@ const Halo::Plan &Halo::getPlan() {
   std::scoped_lock lock(mutex);
   if (planIsMade)
     return plan;
-  struct Share {
+  struct RankRange {
     int64_t firstRow, endRow, largest;
   };
   Collective collective;
-  std::vector<Share> shares =
-      collective.meet(Share{end.firstRow, end.endRow, largest});
+  std::vector<RankRange> ranges =
+      collective.meet(RankRange{end.firstRow, end.endRow, largest});
 
   // Rows past the largest index are never needed.
-  int64_t numRows = std::ranges::max(shares, {}, &Share::largest).largest + 1;
+  int64_t numRows =
+      std::ranges::max(ranges, {}, &RankRange::largest).largest + 1;
   std::vector<int64_t> firstRows = {0};
   Plan made;
   int64_t next = 0;
-  for (const Share &share : shares) {
-    if (share.firstRow != next || share.endRow < next ||
-        (&share == &shares.back() && share.endRow < numRows))
+  for (const RankRange &range : ranges) {
+    if (range.firstRow != next || range.endRow < next ||
+        (&range == &ranges.back() && range.endRow < numRows))
       throw Error(
-          EW_INVALID_ARGUMENT, "rank ", &share - shares.data(),
-          " has the rows [", share.firstRow, ", ", share.endRow,
+          EW_INVALID_ARGUMENT, "rank ", &range - ranges.data(),
+          " has the rows [", range.firstRow, ", ", range.endRow,
           "), but the ranks' rows must follow each other from 0 to the last");
-    next = share.endRow;
+    next = range.endRow;
     made.received.push_back(std::min(next, numRows) - firstRows.back());
     firstRows.push_back(std::min(next, numRows));
   }
@@ -200,10 +201,11 @@ EwExchange Halo::describe(const char *what, const EwTensor &rows) const {
       plan.numForeign, plan.numNeeded, plan.isExchange};
 }
 
-EwExchange Halo::shareRows(const EwTensor &own, char *visible, Ledger &ledger) {
+EwExchange Halo::shareRows(const EwTensor &own, char *visible,
+                           AllocationTracker &allocations) {
   size_t rowBytes = getRowBytes(own);
   const auto *rows = static_cast<const char *>(own.data);
-  Scratch<char> packed(ledger, getPlan().wanted.size() * rowBytes);
+  Scratch<char> packed(allocations, getPlan().wanted.size() * rowBytes);
   parallelForRanges(
       std::ssize(plan.wanted), 10 + static_cast<double>(rowBytes) / 8,
       [&](int64_t first, int64_t last) {

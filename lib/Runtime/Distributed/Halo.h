@@ -13,7 +13,7 @@ struct EwrtHalo {};
 
 namespace edgewise::runtime {
 
-class Ledger;
+class AllocationTracker;
 
 /// A rank's *visible* rows are its own and those of others that it needs, in
 /// the order of their numbers. Either every rank sees all rows, or each sends
@@ -43,7 +43,8 @@ public:
   void writeTargets(int32_t *targets);
 
   /// Each is a collective, and returns what it has moved.
-  EwExchange shareRows(const EwTensor &own, char *visible, Ledger &ledger);
+  EwExchange shareRows(const EwTensor &own, char *visible,
+                       AllocationTracker &allocations);
   /// Sends each visible row back to its owner, for whom it is a shared row.
   EwExchange returnRows(const EwTensor &visible, char *shared);
 

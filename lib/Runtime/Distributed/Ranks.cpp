@@ -144,7 +144,7 @@ void Collective::meet(std::span<const char> own, char *all) {
   runOrBreak([&] { communicator->meet(own, all, patience); });
 }
 
-void Collective::share(const std::exception_ptr &failure) {
+void Collective::agreeOnFailure(const std::exception_ptr &failure) {
   std::vector<char> failed = meet<char>(failure != nullptr);
   if (failure)
     std::rethrow_exception(failure);

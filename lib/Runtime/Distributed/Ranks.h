@@ -50,7 +50,7 @@ public:
     } catch (...) {
       failure = std::current_exception();
     }
-    share(failure);
+    agreeOnFailure(failure);
   }
 
   /// Joins blocks of the given sizes.
@@ -62,7 +62,7 @@ public:
 
 private:
   void meet(std::span<const char> own, char *all);
-  void share(const std::exception_ptr &failure);
+  void agreeOnFailure(const std::exception_ptr &failure);
   void join();
 
   std::unique_lock<std::mutex> lock;

@@ -28,7 +28,7 @@ constexpr auto kSetLanes = [] {
   return table;
 }();
 
-/// The hardware loses a stream while the caller works on what was picked.
+/// The hardware loses a stream while the caller works on what was kept.
 static void prefetch(const EwrtIndices &indices, int64_t position) {
   __builtin_prefetch(
       std::bit_cast<void *>(std::bit_cast<int64_t>(indices.data) +
@@ -38,8 +38,8 @@ static void prefetch(const EwrtIndices &indices, int64_t position) {
 
 template <typename Index>
 [[gnu::always_inline]] static int64_t
-pick(EwrtIndices sources, EwrtIndices destinations, Range edges, Range rows,
-     uint32_t *ids) {
+filter(EwrtIndices sources, EwrtIndices destinations, Range edges, Range rows,
+       uint32_t *ids) {
   const auto *data = static_cast<const Index *>(destinations.data);
   uint64_t firstRow = rows.begin, numRows = rows.end - rows.begin;
   int64_t count = 0, id = edges.begin;
@@ -51,11 +51,11 @@ pick(EwrtIndices sources, EwrtIndices destinations, Range edges, Range rows,
     auto mask = std::bit_cast<uint8_t>(__builtin_convertvector(
         __builtin_convertvector(own, Lanes<uint64_t>) - firstRow < numRows,
         Lanes<bool>));
-    Lanes<uint32_t> picked =
+    Lanes<uint32_t> kept =
         static_cast<uint32_t>(id) +
         __builtin_convertvector(std::bit_cast<Lanes<uint8_t>>(kSetLanes[mask]),
                                 Lanes<uint32_t>);
-    std::memcpy(ids + count, &picked, sizeof picked);
+    std::memcpy(ids + count, &kept, sizeof kept);
     count += std::popcount(mask);
   }
   for (; id < edges.end; ++id) {
@@ -66,16 +66,17 @@ pick(EwrtIndices sources, EwrtIndices destinations, Range edges, Range rows,
 }
 
 [[gnu::target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")]]
-static int64_t pickOnThisCPU(const EwrtIndices &sources,
-                             const EwrtIndices &destinations, Range edges,
-                             Range rows, uint32_t *ids) {
+static int64_t filterOnThisCPU(const EwrtIndices &sources,
+                               const EwrtIndices &destinations, Range edges,
+                               Range rows, uint32_t *ids) {
   if (destinations.elementBytes == sizeof(int32_t))
-    return pick<int32_t>(sources, destinations, edges, rows, ids);
-  return pick<int64_t>(sources, destinations, edges, rows, ids);
+    return filter<int32_t>(sources, destinations, edges, rows, ids);
+  return filter<int64_t>(sources, destinations, edges, rows, ids);
 }
 
-int64_t runtime::pickEdges(const EwrtIndices &sources,
-                           const EwrtIndices &destinations, Range edges,
-                           Range rows, uint32_t *ids) {
-  return pickOnThisCPU(sources, destinations, edges, rows, ids);
+int64_t runtime::filterEdgesByDestination(const EwrtIndices &sources,
+                                          const EwrtIndices &destinations,
+                                          Range edges, Range rows,
+                                          uint32_t *ids) {
+  return filterOnThisCPU(sources, destinations, edges, rows, ids);
 }

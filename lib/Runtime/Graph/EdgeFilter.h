@@ -14,8 +14,9 @@ struct Range {
 /// Lists those of `edges` whose destinations are in `rows`, and returns their
 /// number. `ids` must have room for all of `edges`. Prefetches both ends of as
 /// many edges again.
-int64_t pickEdges(const EwrtIndices &sources, const EwrtIndices &destinations,
-                  Range edges, Range rows, uint32_t *ids);
+int64_t filterEdgesByDestination(const EwrtIndices &sources,
+                                 const EwrtIndices &destinations, Range edges,
+                                 Range rows, uint32_t *ids);
 
 } // namespace edgewise::runtime
 

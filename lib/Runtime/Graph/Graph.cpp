@@ -12,7 +12,7 @@ void Graph::copyIndices(Call &call) {
   auto copy = [&](EwrtIndices &indices, std::optional<Scratch<char>> &storage) {
     Device &device = call.use(indices.place);
     size_t bytes = indices.size * indices.elementBytes;
-    char *data = storage.emplace(call.getLedger(), bytes, device).data();
+    char *data = storage.emplace(call.getAllocations(), bytes, device).data();
     transfer(device, data, device, indices.data, bytes);
     indices.data = data;
   };
@@ -41,7 +41,7 @@ const Grouping &Graph::getGrouping(Call &call) {
   return grouping.get([&] {
     Call::PrepareTimer timer(call, kept);
     return locateErrors(getLocation(), [&] {
-      return Grouping(sources, destinations, call.getLedger());
+      return Grouping(sources, destinations, call.getAllocations());
     });
   });
 }
@@ -52,18 +52,19 @@ const DeviceGrouping &Graph::getDeviceGrouping(Call &call) {
     Call::PrepareTimer timer(call, kept);
     return locateErrors(getLocation(), [&] {
       return DeviceGrouping(call.useAccelerator(sources.place), sources,
-                            destinations, call.getLedger(), /*isShared=*/kept);
+                            destinations, call.getAllocations(),
+                            /*isShared=*/kept);
     });
   });
 }
 
-const Tour *Graph::getTour(Call &call) {
+const LocalityOrder *Graph::getLocalityOrder(Call &call) {
   const Grouping &grouped = getGrouping(call);
-  if (!kept || ++numTourRequests == 1)
+  if (!kept || ++numOrderRequests == 1)
     return nullptr;
-  const std::optional<Tour> &planned = tour.get([&] {
+  const std::optional<LocalityOrder> &planned = localityOrder.get([&] {
     Call::PrepareTimer timer(call, kept);
-    return Tour::plan(grouped, sources.bound);
+    return LocalityOrder::plan(grouped, sources.bound);
   });
   return planned ? &*planned : nullptr;
 }

@@ -64,7 +64,7 @@ public:
 
   /// Returns a better order for the grouping's rows, if there is one. Planning
   /// it costs about a sweep, so the first that asks goes without.
-  const Tour *getTour(Call &call);
+  const LocalityOrder *getLocalityOrder(Call &call);
 
 private:
   /// A copy, since a shared graph may outlive the code that made it.
@@ -79,8 +79,8 @@ private:
   std::atomic<bool> isChecked = false;
   Lazy<Grouping> grouping;
   Lazy<DeviceGrouping> deviceGrouping;
-  std::atomic<int64_t> numTourRequests = 0;
-  Lazy<std::optional<Tour>> tour;
+  std::atomic<int64_t> numOrderRequests = 0;
+  Lazy<std::optional<LocalityOrder>> localityOrder;
 };
 
 } // namespace edgewise::runtime

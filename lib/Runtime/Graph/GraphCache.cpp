@@ -11,7 +11,7 @@
 using namespace edgewise;
 using namespace edgewise::runtime;
 
-static ForkSafeMutex mutex;
+static ForkSafeMutex cacheMutex;
 /// By the address of their destinations.
 static std::unordered_multimap<const void *, std::weak_ptr<Graph>> offered;
 /// The entries of dead graphs go when there are this many in all.
@@ -19,7 +19,7 @@ static size_t nextPurge = 0;
 
 /// Lets other bindings find `graph` for as long as some binding keeps it.
 static void offerGraph(const std::shared_ptr<Graph> &graph) {
-  std::scoped_lock lock(mutex);
+  std::scoped_lock lock(cacheMutex);
   if (offered.size() >= nextPurge) {
     std::erase_if(offered, [](auto &entry) { return entry.second.expired(); });
     nextPurge = 2 * offered.size() + 16;
@@ -31,7 +31,7 @@ static void offerGraph(const std::shared_ptr<Graph> &graph) {
 /// One that has not could fail with the location of another function's op.
 static std::shared_ptr<Graph>
 findOfferedGraph(const EwrtIndices &sources, const EwrtIndices &destinations) {
-  std::scoped_lock lock(mutex);
+  std::scoped_lock lock(cacheMutex);
   auto [entry, end] = offered.equal_range(destinations.data);
   for (; entry != end; ++entry)
     if (std::shared_ptr<Graph> graph = entry->second.lock();

@@ -11,8 +11,8 @@ using namespace edgewise::runtime;
 
 /// About as many wide rows as a core's share of the caches holds.
 constexpr uint32_t kCachedRows = 4096;
-/// A tour scatters the results and the edges' values, so it must save this
-/// share of the misses.
+/// A locality order scatters the results and the edges' values, so it must save
+/// this share of the misses.
 constexpr double kMinSaving = 0.4;
 
 static std::span<const uint32_t> getSources(const Grouping &grouping,
@@ -55,7 +55,8 @@ static int64_t countMisses(const Grouping &grouping,
   return numMisses;
 }
 
-std::optional<Tour> Tour::plan(const Grouping &grouping, int64_t numSources) {
+std::optional<LocalityOrder> LocalityOrder::plan(const Grouping &grouping,
+                                                 int64_t numSources) {
   std::vector<uint32_t> order = orderBreadthFirst(grouping), ascending = order;
   std::ranges::sort(ascending);
   auto before =
@@ -63,10 +64,11 @@ std::optional<Tour> Tour::plan(const Grouping &grouping, int64_t numSources) {
   auto after = static_cast<double>(countMisses(grouping, order, numSources));
   if (after >= (1 - kMinSaving) * before)
     return std::nullopt;
-  return Tour(grouping, std::move(order));
+  return LocalityOrder(grouping, std::move(order));
 }
 
-Tour::Tour(const Grouping &grouping, std::vector<uint32_t> order)
+LocalityOrder::LocalityOrder(const Grouping &grouping,
+                             std::vector<uint32_t> order)
     : rows(std::move(order)) {
   EwrtEdgeList edges = grouping.getEdges();
   const uint32_t *slots = grouping.getOffsets().data;
@@ -86,7 +88,7 @@ Tour::Tour(const Grouping &grouping, std::vector<uint32_t> order)
   ids.resize(ids.size() + kEwrtLookahead);
 }
 
-EwrtRowsTask Tour::getTask() const {
+EwrtRowsTask LocalityOrder::getTask() const {
   int64_t numRows = std::ssize(rows), numEdges = offsets.back();
   return {0,
           numRows,

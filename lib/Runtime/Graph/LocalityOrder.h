@@ -11,16 +11,17 @@ namespace edgewise::runtime {
 
 /// The short rows of a grouping, breadth first, so that rows which share
 /// sources are close. Each row keeps the order of its edges, and so its bits.
-class Tour {
+class LocalityOrder {
 public:
   /// Returns nothing if that would save few of the reads that miss the cache.
-  static std::optional<Tour> plan(const Grouping &grouping, int64_t numSources);
+  static std::optional<LocalityOrder> plan(const Grouping &grouping,
+                                           int64_t numSources);
 
   /// Returns the task for all rows.
   EwrtRowsTask getTask() const;
 
 private:
-  Tour(const Grouping &grouping, std::vector<uint32_t> order);
+  LocalityOrder(const Grouping &grouping, std::vector<uint32_t> order);
 
   std::vector<uint32_t> rows, offsets, firstSlots, sources, ids;
 };

@@ -41,7 +41,7 @@ static Buffer<uint32_t> allocateEdgeList(int64_t numEdges) {
 }
 
 Grouping::Grouping(const EwrtIndices &sources, const EwrtIndices &destinations,
-                   Ledger &ledger)
+                   AllocationTracker &allocations)
     : numRows(destinations.bound), numEdges(destinations.size) {
   checkGraphSize(sources, destinations);
   offsets = allocateBuffer<uint32_t>(numRows + 1);
@@ -53,7 +53,7 @@ Grouping::Grouping(const EwrtIndices &sources, const EwrtIndices &destinations,
       if (isInOrder)
         adoptOrder(src, dst);
       else
-        sort(src, dst, ledger);
+        sort(src, dst, allocations);
     });
   });
 
@@ -79,7 +79,7 @@ void Grouping::adoptOrder(const Source *sources,
 
 template <typename Source, typename Destination>
 void Grouping::sort(const Source *sources, const Destination *destinations,
-                    Ledger &ledger) {
+                    AllocationTracker &allocations) {
   ids = allocateEdgeList(numEdges);
 
   // Each sorter takes a stretch of the edges and has a cursor for every row.
@@ -89,7 +89,7 @@ void Grouping::sort(const Source *sources, const Destination *destinations,
                                             : degree / kMinEdgesPerSorterAndRow;
   size_t numSorters = std::clamp<int64_t>(
       std::min(numEdges / kMinEdgesPerSorter, most), 1, getNumThreads());
-  Scratch<uint32_t> allCursors(ledger, numSorters * numRows);
+  Scratch<uint32_t> allCursors(allocations, numSorters * numRows);
   auto forEachSorter = [&](auto body) {
     parallelFor(numSorters, [&](size_t sorter) {
       int64_t end = getPartBegin(numEdges, sorter + 1, numSorters);

@@ -26,7 +26,7 @@ class Grouping {
 public:
   /// Groups edges whose indices are valid, by a stable counting sort.
   Grouping(const EwrtIndices &sources, const EwrtIndices &destinations,
-           Ledger &ledger);
+           AllocationTracker &allocations);
 
   int64_t getNumRows() const { return numRows; }
   int64_t getNumEdges() const { return numEdges; }
@@ -46,7 +46,7 @@ private:
   void adoptOrder(const Source *sources, const Destination *destinations);
   template <typename Source, typename Destination>
   void sort(const Source *sources, const Destination *destinations,
-            Ledger &ledger);
+            AllocationTracker &allocations);
 
   int64_t numRows;
   int64_t numEdges;

@@ -14,8 +14,8 @@ public:
   /// Groups edges whose indices are valid, and waits until that is done. If
   /// `isShared`, other threads may queue work that reads the result.
   DeviceGrouping(Accelerator &gpu, const EwrtIndices &sources,
-                 const EwrtIndices &destinations, Ledger &ledger,
-                 bool isShared);
+                 const EwrtIndices &destinations,
+                 AllocationTracker &allocations, bool isShared);
   DeviceGrouping(const DeviceGrouping &) = delete;
   DeviceGrouping &operator=(const DeviceGrouping &) = delete;
   ~DeviceGrouping() {
@@ -32,9 +32,10 @@ private:
   /// Returns a list that lives as long as the grouping.
   List keep(int64_t size);
   void gather(const EwrtIndices &indices, List order, List list);
-  void scan(List values, Ledger &ledger);
-  List sort(List keys, List spareKeys, int64_t numRows, Ledger &ledger);
-  void listLongRows(Ledger &ledger);
+  void scan(List values, AllocationTracker &allocations);
+  List sort(List keys, List spareKeys, int64_t numRows,
+            AllocationTracker &allocations);
+  void listLongRows(AllocationTracker &allocations);
 
   Accelerator &gpu;
   bool isShared;

@@ -2,7 +2,7 @@
 //
 // Sorting edges costs more than one sweep over narrow rows saves. Instead each
 // thread owns a range of destinations and reads all the edges, a block at a
-// time. It picks out its own, checks them, and hands them to a kernel that
+// time. It keeps its own, checks them, and hands them to a kernel that
 // reduces them straight into the result.
 //
 // Only the first part of a long row is reduced that way. Its further edges are
@@ -24,7 +24,7 @@
 using namespace edgewise;
 using namespace edgewise::runtime;
 
-constexpr int64_t kBlockLength = 1024;
+constexpr int64_t kDirectBlockLength = 1024;
 constexpr size_t kNumSamples = 128;
 
 /// Every owner reads every destination, so past a few threads a parallel sort
@@ -112,17 +112,17 @@ void Owner::accumulate(const Graph &graph, const Source *sources,
   const int64_t total = graph.getSources().size;
   const uint64_t numSources = graph.getSources().bound;
   uint32_t *const counts = degrees.data;
-  std::array<uint32_t, kBlockLength + kEwrtLookahead> ids{}, from{}, to{};
+  std::array<uint32_t, kDirectBlockLength + kEwrtLookahead> ids{}, from{}, to{};
 
-  for (int64_t first = 0; first < total; first += kBlockLength) {
+  for (int64_t first = 0; first < total; first += kDirectBlockLength) {
     checkInterrupt();
-    int64_t numPicked =
-        pickEdges(graph.getSources(), graph.getDestinations(),
-                  {first, std::min(first + kBlockLength, total)}, {begin, end},
-                  ids.data());
+    int64_t numKept = filterEdgesByDestination(
+        graph.getSources(), graph.getDestinations(),
+        {first, std::min(first + kDirectBlockLength, total)}, {begin, end},
+        ids.data());
 
     int64_t size = 0;
-    for (int64_t index = 0; index < numPicked; ++index) {
+    for (int64_t index = 0; index < numKept; ++index) {
       uint32_t id = ids[index];
       auto source = static_cast<uint64_t>(int64_t{sources[id]});
       uint32_t row = destinations[id];
@@ -137,7 +137,7 @@ void Owner::accumulate(const Graph &graph, const Source *sources,
       from[size] = source;
       to[size++] = row;
     }
-    numEdges += numPicked;
+    numEdges += numKept;
 
     EwrtBatchTask task{{to.data(), size},
                        {{from.data(), size}, {ids.data(), size}}};
@@ -189,7 +189,7 @@ void runtime::sweepDirect(Call &call, Graph &graph, const EwrtRowSweep &sweep) {
   });
   int64_t numEdges = graph.getDestinations().size;
   int64_t numRows = graph.getDestinations().bound;
-  Scratch<uint32_t> degrees(call.getLedger(), numRows);
+  Scratch<uint32_t> degrees(call.getAllocations(), numRows);
 
   // Quantiles of a sample give each owner about as many edges.
   size_t numOwners = std::min<size_t>(
@@ -219,7 +219,7 @@ void runtime::sweepDirect(Call &call, Graph &graph, const EwrtRowSweep &sweep) {
       overflowBytes += 2 * sizeof(uint32_t) * row.edges.ids.size;
     }
   }
-  call.getLedger().countTransient(overflowBytes);
+  call.getAllocations().countTransient(overflowBytes);
   // An edge with an invalid index is counted by no owner.
   if (numReduced != numEdges)
     graph.check(call);

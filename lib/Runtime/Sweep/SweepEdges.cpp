@@ -79,7 +79,7 @@ void runtime::sweepTotal(Call &call, Graph &graph, const void *captures,
   // An even number of parts keeps two threads equally busy.
   int64_t numParts =
       std::clamp<int64_t>(numEdges / kBlockLength / 2 * 2, 1, kMaxTotalParts);
-  Scratch<char> memory(call.getLedger(), numParts * stateBytes);
+  Scratch<char> memory(call.getAllocations(), numParts * stateBytes);
   EwrtSpan<char> states = {memory.data(), numParts * stateBytes};
 
   auto reducePart = [&](int64_t part) {

@@ -13,8 +13,9 @@ constexpr int64_t kRowCostInEdges = 3;
 
 /// Sources with more elements than this overflow the caches.
 constexpr int64_t kMaxCachedElements = 6 << 20;
-/// In a tour, narrower rows would share their cache lines with distant ones.
-constexpr int64_t kMinTourWidth = 16;
+/// In a locality order, narrower rows would share their cache lines with
+/// distant ones.
+constexpr int64_t kMinReorderedWidth = 16;
 
 /// Returns the cost of the rows before `row`, in edges.
 static int64_t getCostBefore(const EwrtRowsTask &all, int64_t row) {
@@ -32,10 +33,10 @@ static int64_t findRowAtCost(const EwrtRowsTask &all, int64_t cost) {
          offsets;
 }
 
-static bool wantsTour(const Graph &graph, const EwrtRowSweep &sweep) {
-  // A tour leaves out just the grouping's long rows.
+static bool shouldReorderRows(const Graph &graph, const EwrtRowSweep &sweep) {
+  // A locality order leaves out just the grouping's long rows.
   return sweep.sweeps.size > 0 && getPartLength(sweep) == kPartLength &&
-         sweep.width >= kMinTourWidth &&
+         sweep.width >= kMinReorderedWidth &&
          graph.getSources().data != graph.getDestinations().data &&
          graph.getSources().bound > kMaxCachedElements / sweep.width;
 }
@@ -60,19 +61,21 @@ void runtime::sweepGrouped(Call &call, Graph &graph,
   const Grouping &grouping = graph.getGrouping(call);
   std::vector<LongRow> longRows = findLongRows(grouping, sweep);
 
-  const Tour *tour = wantsTour(graph, sweep) ? graph.getTour(call) : nullptr;
-  EwrtRowsTask all = tour ? tour->getTask()
-                          : EwrtRowsTask{0,
-                                         grouping.getNumRows(),
-                                         grouping.getOffsets(),
-                                         grouping.getEdges(),
-                                         /*destinations=*/{},
-                                         /*firstSlots=*/grouping.getOffsets()};
+  const LocalityOrder *localityOrder =
+      shouldReorderRows(graph, sweep) ? graph.getLocalityOrder(call) : nullptr;
+  EwrtRowsTask all = localityOrder
+                         ? localityOrder->getTask()
+                         : EwrtRowsTask{0,
+                                        grouping.getNumRows(),
+                                        grouping.getOffsets(),
+                                        grouping.getEdges(),
+                                        /*destinations=*/{},
+                                        /*firstSlots=*/grouping.getOffsets()};
 
   auto sweepShortRows = [&](int64_t beginCost, int64_t endCost) {
     forEachShortRange(findRowAtCost(all, beginCost),
                       findRowAtCost(all, endCost),
-                      tour ? std::span<LongRow>() : longRows,
+                      localityOrder ? std::span<LongRow>() : longRows,
                       [&](int64_t begin, int64_t end) {
                         EwrtRowsTask task = all;
                         task.begin = begin;

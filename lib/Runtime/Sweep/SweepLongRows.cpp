@@ -25,7 +25,7 @@ void runtime::sweepLongRows(Call &call, std::span<const LongRow> rows,
   int64_t numStates = 0;
   for (const LongRow &row : rows)
     numStates += getNumParts(row);
-  Scratch<char> states(call.getLedger(), numStates * sweep.stateBytes);
+  Scratch<char> states(call.getAllocations(), numStates * sweep.stateBytes);
 
   std::vector<EwrtLongRow> combineTasks;
   std::vector<EwrtPartTask> partTasks;
@@ -48,8 +48,8 @@ void runtime::sweepLongRows(Call &call, std::span<const LongRow> rows,
       begin += length;
     }
   }
-  call.getLedger().countTransient(std::span(combineTasks).size_bytes() +
-                                  std::span(partTasks).size_bytes());
+  call.getAllocations().countTransient(std::span(combineTasks).size_bytes() +
+                                       std::span(partTasks).size_bytes());
 
   for (const EwrtLongRowKernels &kernels :
        std::span(sweep.sweeps.data, sweep.sweeps.size)) {

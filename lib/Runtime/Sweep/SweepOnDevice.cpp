@@ -14,13 +14,13 @@ using namespace edgewise::runtime;
 // A reduction over all edges has a part for this many of them, as far as these
 // bounds allow. All three show in the bits of such sums.
 constexpr int64_t kEdgesPerTotalPart = 32;
-constexpr int64_t kMaxTotalParts = 1 << 16;
+constexpr int64_t kMaxDeviceTotalParts = 1 << 16;
 constexpr int64_t kMaxTotalBytes = 512 << 10;
 
 namespace {
-class Launcher {
+class DeviceSweep {
 public:
-  Launcher(Call &call, const EwrtGpuSweep &sweep);
+  DeviceSweep(Call &call, const EwrtGpuSweep &sweep);
 
   void sweepDense() { launch(0, 1); }
   void sweepEdges(Graph &graph);
@@ -45,11 +45,12 @@ private:
 
   EwrtGpuEdges getEdges(Graph &graph);
 
-  /// Returns room for `count` states, which lasts as long as the launcher.
+  /// Returns room for `count` states, which lasts as long as the deviceSweep.
   EwrtSpan<char> allocateStates(int64_t count) {
     int64_t bytes = count * sweep.stateBytes;
-    return {bytes ? states.emplace_back(call.getLedger(), bytes, gpu).data()
-                  : nullptr,
+    return {bytes
+                ? states.emplace_back(call.getAllocations(), bytes, gpu).data()
+                : nullptr,
             bytes};
   }
 
@@ -61,14 +62,15 @@ private:
 };
 } // namespace
 
-Launcher::Launcher(Call &call, const EwrtGpuSweep &sweep)
+DeviceSweep::DeviceSweep(Call &call, const EwrtGpuSweep &sweep)
     : call(call), sweep(sweep), gpu(call.useAccelerator(sweep.place)) {
   if (sweep.guards.size)
-    gpu.fill(reports.emplace(call.getLedger(), sweep.guards.size, gpu).data(),
-             0xFF, sweep.guards.size * sizeof(uint64_t));
+    gpu.fill(
+        reports.emplace(call.getAllocations(), sweep.guards.size, gpu).data(),
+        0xFF, sweep.guards.size * sizeof(uint64_t));
 }
 
-EwrtGpuEdges Launcher::getEdges(Graph &graph) {
+EwrtGpuEdges DeviceSweep::getEdges(Graph &graph) {
   graph.check(call);
   if (graph.getSources().elementBytes)
     locateErrors(graph.getLocation(), [&] {
@@ -78,16 +80,16 @@ EwrtGpuEdges Launcher::getEdges(Graph &graph) {
           getWords(graph.getDestinations())};
 }
 
-void Launcher::sweepEdges(Graph &graph) {
+void DeviceSweep::sweepEdges(Graph &graph) {
   EwrtGpuEdges edges = getEdges(graph);
   launch(0, edges.size, edges);
 }
 
-void Launcher::sweepTotal(Graph &graph) {
+void DeviceSweep::sweepTotal(Graph &graph) {
   EwrtGpuEdges edges = getEdges(graph);
   int64_t most = std::clamp<int64_t>(kMaxTotalBytes /
                                          std::max<int64_t>(sweep.stateBytes, 1),
-                                     kEwrtWarpSize, kMaxTotalParts);
+                                     kEwrtWarpSize, kMaxDeviceTotalParts);
   int64_t numParts =
       std::clamp<int64_t>(edges.size / kEdgesPerTotalPart, 1, most);
   EwrtSpan<char> parts = allocateStates(numParts);
@@ -101,7 +103,7 @@ void Launcher::sweepTotal(Graph &graph) {
   } while (numParts > 1);
 }
 
-void Launcher::sweepRows(Graph &graph) {
+void DeviceSweep::sweepRows(Graph &graph) {
   EwrtGpuRows rows = graph.getDeviceGrouping(call).getRows();
   rows.states = allocateStates(rows.partOwners.size);
   rows.totals = allocateStates(rows.longRows.size);
@@ -112,7 +114,7 @@ void Launcher::sweepRows(Graph &graph) {
   }
 }
 
-void Launcher::collectReports() {
+void DeviceSweep::collectReports() {
   for (int64_t number = 0; number < sweep.guards.size; ++number)
     if (uint64_t word = gpu.read(reports->data() + number); word != UINT64_MAX)
       call.reportEdge(sweep.guards.data[number].where,
@@ -122,20 +124,20 @@ void Launcher::collectReports() {
 
 void runtime::sweepOnDevice(Call &call, Graph *graph,
                             const EwrtGpuSweep &sweep) {
-  Launcher launcher(call, sweep);
+  DeviceSweep deviceSweep(call, sweep);
   switch (sweep.traversal) {
   case EwrtTraversal::Dense:
-    launcher.sweepDense();
+    deviceSweep.sweepDense();
     break;
   case EwrtTraversal::Edges:
-    launcher.sweepEdges(*graph);
+    deviceSweep.sweepEdges(*graph);
     break;
   case EwrtTraversal::Total:
-    launcher.sweepTotal(*graph);
+    deviceSweep.sweepTotal(*graph);
     break;
   case EwrtTraversal::Grouped:
-    launcher.sweepRows(*graph);
+    deviceSweep.sweepRows(*graph);
     break;
   }
-  launcher.collectReports();
+  deviceSweep.collectReports();
 }

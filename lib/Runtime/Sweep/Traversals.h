@@ -41,7 +41,7 @@ void sweepGrouped(Call &call, Graph &graph, const EwrtRowSweep &sweep);
 bool prefersDirect(const Graph &graph, const EwrtRowSweep &sweep);
 
 /// Runs `sweep` without grouping: each thread owns a range of destinations,
-/// picks out their edges and accumulates in the result.
+/// filters their edges and accumulates in the result.
 void sweepDirect(Call &call, Graph &graph, const EwrtRowSweep &sweep);
 
 /// Implements `ewrtGpuSweep`. A GPU has its own length of a part.

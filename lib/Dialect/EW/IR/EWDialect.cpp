@@ -79,7 +79,7 @@ LogicalResult EWDialect::verifyRegionResultAttribute(Operation *op, unsigned,
                                      : emitUnknownAttribute(op, attribute);
 }
 
-/// Checks that `attribute` is a type of `op` with other labels.
+/// Checks that `attribute` is a type of `op` with other encodings.
 static bool isDeclaredType(Operation *op, Attribute attribute) {
   auto function = dyn_cast<FunctionOpInterface>(op);
   auto held = dyn_cast<TypeAttr>(attribute);
@@ -113,9 +113,9 @@ FunctionType ew::getDeclaredType(FunctionOpInterface function) {
   if (!attribute)
     return own;
   // The shapes are the function's own, which may since have been specialised.
-  auto relabel = [](TypeRange types, TypeRange labelled) {
+  auto reencode = [](TypeRange types, TypeRange encoded) {
     return llvm::map_to_vector(
-        llvm::zip_equal(types, labelled), [](auto pair) -> Type {
+        llvm::zip_equal(types, encoded), [](auto pair) -> Type {
           auto tensor = dyn_cast<RankedTensorType>(std::get<0>(pair));
           auto declared = dyn_cast<RankedTensorType>(std::get<1>(pair));
           return tensor && declared ? declared.clone(tensor.getShape())
@@ -123,8 +123,8 @@ FunctionType ew::getDeclaredType(FunctionOpInterface function) {
         });
   };
   auto declared = cast<FunctionType>(attribute.getValue());
-  return own.clone(relabel(own.getInputs(), declared.getInputs()),
-                   relabel(own.getResults(), declared.getResults()));
+  return own.clone(reencode(own.getInputs(), declared.getInputs()),
+                   reencode(own.getResults(), declared.getResults()));
 }
 
 static FunctionOpInterface getFunction(Value argument) {

@@ -80,7 +80,7 @@ DataAttr::verifyEncoding(ArrayRef<int64_t> shape, Type,
 // Types
 //===----------------------------------------------------------------------===//
 
-static DataAttr getLabels(Type type) {
+static DataAttr getDataEncoding(Type type) {
   if (auto memref = dyn_cast<MemRefType>(type))
     return dyn_cast_if_present<DataAttr>(memref.getMemorySpace());
   auto tensor = dyn_cast<RankedTensorType>(type);
@@ -88,17 +88,17 @@ static DataAttr getLabels(Type type) {
 }
 
 std::optional<Layout> ew::getLayout(Type type) {
-  DataAttr labels = getLabels(type);
-  return labels ? labels.getLayout() : std::nullopt;
+  DataAttr encoding = getDataEncoding(type);
+  return encoding ? encoding.getLayout() : std::nullopt;
 }
 
-std::optional<Place> ew::getPlaceLabel(Type type) {
-  DataAttr labels = getLabels(type);
-  return labels ? labels.getPlace() : std::nullopt;
+std::optional<Place> ew::getEncodedPlace(Type type) {
+  DataAttr encoding = getDataEncoding(type);
+  return encoding ? encoding.getPlace() : std::nullopt;
 }
 
-RankedTensorType ew::withLabels(Type type, std::optional<Layout> layout,
-                                std::optional<Place> place) {
+RankedTensorType ew::withEncoding(Type type, std::optional<Layout> layout,
+                                  std::optional<Place> place) {
   return cast<RankedTensorType>(type).cloneWithEncoding(
       layout || place ? DataAttr::get(type.getContext(), layout, place)
                       : nullptr);
@@ -107,8 +107,8 @@ RankedTensorType ew::withLabels(Type type, std::optional<Layout> layout,
 RankedTensorType ew::atPlace(Type type, Place place) {
   if (getPlace(type) == place)
     return cast<RankedTensorType>(type);
-  return withLabels(type, getLayout(type),
-                    place == kHost ? std::nullopt : std::optional(place));
+  return withEncoding(type, getLayout(type),
+                      place == kHost ? std::nullopt : std::optional(place));
 }
 
 SmallVector<int64_t> ew::getPermutation(Layout from, Layout to) {
@@ -122,9 +122,9 @@ RankedTensorType ew::inLayout(Type type, std::optional<Layout> layout) {
   std::optional<Layout> own = getLayout(type);
   if (!own || !layout || own == layout)
     return tensor;
-  return withLabels(tensor.clone(applyPermutation(
-                        tensor.getShape(), getPermutation(*own, *layout))),
-                    layout, getPlaceLabel(type));
+  return withEncoding(tensor.clone(applyPermutation(
+                          tensor.getShape(), getPermutation(*own, *layout))),
+                      layout, getEncodedPlace(type));
 }
 
 //===----------------------------------------------------------------------===//

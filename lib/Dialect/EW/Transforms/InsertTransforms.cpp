@@ -1,8 +1,23 @@
 //===- InsertTransforms.cpp - Bringing operands to their readers' keys ----===//
 //
-// One walk from the top. Each op takes its key, gives its results that key's
-// place, and converts its operands right before itself. No effort goes into
-// avoiding a transform: simplification removes the needless ones.
+// A kernel's key is the element type, layout and place that it runs in. The
+// pass walks the ops from the top:
+//
+// 1. `KernelKeys.h` finds the op's key, and its results take that key's place.
+// 2. Each operand that differs from the key is converted right before the op.
+//    `TransformChains.h` orders the steps, so that the narrow type travels.
+// 3. At the end, `SimplifyTransforms.cpp` removes the needless ones. So step 2
+//    makes no effort to avoid any.
+//
+// If @kernel takes f32 on the host, and %x is f16 on a GPU,
+//
+//   ew.call @kernel(%x)
+//
+// becomes
+//
+//   %0 = ew.transfer %x
+//   %1 = ew.cast %0
+//   func.call @kernel(%1)
 //
 //===----------------------------------------------------------------------===//
 
@@ -93,9 +108,9 @@ Value Inserter::getGraphAt(sweep::GraphOp graph, Place place) {
 
 void Inserter::visitKernel(Operation *op) {
   KernelKey key = getKey(op);
-  // No label of its result would show such a pin.
+  // No encoding of its result would show such a pin.
   if (key.place == kHost && getTraits(op).site == Site::Anywhere &&
-      llvm::none_of(op->getResultTypes(), getPlaceLabel))
+      llvm::none_of(op->getResultTypes(), getEncodedPlace))
     assignPlace(op, getPinnedPlace(op));
   auto types =
       llvm::map_to_vector(op->getOpOperands(), [&](OpOperand &operand) {
@@ -134,7 +149,7 @@ void Inserter::visitControlFlow(Operation *op) {
   auto loop = dyn_cast<scf::ForOp>(op);
   for (OpResult result : op->getResults()) {
     Place place =
-        getPlaceLabel(result.getType())
+        getEncodedPlace(result.getType())
             .value_or(
                 getAssignedPlace(op, result.getResultNumber()).value_or(kHost));
     moveTo(result, place);

@@ -88,7 +88,7 @@ class LayoutProblem {
 public:
   explicit LayoutProblem(ArrayRef<Operation *> ops);
 
-  std::vector<unsigned> solve() const { return labeling.solve(); }
+  std::vector<unsigned> solve() const { return solver.solve(); }
 
 private:
   unsigned getNode(Operation *op, Value value) const {
@@ -98,7 +98,7 @@ private:
   void addNet(Value value);
   void addReaders(Value value, SmallVectorImpl<unsigned> &members) const;
 
-  Labeling labeling{2};
+  AssignmentSolver solver{2};
   DenseMap<Operation *, unsigned> nodes;
   /// Stand for all that must be in one layout.
   std::array<unsigned, 2> fixed = {};
@@ -110,9 +110,9 @@ LayoutProblem::LayoutProblem(ArrayRef<Operation *> ops) {
   for (Operation *op : ops) {
     std::array costs = {kCostOfChange, kCostOfChange};
     costs[llvm::to_underlying(*getLayoutOf(op))] = 0;
-    nodes[op] = labeling.addNode(costs);
+    nodes[op] = solver.addNode(costs);
   }
-  fixed = {labeling.addFixedNode(0), labeling.addFixedNode(1)};
+  fixed = {solver.addFixedNode(0), solver.addFixedNode(1)};
   for (Operation *op : ops) {
     for (Value value : op->getOperands())
       addNet(value);
@@ -132,7 +132,7 @@ void LayoutProblem::addNet(Value value) {
   for (Operation *holder = value.getParentRegion()->getParentOp(); holder;
        holder = holder->getParentOp())
     cost *= isa<LoopLikeOpInterface>(holder) ? kLoopWeight : 1;
-  labeling.addNet(members, {cost, cost});
+  solver.addNet(members, {cost, cost});
 }
 
 void LayoutProblem::addReaders(Value value,
@@ -152,8 +152,8 @@ bool ew::carryLayouts(Operation *root) {
       ops.push_back(op);
   });
   bool hasChanged = false;
-  for (auto [op, label] : llvm::zip(ops, LayoutProblem(ops).solve())) {
-    if (auto layout = static_cast<Layout>(label); layout != getLayoutOf(op)) {
+  for (auto [op, choice] : llvm::zip(ops, LayoutProblem(ops).solve())) {
+    if (auto layout = static_cast<Layout>(choice); layout != getLayoutOf(op)) {
       changeLayout(op, layout);
       hasChanged = true;
     }

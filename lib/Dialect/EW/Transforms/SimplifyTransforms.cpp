@@ -1,9 +1,23 @@
 //===- SimplifyTransforms.cpp - Removing needless transforms --------------===//
 //
-// A value numbering. What a tensor holds, its content, is changed by a cast and
-// by nothing else; a cast back from a type that lost nothing restores it. Two
-// values with one content, layout and place are the same, which finds both
-// repeated conversions and round trips, however their steps are ordered.
+// This is a value numbering. What a tensor holds, its content, is changed by a
+// cast and by nothing else; a cast back from a type that lost nothing restores
+// it. Two values with one content, layout and place are the same.
+//
+// 1. `PropagateLayouts.cpp` runs elementwise ops in the layout that leaves the
+//    least to convert.
+// 2. A transform of a value from outside a loop moves out of it, and an empty
+//    or splat tensor is made anew in the key that is wanted.
+// 3. A transform whose result exists already is replaced by that. This finds
+//    repeated conversions and round trips, however their steps are ordered.
+//
+//   %wide = ew.cast %x : tensor<?xf32> to tensor<?xf64>
+//   %back = ew.cast %wide : tensor<?xf64> to tensor<?xf32>
+//   return %back
+//
+// becomes
+//
+//   return %x
 //
 //===----------------------------------------------------------------------===//
 
@@ -185,7 +199,7 @@ const Numbering::Content *Numbering::getCast(const Content *content,
 
 Value Numbering::getHolder(const Content *content, Value value) {
   Type type = value.getType();
-  Type key = withLabels(type, getLayout(type), getPlace(type));
+  Type key = withEncoding(type, getLayout(type), getPlace(type));
   return holders.try_emplace({content, key}, value).first->second;
 }
 

@@ -1,4 +1,23 @@
 //===- Specialize.cpp - Fixing the feature extents of arguments -----------===//
+//
+// A kernel is much faster if it knows the width of a row. The number of rows
+// changes with every batch, so that stays dynamic.
+//
+// 1. Each argument's example is checked against its type.
+// 2. The example is recorded as `ew.example`, for the choice of devices.
+// 3. The argument takes the example's feature extents, and is cast back for its
+//    users. Lowering looks through that cast.
+//
+// With `shapes=100x64`,
+//
+//   func.func @main(%x: tensor<?x?xf32>)
+//
+// becomes
+//
+//   func.func @main(%x: tensor<?x64xf32> {ew.example = array<i64: 100, 64>})
+//     %0 = tensor.cast %x : tensor<?x64xf32> to tensor<?x?xf32>
+//
+//===----------------------------------------------------------------------===//
 
 #include "edgewise/Dialect/EW/IR/EW.h"
 #include "edgewise/Dialect/EW/Transforms/Passes.h"

@@ -35,9 +35,9 @@ Value ew::buildConversion(ImplicitLocOpBuilder &builder, Value value,
   relayoutIf(startsOnGPU);
   if (needed.place)
     value = TransferOp::create(builder,
-                               withLabels(value.getType(),
-                                          getLayout(value.getType()),
-                                          getPlaceLabel(type)),
+                               withEncoding(value.getType(),
+                                            getLayout(value.getType()),
+                                            getEncodedPlace(type)),
                                value);
   relayoutIf(true);
   castIf(true);

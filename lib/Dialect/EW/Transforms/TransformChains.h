@@ -11,7 +11,7 @@ namespace mlir::ew {
 /// transforms.
 Value buildConversion(ImplicitLocOpBuilder &builder, Value value, Type type);
 
-/// Gives a result other labels, or its axes another order.
+/// Gives a result other encodings, or its axes another order.
 void retype(Value value, Type type);
 
 /// Implements `--ew-simplify-transforms`.

@@ -1,4 +1,17 @@
 //===- VerifyInput.cpp - What Edgewise can compile ------------------------===//
+//
+// Later passes take their input for granted, so this one refuses what they
+// could not handle, at the user's own line. It changes nothing.
+//
+// 1. Each function may hold only the ops and types of the public IR.
+// 2. The size of each function is added up as if its calls were inlined. That
+//    finds recursion, and programs that inlining would blow up.
+//
+//   %buffer = memref.alloc() : memref<4xf32>
+//
+// gives an error that names `memref.alloc`.
+//
+//===----------------------------------------------------------------------===//
 
 #include "edgewise/Dialect/EW/IR/EW.h"
 #include "edgewise/Dialect/EW/Transforms/Passes.h"
@@ -40,18 +53,18 @@ static LogicalResult verifyType(Location loc, Type type) {
   if (isElementType(type) && !type.isUnsignedInteger())
     return success();
   auto tensor = dyn_cast<RankedTensorType>(type);
-  auto labels =
+  auto encoding =
       dyn_cast_if_present<DataAttr>(tensor ? tensor.getEncoding() : nullptr);
   if (!tensor || !isElementType(tensor.getElementType()) ||
-      labels != tensor.getEncoding())
+      encoding != tensor.getEncoding())
     return emitError(loc)
            << "the type " << type
            << " is not supported; values are scalars and ranked tensors of "
               "f16, bf16, f32, f64, i1, i8, i16, i32, i64 and index, and "
               "tensors of ui8; the only encoding is #ew.data";
-  if (labels &&
-      failed(labels.verifyEncoding(tensor.getShape(), tensor.getElementType(),
-                                   [&] { return emitError(loc); })))
+  if (encoding &&
+      failed(encoding.verifyEncoding(tensor.getShape(), tensor.getElementType(),
+                                     [&] { return emitError(loc); })))
     return failure();
   if (tensor.getRank() > EW_MAX_RANK)
     return emitError(loc) << type << " has rank " << tensor.getRank()

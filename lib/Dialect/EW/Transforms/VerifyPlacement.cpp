@@ -1,4 +1,19 @@
 //===- VerifyPlacement.cpp - Proving that no op reads across places -------===//
+//
+// A kernel that read another device's memory would crash, so this pass checks
+// the work of `InsertTransforms.cpp`. It changes nothing. For each op:
+//
+// 1. It finds the place and the layout that the op runs in.
+// 2. It compares each operand with those. Only `ew.transfer` may differ in its
+//    place, and only `ew.relayout` in its layout.
+//
+// With %x on a GPU and %index on the host,
+//
+//   %0 = ew.gather %x, %index
+//
+// gives the error "runs on cuda:0, but its operand 1 is on cpu".
+//
+//===----------------------------------------------------------------------===//
 
 #include "edgewise/Dialect/EW/IR/EW.h"
 #include "edgewise/Dialect/EW/Transforms/Passes.h"
@@ -37,7 +52,7 @@ static LogicalResult verifyOperand(OpOperand &operand, const KernelKey &key) {
 }
 
 /// Where types are declared, upstream's verifiers have compared them.
-static LogicalResult verifyOp(Operation *op) {
+static LogicalResult verifyOperands(Operation *op) {
   if (isa<CallOp, ConvertOp>(op))
     return op->emitOpError("may read across places; it is what "
                            "--ew-insert-transforms replaces");
@@ -62,7 +77,7 @@ struct VerifyPlacementPass
     : ew::impl::VerifyPlacementPassBase<VerifyPlacementPass> {
   void runOnOperation() override {
     getOperation()->walk([&](Operation *op) {
-      if (failed(verifyOp(op)))
+      if (failed(verifyOperands(op)))
         signalPassFailure();
     });
     markAllAnalysesPreserved();

@@ -1,7 +1,8 @@
 //===- Provenance.cpp - What `--explain` needs to know --------------------===//
 //
 // A reason is a `FusedLoc` whose metadata is a string. An origin is one whose
-// metadata is an array of three: the op's name, its layout and its change.
+// metadata is an array of three: the op's name, its layout and its change. A
+// fusion record is one whose metadata is a dictionary.
 //
 //===----------------------------------------------------------------------===//
 
@@ -20,8 +21,8 @@ Location ew::withReason(Location loc, const Twine &reason) {
 }
 
 StringRef ew::getReason(Location loc) {
-  auto note = loc->findInstanceOf<FusedLocWith<StringAttr>>();
-  return note ? note.getMetadata().getValue() : "";
+  auto fused = loc->findInstanceOf<FusedLocWith<StringAttr>>();
+  return fused ? fused.getMetadata().getValue() : "";
 }
 
 Location ew::getOriginLocation(Operation *op) {
@@ -50,15 +51,50 @@ Location ew::getOriginLocation(Location loc, StringRef name) {
 SmallVector<Origin> ew::getOrigins(Location loc) {
   SmallVector<Origin> origins;
   loc->walk([&](Location nested) {
-    auto note = dyn_cast<FusedLocWith<ArrayAttr>>(nested);
-    if (!note || note.getMetadata().size() != 3 ||
-        !llvm::all_of(note.getMetadata(), llvm::IsaPred<StringAttr>))
+    auto fused = dyn_cast<FusedLocWith<ArrayAttr>>(nested);
+    if (!fused || fused.getMetadata().size() != 3 ||
+        !llvm::all_of(fused.getMetadata(), llvm::IsaPred<StringAttr>))
       return WalkResult::advance();
     auto fields =
-        llvm::to_vector(note.getMetadata().getAsValueRange<StringAttr>());
+        llvm::to_vector(fused.getMetadata().getAsValueRange<StringAttr>());
     origins.push_back({nested, fields[0], symbolizeLayout(fields[1]), fields[2],
                        getReason(nested)});
     return WalkResult::skip();
   });
   return origins;
+}
+
+Location ew::withFusionRecord(Location loc, const FusionRecord &record) {
+  Builder builder(loc.getContext());
+  NamedAttrList fields;
+  fields.append("number", builder.getI64IntegerAttr(record.number));
+  fields.append("stored", builder.getStrArrayAttr(
+                              llvm::to_vector_of<StringRef>(record.whyStored)));
+  fields.append("apart", builder.getStringAttr(record.whyApart));
+  if (record.sibling)
+    fields.append("sibling", builder.getI64IntegerAttr(*record.sibling));
+  return FusedLoc::get(loc.getContext(), {loc},
+                       fields.getDictionary(loc.getContext()));
+}
+
+std::optional<FusionRecord> ew::getFusionRecord(Location loc) {
+  auto fused = loc->findInstanceOf<FusedLocWith<DictionaryAttr>>();
+  if (!fused)
+    return std::nullopt;
+  // A program's own locations may hold any metadata.
+  DictionaryAttr fields = fused.getMetadata();
+  auto number = fields.getAs<IntegerAttr>("number");
+  auto stored = fields.getAs<ArrayAttr>("stored");
+  auto apart = fields.getAs<StringAttr>("apart");
+  if (!number || !stored || !apart ||
+      !llvm::all_of(stored, llvm::IsaPred<StringAttr>))
+    return std::nullopt;
+
+  FusionRecord record = {number.getValue().getSExtValue()};
+  for (StringRef reason : stored.getAsValueRange<StringAttr>())
+    record.whyStored.push_back(reason.str());
+  if (auto sibling = fields.getAs<IntegerAttr>("sibling"))
+    record.sibling = sibling.getValue().getSExtValue();
+  record.whyApart = apart.str();
+  return record;
 }

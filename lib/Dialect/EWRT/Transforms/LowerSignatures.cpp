@@ -1,4 +1,24 @@
 //===- LowerSignatures.cpp - The runtime's calling convention -------------===//
+//
+// The runtime calls every function through one C signature, whatever its types.
+//
+// 1. Each public function is renamed, and takes only the state of the call.
+// 2. It fetches its arguments from there. A scalar comes in a memref of rank 0.
+// 3. It hands over its results in the same way, and returns nothing.
+//
+//   func.func @main(%x: memref<?xf32>) -> memref<?xf32> {
+//     return %x
+//   }
+//
+// becomes
+//
+//   func.func @ew.main(%call: !ewrt.call) {
+//     %x = ewrt.argument 0 : memref<?xf32>
+//     ewrt.result 0, %x
+//     return
+//   }
+//
+//===----------------------------------------------------------------------===//
 
 #include "edgewise/Dialect/EW/IR/EW.h"
 #include "edgewise/Dialect/EWRT/IR/EWRT.h"
@@ -7,10 +27,10 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/BuiltinOps.h"
 
-namespace mlir::ew {
+namespace mlir::ewrt {
 #define GEN_PASS_DEF_LOWERSIGNATURESPASS
 #include "edgewise/Dialect/EWRT/Transforms/Passes.h.inc"
-} // namespace mlir::ew
+} // namespace mlir::ewrt
 
 using namespace mlir;
 
@@ -73,7 +93,7 @@ static LogicalResult lowerSignature(func::FuncOp function) {
 
 namespace {
 struct LowerSignaturesPass
-    : ew::impl::LowerSignaturesPassBase<LowerSignaturesPass> {
+    : ewrt::impl::LowerSignaturesPassBase<LowerSignaturesPass> {
   void runOnOperation() override {
     DenseSet<StringRef> bodies;
     getOperation().walk(

@@ -23,7 +23,7 @@ static bool isExtentOfCall(Value value) {
          isa<func::FuncOp>(value.getParentBlock()->getParentOp());
 }
 
-std::optional<StaticSlice> ew::findStaticSlice(Value value) {
+std::optional<StaticSlice> sweep::findStaticSlice(Value value) {
   StaticSlice slice;
   bool readsArgument = false;
   SetVector<Value> reached;

@@ -154,7 +154,7 @@ static LogicalResult verifyBody(GenericOp op) {
         arrays, [](Value array) { return getElementTypeOrSelf(array); });
   };
   Block &body = *op.getBody();
-  auto yield = body.empty() ? nullptr : dyn_cast<YieldOp>(body.back());
+  auto yield = body.empty() ? nullptr : dyn_cast<sweep::YieldOp>(body.back());
   SmallVector<Type> taken = getElementTypes(op.getInputs());
   SmallVector<Type> yielded = getElementTypes(op.getOutputs());
   if (!llvm::equal(body.getArgumentTypes(), taken) || !yield ||
@@ -169,7 +169,7 @@ static LogicalResult verifyBody(GenericOp op) {
         fold && fold.getAxis() >= op.getNumAxes())
       return nested.emitOpError() << "is over axis " << fold.getAxis()
                                   << ", but there are " << op.getNumAxes();
-    if (!isa<DegreeOp, FoldOp, GuardOp, ReduceOp, YieldOp>(nested) &&
+    if (!isa<DegreeOp, FoldOp, GuardOp, ReduceOp, sweep::YieldOp>(nested) &&
         !isScalarArithmetic(&nested))
       return nested.emitOpError("is not elementwise arithmetic on scalars, so "
                                 "it cannot stand in a sweep");

@@ -1,4 +1,24 @@
 //===- CacheStatic.cpp - Doing static work once ---------------------------===//
+//
+// An `{ew.static}` argument is the same in every call of a binding, so a value
+// that is computed from such arguments alone, like GCN's norm, can be kept.
+//
+// 1. The pass finds the static results that other, varying work reads.
+// 2. It copies the ops that compute each into a branch, which runs when the
+//    runtime's cache misses. The key is the extents that those ops depend on.
+// 3. Readers take the value from the cache, and the original ops are erased.
+//
+//   %roots = sweep.generic ins(%weights) { sqrt }
+//
+// becomes
+//
+//   scf.if (ewrt.cache_miss 0) {
+//     %new = sweep.generic ins(%weights) { sqrt }
+//     ewrt.cache_store 0, %new
+//   }
+//   %roots = ewrt.cache_load 0
+//
+//===----------------------------------------------------------------------===//
 
 #include "edgewise/Dialect/EW/IR/EW.h"
 #include "edgewise/Dialect/EW/Utils/Bufferization.h"
@@ -14,10 +34,10 @@
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Iterators.h"
 
-namespace mlir::ew {
+namespace mlir::sweep {
 #define GEN_PASS_DEF_CACHESTATICPASS
 #include "edgewise/Dialect/Sweep/Transforms/Passes.h.inc"
-} // namespace mlir::ew
+} // namespace mlir::sweep
 
 using namespace mlir;
 using namespace mlir::ew;
@@ -76,7 +96,7 @@ static Value buildCached(OpResult result, int64_t slot) {
 }
 
 namespace {
-struct CacheStaticPass : ew::impl::CacheStaticPassBase<CacheStaticPass> {
+struct CacheStaticPass : sweep::impl::CacheStaticPassBase<CacheStaticPass> {
   void runOnOperation() override {
     SmallVector<OpResult> kept;
     getOperation().walk([&](Operation *op) {

@@ -1,14 +1,36 @@
 //===- HoistGraphs.cpp - Moving graphs out of loops -----------------------===//
+//
+// The runtime groups edges once for each `sweep.graph` that it meets, so one in
+// a loop would be grouped in every iteration. For each loop, from the inside
+// out:
+//
+// 1. The pass finds the pure ops whose operands come from outside.
+// 2. It moves out those that neither read nor make a tensor's elements. The
+//    others must stay behind the checks that guard them.
+//
+//   scf.for ... {
+//     %g = sweep.graph to %dst in %n
+//     sweep.generic %g ...
+//   }
+//
+// becomes
+//
+//   %g = sweep.graph to %dst in %n
+//   scf.for ... {
+//     sweep.generic %g ...
+//   }
+//
+//===----------------------------------------------------------------------===//
 
 #include "edgewise/Dialect/Sweep/Transforms/Passes.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
 #include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
 
-namespace mlir::ew {
+namespace mlir::sweep {
 #define GEN_PASS_DEF_HOISTGRAPHSPASS
 #include "edgewise/Dialect/Sweep/Transforms/Passes.h.inc"
-} // namespace mlir::ew
+} // namespace mlir::sweep
 
 using namespace mlir;
 
@@ -19,7 +41,7 @@ static bool touchesNoElements(Operation *op, Region *) {
 }
 
 namespace {
-struct HoistGraphsPass : ew::impl::HoistGraphsPassBase<HoistGraphsPass> {
+struct HoistGraphsPass : sweep::impl::HoistGraphsPassBase<HoistGraphsPass> {
   void runOnOperation() override {
     getOperation()->walk([](LoopLikeOpInterface loop) {
       moveLoopInvariantCode(

@@ -9,7 +9,6 @@
 #include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
-using namespace mlir::ew;
 using namespace mlir::sweep;
 
 /// Such a value must stay behind the checks of what it reads.
@@ -26,7 +25,7 @@ static bool readsElements(Value value) {
                                            tensor::ExtractSliceOp>);
 }
 
-void ew::shareLooseBounds(func::FuncOp function) {
+void sweep::unifyLooseBounds(func::FuncOp function) {
   IRRewriter rewriter(function);
   function.walk([&](IndexBoundOp op) {
     if (!op.getLoose())

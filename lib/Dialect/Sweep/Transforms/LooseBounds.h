@@ -5,12 +5,12 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
-namespace mlir::ew {
+namespace mlir::sweep {
 
 /// Gives each loose bound the value that another graph has for the same
 /// indices, so that the sweeps of both have the same rows.
-void shareLooseBounds(func::FuncOp function);
+void unifyLooseBounds(func::FuncOp function);
 
-} // namespace mlir::ew
+} // namespace mlir::sweep
 
 #endif // EDGEWISE_LIB_DIALECT_SWEEP_TRANSFORMS_LOOSEBOUNDS_H

@@ -1,4 +1,18 @@
 //===- PrepareBufferization.cpp - What bufferization must respect ---------===//
+//
+// 1. Arguments are marked as not writable, since they are the caller's memory.
+// 2. Each sweep gets its own `tensor.empty`, right before it. CSE has merged
+//    those, and a shared one would be allocated early and then copied.
+// 3. Each slice is copied, since it would otherwise become a strided view.
+//
+//   %slice = tensor.extract_slice %x[0, 1] [4, 2] [1, 1]
+//
+// becomes
+//
+//   %view = tensor.extract_slice %x[0, 1] [4, 2] [1, 1]
+//   %slice = bufferization.alloc_tensor() copy(%view)
+//
+//===----------------------------------------------------------------------===//
 
 #include "edgewise/Dialect/Sweep/IR/Sweep.h"
 #include "edgewise/Dialect/Sweep/Transforms/Passes.h"
@@ -6,16 +20,16 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
-namespace mlir::ew {
+namespace mlir::sweep {
 #define GEN_PASS_DEF_PREPAREBUFFERIZATIONPASS
 #include "edgewise/Dialect/Sweep/Transforms/Passes.h.inc"
-} // namespace mlir::ew
+} // namespace mlir::sweep
 
 using namespace mlir;
 
 namespace {
 struct PrepareBufferizationPass
-    : ew::impl::PrepareBufferizationPassBase<PrepareBufferizationPass> {
+    : sweep::impl::PrepareBufferizationPassBase<PrepareBufferizationPass> {
   void runOnOperation() override {
     func::FuncOp function = getOperation();
     for (BlockArgument argument : function.getArguments())

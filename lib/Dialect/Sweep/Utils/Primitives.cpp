@@ -10,15 +10,16 @@
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
+using namespace mlir::ew;
 using namespace mlir::sweep;
 
-ew::PinScope::PinScope(Operation *anchor, std::optional<Place> place,
-                       bool includesAnchor)
+sweep::PinScope::PinScope(Operation *anchor, std::optional<Place> place,
+                          bool includesAnchor)
     : place(place), block(anchor->getBlock()),
       before(block ? anchor->getPrevNode() : nullptr),
       after(block && includesAnchor ? anchor->getNextNode() : anchor) {}
 
-ew::PinScope::~PinScope() {
+sweep::PinScope::~PinScope() {
   if (!place || !block)
     return;
   for (Operation *op = before ? before->getNextNode() : &block->front();
@@ -28,41 +29,43 @@ ew::PinScope::~PinScope() {
       assignPlace(op, place);
 }
 
-Draft ew::draftOverFeatures(ImplicitLocOpBuilder &builder, Value rows,
-                            const Edges &edges) {
+SweepBuilder sweep::createFeatureSweep(ImplicitLocOpBuilder &builder,
+                                       Value rows, const Edges &edges) {
   return {builder.getLoc(), ValueRange(buildShape(builder, rows)).drop_front(),
           edges};
 }
 
-Value ew::buildGather(ImplicitLocOpBuilder &builder, const Edges &edges,
-                      Value nodes, Domain end) {
-  Draft draft = draftOverFeatures(builder, nodes, edges);
-  return draft.yield(builder, draft.read(nodes, end), Domain::Edge);
+Value sweep::buildGather(ImplicitLocOpBuilder &builder, const Edges &edges,
+                         Value nodes, Domain end) {
+  SweepBuilder sweep = createFeatureSweep(builder, nodes, edges);
+  return sweep.buildWithResult(builder, sweep.addInput(nodes, end),
+                               Domain::Edge);
 }
 
-Value ew::buildReduce(ImplicitLocOpBuilder &builder, const Edges &edges,
-                      Value messages, arith::AtomicRMWKind kind, Ties ties) {
-  Draft draft = draftOverFeatures(builder, messages, edges);
-  Value reduced =
-      ReduceOp::create(draft.b, kind, draft.read(messages, Domain::Edge), ties);
-  return draft.yield(builder, reduced, Domain::Destination);
+Value sweep::buildReduce(ImplicitLocOpBuilder &builder, const Edges &edges,
+                         Value messages, arith::AtomicRMWKind kind, Ties ties) {
+  SweepBuilder sweep = createFeatureSweep(builder, messages, edges);
+  Value reduced = ReduceOp::create(
+      sweep.bodyBuilder, kind, sweep.addInput(messages, Domain::Edge), ties);
+  return sweep.buildWithResult(builder, reduced, Domain::Destination);
 }
 
-Value ew::buildMap(
+Value sweep::buildMap(
     ImplicitLocOpBuilder &builder, ValueRange tensors,
     function_ref<Value(ImplicitLocOpBuilder &, ValueRange)> compute) {
-  Draft draft(builder.getLoc(), buildShape(builder, tensors.front()));
+  SweepBuilder sweep(builder.getLoc(), buildShape(builder, tensors.front()));
   auto elements = llvm::map_to_vector(
-      tensors, [&](Value tensor) { return draft.read(tensor); });
-  return draft.yield(builder, compute(draft.b, elements));
+      tensors, [&](Value tensor) { return sweep.addInput(tensor); });
+  return sweep.buildWithResult(builder, compute(sweep.bodyBuilder, elements));
 }
 
-Value ew::buildSplat(ImplicitLocOpBuilder &builder, ValueRange shape,
-                     Value scalar) {
-  return Draft(builder.getLoc(), shape).yield(builder, scalar);
+Value sweep::buildSplat(ImplicitLocOpBuilder &builder, ValueRange shape,
+                        Value scalar) {
+  return SweepBuilder(builder.getLoc(), shape).buildWithResult(builder, scalar);
 }
 
-Value ew::buildConvert(ImplicitLocOpBuilder &builder, Value value, Type type) {
+Value sweep::buildConvert(ImplicitLocOpBuilder &builder, Value value,
+                          Type type) {
   if (!isa<TensorType>(value.getType()))
     return convertElement(builder, value, type);
   if (getElementTypeOrSelf(value) == type)
@@ -74,14 +77,14 @@ Value ew::buildConvert(ImplicitLocOpBuilder &builder, Value value, Type type) {
 
 /// Lanes should run along an axis that is the last of all its inputs, unless
 /// those make an outer product, whose own axes fill the lanes better.
-static bool prefersTree(const Draft &draft, int axis) {
+static bool prefersTree(const SweepBuilder &sweep, int axis) {
   SmallVector<AxisSet> readers;
-  for (const Draft::Input &input : draft.inputs) {
+  for (const SweepBuilder::Input &input : sweep.inputs) {
     if (!input.access.getAxisSet()[axis])
       continue;
     AxisSet &used = readers.emplace_back();
     for (int own : input.access.axes) {
-      if (own == kUnit || isOneInteger(draft.extents[own]))
+      if (own == kUnit || isOneInteger(sweep.extents[own]))
         continue;
       if (used[axis])
         return false;
@@ -95,20 +98,21 @@ static bool prefersTree(const Draft &draft, int axis) {
   });
 }
 
-Value ew::buildFolds(Draft &draft, Value value, arith::AtomicRMWKind kind,
-                     AxisSet axes) {
+Value sweep::buildFolds(SweepBuilder &sweep, Value value,
+                        arith::AtomicRMWKind kind, AxisSet axes) {
   if (auto product = value.getDefiningOp<arith::MulFOp>();
-      product && (axes << (kMaxAxes - draft.getNumAxes())).any())
+      product && (axes << (kMaxAxes - sweep.getNumAxes())).any())
     product.setFastmath(arith::FastMathFlags::contract);
-  for (int axis : llvm::reverse(llvm::seq(draft.getNumAxes())))
+  for (int axis : llvm::reverse(llvm::seq(sweep.getNumAxes())))
     if (axes[axis])
-      value =
-          FoldOp::create(draft.b, kind, value, axis, prefersTree(draft, axis));
+      value = FoldOp::create(sweep.bodyBuilder, kind, value, axis,
+                             prefersTree(sweep, axis));
   return value;
 }
 
-Value ew::buildCollective(ImplicitLocOpBuilder &builder, Value block,
-                          Value rows, ArrayRef<int32_t> group, Type element) {
+Value sweep::buildCollective(ImplicitLocOpBuilder &builder, Value block,
+                             Value rows, ArrayRef<int32_t> group,
+                             Type element) {
   block = skipCasts(block);
   SmallVector<Value> shape = buildShape(builder, block);
   SmallVector<int64_t> extents(getTensorType(shape, element).getShape());

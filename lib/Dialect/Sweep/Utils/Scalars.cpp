@@ -10,21 +10,21 @@
 
 using namespace mlir;
 using namespace mlir::arith;
-using namespace mlir::ew;
+using namespace mlir::sweep;
 
-Type ew::getArithmeticType(Type type) {
+Type sweep::getArithmeticType(Type type) {
   return type.isF16() || type.isBF16() ? Float32Type::get(type.getContext())
                                        : type;
 }
 
-bool ew::isApproximated(StringRef opName) {
+bool sweep::isApproximated(StringRef opName) {
   return llvm::is_contained({math::ErfOp::getOperationName(),
                              math::ExpOp::getOperationName(),
                              math::TanhOp::getOperationName()},
                             opName);
 }
 
-bool ew::needsMathLibrary(Operation *op) {
+bool sweep::needsMathLibrary(Operation *op) {
   if (!isa_and_nonnull<math::MathDialect>(op->getDialect()))
     return isa<RemFOp>(op);
   Type type = getElementTypeOrSelf(op->getResult(0));
@@ -36,18 +36,19 @@ bool ew::needsMathLibrary(Operation *op) {
               math::SqrtOp, math::TruncOp>(op);
 }
 
-Value ew::createFloat(ImplicitLocOpBuilder &builder, Type type, double value) {
+Value sweep::createFloat(ImplicitLocOpBuilder &builder, Type type,
+                         double value) {
   return ConstantOp::create(builder, builder.getFloatAttr(type, value));
 }
 
-Value ew::createScalar(ImplicitLocOpBuilder &builder, Type type,
-                       int64_t value) {
+Value sweep::createScalar(ImplicitLocOpBuilder &builder, Type type,
+                          int64_t value) {
   if (isa<FloatType>(type))
     return createFloat(builder, type, static_cast<double>(value));
   return ConstantOp::create(builder, builder.getIntegerAttr(type, value));
 }
 
-Value ew::roundToOddF32(ImplicitLocOpBuilder &b, Value value) {
+Value sweep::roundToOddF32(ImplicitLocOpBuilder &b, Value value) {
   auto like = [&](Type element) -> Type {
     auto vector = dyn_cast<VectorType>(value.getType());
     return vector ? vector.clone(element) : element;
@@ -111,8 +112,8 @@ static Value convertFloatToInteger(ImplicitLocOpBuilder &b, Value value,
   return result;
 }
 
-Value ew::convertElement(ImplicitLocOpBuilder &builder, Value value,
-                         Type type) {
+Value sweep::convertElement(ImplicitLocOpBuilder &builder, Value value,
+                            Type type) {
   Type from = value.getType();
   if (from == type)
     return value;

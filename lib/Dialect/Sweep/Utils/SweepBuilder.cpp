@@ -41,50 +41,51 @@ void sweep::renumber(Access &access, ArrayRef<int> numbers) {
   access.stretch = stretch;
 }
 
-Draft::Draft(Location loc, ValueRange extents, std::optional<Edges> edges)
-    : edges(edges), extents(extents), b(loc, loc.getContext()) {
-  b.setInsertionPointToEnd(body.get());
+SweepBuilder::SweepBuilder(Location loc, ValueRange extents,
+                           std::optional<Edges> edges)
+    : edges(edges), extents(extents), bodyBuilder(loc, loc.getContext()) {
+  bodyBuilder.setInsertionPointToEnd(body.get());
 }
 
-Draft::Draft(GenericOp op)
-    : Draft(op.getLoc(), op.getExtents(), Edges::of(op.getGraph())) {
+SweepBuilder::SweepBuilder(GenericOp op)
+    : SweepBuilder(op.getLoc(), op.getExtents(), Edges::of(op.getGraph())) {
   place = ew::getAssignedPlace(op);
   IRMapping mapping;
   for (auto [argument, input] :
        llvm::zip_equal(op.getBody()->getArguments(), op.getInputsMutable()))
-    mapping.map(argument, read(input.get(), Access(op.getAccess(input))));
+    mapping.map(argument, addInput(input.get(), Access(op.getAccess(input))));
   for (Operation &nested : op.getBody()->without_terminator())
-    b.clone(nested, mapping);
+    bodyBuilder.clone(nested, mapping);
   for (auto [value, output, result] : llvm::zip_equal(
            op.getYieldedValues(), op.getOutputsMutable(), op.getResults()))
     outputs.push_back(
         {mapping.lookupOrDefault(value), Access(op.getAccess(output)), result});
 }
 
-AxisSet Draft::getFreeAxes() const {
+AxisSet SweepBuilder::getFreeAxes() const {
   AxisSet axes;
   for (const Output &output : outputs)
     axes |= output.access.getAxisSet();
   return axes;
 }
 
-AxisSet Draft::getFoldedAxes() const {
+AxisSet SweepBuilder::getFoldedAxes() const {
   AxisSet axes;
   for (auto fold : body->getOps<FoldOp>())
     axes.set(fold.getAxis());
   return axes;
 }
 
-Value Draft::read(Value tensor, const Access &access) {
+Value SweepBuilder::addInput(Value tensor, const Access &access) {
   tensor = skipCasts(tensor);
   for (auto [input, argument] : llvm::zip(inputs, body->getArguments()))
     if (input.tensor == tensor && input.access == access)
       return argument;
   inputs.push_back({tensor, access});
-  return body->addArgument(getElementTypeOrSelf(tensor), b.getLoc());
+  return body->addArgument(getElementTypeOrSelf(tensor), bodyBuilder.getLoc());
 }
 
-void Draft::removeDeadCode() {
+void SweepBuilder::removeDeadCode() {
   auto isDead = [&](Value value) {
     return value.use_empty() &&
            llvm::none_of(outputs, [&](const Output &output) {
@@ -102,7 +103,7 @@ void Draft::removeDeadCode() {
   }
 }
 
-void Draft::keepAxes(ArrayRef<int> order) {
+void SweepBuilder::keepAxes(ArrayRef<int> order) {
   SmallVector<int> numbers(extents.size(), kUnit);
   for (auto [number, axis] : llvm::enumerate(order))
     numbers[axis] = static_cast<int>(number);
@@ -116,7 +117,7 @@ void Draft::keepAxes(ArrayRef<int> order) {
 }
 
 /// Also puts the folded axes last, so that vectors can run along them.
-void Draft::removeUnusedAxes() {
+void SweepBuilder::removeUnusedAxes() {
   SmallVector<int> order;
   for (AxisSet group : {getFreeAxes(), getFoldedAxes()})
     for (int axis : llvm::seq(getNumAxes()))
@@ -125,16 +126,18 @@ void Draft::removeUnusedAxes() {
   keepAxes(order);
 }
 
-GenericOp Draft::build(ImplicitLocOpBuilder &builder) {
+GenericOp SweepBuilder::build(ImplicitLocOpBuilder &builder) {
   removeDeadCode();
   removeUnusedAxes();
-  YieldOp::create(b, llvm::map_to_vector(outputs, std::mem_fn(&Output::value)));
+  YieldOp::create(bodyBuilder,
+                  llvm::map_to_vector(outputs, std::mem_fn(&Output::value)));
 
-  ImplicitLocOpBuilder outer(b.getLoc(), builder);
+  ImplicitLocOpBuilder outer(bodyBuilder.getLoc(), builder);
   SmallVector<Value> inits;
   SmallVector<Attribute> accesses;
   for (const Input &input : inputs)
-    accesses.push_back(input.access.getAttr(b.getContext(), extents.size()));
+    accesses.push_back(
+        input.access.getAttr(bodyBuilder.getContext(), extents.size()));
   for (const Output &output : outputs) {
     SmallVector<Value> shape;
     if (output.access.domain != Domain::Uniform)
@@ -145,7 +148,8 @@ GenericOp Draft::build(ImplicitLocOpBuilder &builder) {
       shape.push_back(axis == kUnit ? arith::ConstantIndexOp::create(outer, 1)
                                     : extents[axis]);
     inits.push_back(buildEmpty(outer, shape, output.value.getType()));
-    accesses.push_back(output.access.getAttr(b.getContext(), extents.size()));
+    accesses.push_back(
+        output.access.getAttr(bodyBuilder.getContext(), extents.size()));
   }
 
   auto op = GenericOp::create(
@@ -170,8 +174,8 @@ GenericOp Draft::build(ImplicitLocOpBuilder &builder) {
   return op;
 }
 
-Value Draft::yield(ImplicitLocOpBuilder &builder, Value value,
-                   const Access &access) {
+Value SweepBuilder::buildWithResult(ImplicitLocOpBuilder &builder, Value value,
+                                    const Access &access) {
   outputs = {{value, access}};
   return build(builder).getResult(0);
 }

@@ -33,8 +33,8 @@ bool isStaticArgument(Value value);
 DenseI64ArrayAttr getExample(Value argument);
 void setExample(Value argument, ArrayRef<int64_t> numbers);
 
-/// Returns the type of `function` with the element types and labels that it was
-/// written with.
+/// Returns the type of `function` with the element types and encodings that it
+/// was written with.
 FunctionType getDeclaredType(FunctionOpInterface function);
 
 /// Returns how the runtime names an element type.

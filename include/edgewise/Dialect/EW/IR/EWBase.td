@@ -35,7 +35,7 @@ def EW_Dialect : Dialect {
     static constexpr ::llvm::StringLiteral kExampleAttrName = "ew.example";
     /// The compiler's own: the split and the `EwRole` of an argument or result.
     static constexpr ::llvm::StringLiteral kShardAttrName = "ew.shard";
-    /// The compiler's own: a function's type from before it lost its labels.
+    /// The compiler's own: a function's type from before it lost encodings.
     static constexpr ::llvm::StringLiteral kDeclaredAttrName = "ew.declared";
   }];
 }

@@ -19,17 +19,20 @@ using edgewise::formatPlace;
 using edgewise::kHost;
 using Place = EwPlace;
 
-/// Each returns nothing unless `type` is a tensor that has the label. A memref
+/// Each returns nothing unless `type` is a tensor whose encoding has that
+/// field. A memref
 /// has a place too.
 std::optional<Layout> getLayout(Type type);
-std::optional<Place> getPlaceLabel(Type type);
+std::optional<Place> getEncodedPlace(Type type);
 
 /// Returns where a value of `type` is.
-inline Place getPlace(Type type) { return getPlaceLabel(type).value_or(kHost); }
+inline Place getPlace(Type type) {
+  return getEncodedPlace(type).value_or(kHost);
+}
 
-/// Returns `type` with the labels given, and the same shape.
-RankedTensorType withLabels(Type type, std::optional<Layout> layout,
-                            std::optional<Place> place);
+/// Returns `type` with the given encoding, and the same shape.
+RankedTensorType withEncoding(Type type, std::optional<Layout> layout,
+                              std::optional<Place> place);
 
 /// Returns the type of a tensor once it is at `place`.
 RankedTensorType atPlace(Type type, Place place);

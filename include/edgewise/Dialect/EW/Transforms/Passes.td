@@ -22,7 +22,7 @@ def SpecializePass : Pass<"ew-specialize", "::mlir::ModuleOp"> {
     carries the extents into the sweeps. Row counts stay dynamic, since they
     change with every batch. The function must not be called from the module.
 
-    All extents, and the value of an integer given as `=3`, are also noted as
+    All extents, and the value of an integer given as `=3`, are also recorded as
     `ew.example`, for the choice of devices.
 
     With `shapes=100x64,scalar`, `(tensor<?x?xf32>, index)` becomes
@@ -33,7 +33,7 @@ def SpecializePass : Pass<"ew-specialize", "::mlir::ModuleOp"> {
     ListOption<"shapes", "shapes", "std::string",
                "The shape of each argument, as `100x64`, `scalar` or `=3`">,
     Option<"fixesFeatures", "fix-features", "bool", "true",
-           "Whether to change types, or only to note the examples">
+           "Whether to change types, or only to record the examples">
   ];
   let dependentDialects = ["::mlir::tensor::TensorDialect"];
 }

@@ -1,7 +1,7 @@
 //===- Provenance.h - What `--explain` needs to know ------------*- C++ -*-===//
 //
-// Notes are kept in locations, which follow an op through gradients and fusion
-// and make no two ops differ.
+// Provenance is kept in locations, which follow an op through gradients and
+// fusion and make no two ops differ.
 //
 //===----------------------------------------------------------------------===//
 
@@ -30,13 +30,27 @@ struct Origin {
 };
 
 /// Returns the location for all that is lowered from `op`, which has its
-/// labels.
+/// encoding.
 Location getOriginLocation(Operation *op);
 
 /// Returns the location for work that the compiler adds at `loc`.
 Location getOriginLocation(Location loc, StringRef name);
 
 SmallVector<Origin> getOrigins(Location loc);
+
+/// What fusion has left undone at one sweep.
+struct FusionRecord {
+  /// Tells the sweep from the others of its function.
+  int64_t number = 0;
+  /// For each result, why it is stored for its readers. Empty if it has none.
+  SmallVector<std::string> whyStored = {};
+  /// An earlier sweep over the same edges, and why the two are two.
+  std::optional<int64_t> sibling = {};
+  std::string whyApart = {};
+};
+
+Location withFusionRecord(Location loc, const FusionRecord &record);
+std::optional<FusionRecord> getFusionRecord(Location loc);
 
 } // namespace mlir::ew
 

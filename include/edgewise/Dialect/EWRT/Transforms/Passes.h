@@ -6,12 +6,12 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/Pass.h"
 
-namespace mlir::ew {
+namespace mlir::ewrt {
 
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION
 #include "edgewise/Dialect/EWRT/Transforms/Passes.h.inc"
 
-} // namespace mlir::ew
+} // namespace mlir::ewrt
 
 #endif // EDGEWISE_DIALECT_EWRT_TRANSFORMS_PASSES_H

@@ -6,7 +6,7 @@
 #include "mlir/IR/Operation.h"
 #include "llvm/ADT/SetVector.h"
 
-namespace mlir::ew {
+namespace mlir::sweep {
 
 /// What a static value is computed from.
 struct StaticSlice {
@@ -22,6 +22,6 @@ std::optional<StaticSlice> findStaticSlice(Value value);
 
 inline bool isStatic(Value value) { return findStaticSlice(value).has_value(); }
 
-} // namespace mlir::ew
+} // namespace mlir::sweep
 
 #endif // EDGEWISE_DIALECT_SWEEP_ANALYSIS_STATICVALUES_H

@@ -6,7 +6,7 @@
 #include "edgewise/Dialect/Sweep/Transforms/Passes.h"
 #include "llvm/ADT/BitVector.h"
 
-namespace mlir::ew {
+namespace mlir::sweep {
 
 /// Returns the type that `--sweep-differentiate` gives `function`, or reports
 /// why it has no such gradient.
@@ -22,6 +22,6 @@ BitVector findReachedArguments(func::FuncOp function, unsigned result);
 /// its shape. A scalar counts as read.
 bool areElementsRead(BlockArgument argument);
 
-} // namespace mlir::ew
+} // namespace mlir::sweep
 
 #endif // EDGEWISE_DIALECT_SWEEP_TRANSFORMS_AUTODIFF_H

@@ -6,12 +6,12 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/Pass.h"
 
-namespace mlir::ew {
+namespace mlir::sweep {
 
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION
 #include "edgewise/Dialect/Sweep/Transforms/Passes.h.inc"
 
-} // namespace mlir::ew
+} // namespace mlir::sweep
 
 #endif // EDGEWISE_DIALECT_SWEEP_TRANSFORMS_PASSES_H

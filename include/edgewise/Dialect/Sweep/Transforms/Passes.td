@@ -75,7 +75,11 @@ def FuseSweepsPass : Pass<"sweep-fuse", "::mlir::func::FuncOp"> {
   }];
   let options = [
     Option<"keepApart", "keep-apart", "bool", "false",
-           "Fuse nothing, and only prepare each sweep to run by itself">
+           "Fuse nothing, and only prepare each sweep to run by itself">,
+    Option<"explain", "explain", "bool", "false",
+           "Record in each sweep's location why it was not fused further">,
+    Option<"remarks", "remarks", "bool", "false",
+           "Report those reasons as remarks">
   ];
   let dependentDialects = ["::mlir::sweep::SweepDialect"];
 }

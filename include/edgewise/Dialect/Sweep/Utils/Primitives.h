@@ -11,39 +11,39 @@
 
 #include "edgewise/Dialect/Sweep/Utils/SweepBuilder.h"
 
-namespace mlir::ew {
+namespace mlir::sweep {
 
 /// When it ends, pins the sweeps and slices that were built right before
 /// `anchor` while it lived. If `includesAnchor`, that op may be erased
 /// meanwhile, and is pinned too if it is not.
 class PinScope {
 public:
-  PinScope(Operation *anchor, std::optional<Place> place,
+  PinScope(Operation *anchor, std::optional<ew::Place> place,
            bool includesAnchor = false);
   PinScope(const PinScope &) = delete;
   PinScope &operator=(const PinScope &) = delete;
   ~PinScope();
 
 private:
-  std::optional<Place> place;
+  std::optional<ew::Place> place;
   Block *block;
   Operation *before;
   Operation *after;
 };
 
-/// Returns a draft whose axes are the features of `rows`.
-sweep::Draft draftOverFeatures(ImplicitLocOpBuilder &builder, Value rows,
-                               const sweep::Edges &edges);
+/// Returns a sweep whose axes are the features of `rows`.
+SweepBuilder createFeatureSweep(ImplicitLocOpBuilder &builder, Value rows,
+                                const Edges &edges);
 
 /// Returns the row of `nodes` at the given end of each edge.
-Value buildGather(ImplicitLocOpBuilder &builder, const sweep::Edges &edges,
-                  Value nodes, sweep::Domain end);
+Value buildGather(ImplicitLocOpBuilder &builder, const Edges &edges,
+                  Value nodes, Domain end);
 
 /// Returns the reduction of `messages` for each destination, which is the
 /// identity of `kind` where there is no edge.
-Value buildReduce(ImplicitLocOpBuilder &builder, const sweep::Edges &edges,
+Value buildReduce(ImplicitLocOpBuilder &builder, const Edges &edges,
                   Value messages, arith::AtomicRMWKind kind,
-                  sweep::Ties ties = sweep::Ties::All);
+                  Ties ties = Ties::All);
 
 /// Returns `compute` of the elements of `tensors`, which have one shape.
 Value buildMap(ImplicitLocOpBuilder &builder, ValueRange tensors,
@@ -59,11 +59,11 @@ Value buildConvert(ImplicitLocOpBuilder &builder, Value value, Type type);
 Value buildCollective(ImplicitLocOpBuilder &builder, Value block, Value rows,
                       ArrayRef<int32_t> group, Type element);
 
-/// Builds a fold of `value` along each of `axes` in the body of `draft`, whose
+/// Builds a fold of `value` along each of `axes` in the body of `sweep`, whose
 /// inputs must all have been read.
-Value buildFolds(sweep::Draft &draft, Value value, arith::AtomicRMWKind kind,
-                 sweep::AxisSet axes);
+Value buildFolds(SweepBuilder &sweep, Value value, arith::AtomicRMWKind kind,
+                 AxisSet axes);
 
-} // namespace mlir::ew
+} // namespace mlir::sweep
 
 #endif // EDGEWISE_DIALECT_SWEEP_UTILS_PRIMITIVES_H

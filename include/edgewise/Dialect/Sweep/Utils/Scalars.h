@@ -5,7 +5,7 @@
 
 #include "mlir/IR/Builders.h"
 
-namespace mlir::ew {
+namespace mlir::sweep {
 
 /// Converts a scalar to `type`. Floats are rounded once, to nearest even. From
 /// float to integer truncates and saturates, and NaN gives 0. Integers wrap.
@@ -35,6 +35,6 @@ Value createScalar(ImplicitLocOpBuilder &builder, Type type, int64_t value);
 /// Returns `value` as a scalar constant of a float type.
 Value createFloat(ImplicitLocOpBuilder &builder, Type type, double value);
 
-} // namespace mlir::ew
+} // namespace mlir::sweep
 
 #endif // EDGEWISE_DIALECT_SWEEP_UTILS_SCALARS_H

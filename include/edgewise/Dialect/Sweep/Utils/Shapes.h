@@ -13,6 +13,10 @@
 
 namespace mlir::sweep {
 
+/// What a transformation that weighs costs takes a dynamic feature extent to
+/// be.
+constexpr int64_t kGuessedExtent = 64;
+
 /// Returns whether `op`, which may be null, is a reshape or a cast of a tensor.
 bool isView(Operation *op);
 

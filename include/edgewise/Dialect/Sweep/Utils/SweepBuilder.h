@@ -37,7 +37,7 @@ struct Edges {
 
 /// The parts of a `sweep.generic`, free to be edited. Lowerings, gradients and
 /// fusion all make their sweeps through it.
-struct Draft {
+struct SweepBuilder {
   struct Input {
     Value tensor;
     Access access;
@@ -49,24 +49,24 @@ struct Draft {
     Value replaces = {};
   };
 
-  Draft(Location loc, ValueRange extents,
-        std::optional<Edges> edges = std::nullopt);
+  SweepBuilder(Location loc, ValueRange extents,
+               std::optional<Edges> edges = std::nullopt);
   /// Copies `op`, with outputs that replace its results.
-  explicit Draft(GenericOp op);
+  explicit SweepBuilder(GenericOp op);
 
   int getNumAxes() const { return static_cast<int>(extents.size()); }
   AxisSet getFreeAxes() const;
   AxisSet getFoldedAxes() const;
 
   /// Returns the body's argument for an element of `tensor`.
-  Value read(Value tensor, const Access &access);
+  Value addInput(Value tensor, const Access &access);
   /// Reads a tensor whose features are all the axes.
-  Value read(Value tensor, Domain domain = Domain::Uniform) {
-    return read(tensor, Access::getIdentity(domain, getNumAxes()));
+  Value addInput(Value tensor, Domain domain = Domain::Uniform) {
+    return addInput(tensor, Access::getIdentity(domain, getNumAxes()));
   }
 
   /// Builds the op, without the inputs, axes and arithmetic that its outputs do
-  /// not need, and makes the replacements. The draft is spent afterwards.
+  /// not need, and makes the replacements. The sweep is spent afterwards.
   GenericOp build(ImplicitLocOpBuilder &builder);
 
   /// Erases the arithmetic and the inputs that no output needs.
@@ -76,10 +76,12 @@ struct Draft {
   void keepAxes(ArrayRef<int> order);
 
   /// Builds the op with `value` as its one output, and returns the result.
-  Value yield(ImplicitLocOpBuilder &builder, Value value, const Access &access);
-  Value yield(ImplicitLocOpBuilder &builder, Value value,
-              Domain domain = Domain::Uniform) {
-    return yield(builder, value, Access::getIdentity(domain, getNumAxes()));
+  Value buildWithResult(ImplicitLocOpBuilder &builder, Value value,
+                        const Access &access);
+  Value buildWithResult(ImplicitLocOpBuilder &builder, Value value,
+                        Domain domain = Domain::Uniform) {
+    return buildWithResult(builder, value,
+                           Access::getIdentity(domain, getNumAxes()));
   }
 
   std::optional<Edges> edges;
@@ -92,7 +94,7 @@ struct Draft {
   /// Has no terminator.
   std::unique_ptr<Block> body = std::make_unique<Block>();
   /// Appends to the body.
-  ImplicitLocOpBuilder b;
+  ImplicitLocOpBuilder bodyBuilder;
 
 private:
   void removeUnusedAxes();

@@ -9,14 +9,14 @@
 
 using namespace mlir;
 
-SetVector<Value> ew::getSources(Operation *op) {
+SetVector<Value> sweep::getSources(Operation *op) {
   SetVector<Value> sources;
   sources.insert_range(op->getOperands());
   getUsedValuesDefinedAbove(op->getRegions(), sources);
   return sources;
 }
 
-BitVector ew::findReachedArguments(func::FuncOp function, unsigned result) {
+BitVector sweep::findReachedArguments(func::FuncOp function, unsigned result) {
   // A float that is bitcast to integers has a gradient that must be refused,
   // and not taken for none.
   bool followsIntegers = function->getParentOp()
@@ -42,7 +42,7 @@ BitVector ew::findReachedArguments(func::FuncOp function, unsigned result) {
   return arguments;
 }
 
-bool ew::areElementsRead(BlockArgument argument) {
+bool sweep::areElementsRead(BlockArgument argument) {
   return !isa<TensorType>(argument.getType()) ||
          !llvm::all_of(argument.getUsers(), llvm::IsaPred<tensor::DimOp>);
 }

@@ -6,7 +6,7 @@
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/SetVector.h"
 
-namespace mlir::ew {
+namespace mlir::sweep {
 
 inline bool holdsFloats(Type type) {
   return isa<FloatType>(getElementTypeOrSelf(type));
@@ -15,6 +15,6 @@ inline bool holdsFloats(Type type) {
 /// Returns the operands of `op`, and what its regions use from outside.
 SetVector<Value> getSources(Operation *op);
 
-} // namespace mlir::ew
+} // namespace mlir::sweep
 
 #endif // EDGEWISE_LIB_DIALECT_SWEEP_TRANSFORMS_AUTODIFF_DEPENDENCES_H

@@ -3,6 +3,25 @@
 // The backward pass is appended to the forward one, and reads its values. What
 // is not needed dies, and fusion recomputes the per-edge ones.
 //
+// 1. `Dependences.h` finds the values that depend on the chosen arguments.
+// 2. Each chosen result gets a further argument, its cotangent.
+// 3. From the last op to the first, each adds to the cotangents of its
+//    operands. `SweepDerivatives.h` has the rule for a sweep, and
+//    `ScalarDerivatives.h` those for the ops of its body.
+// 4. The function returns the cotangents of the chosen arguments.
+//
+// The transpose of a gather is a sum on the reversed graph, so
+//
+//   %g = sweep.graph from %src in %n
+//   %y = sweep.generic %g ins(%x at source) outs(... at edge)
+//
+// has the gradient
+//
+//   %r = sweep.graph to %src in %n
+//   %dx = sweep.generic %r ins(%dy at edge) outs(... at destination) {
+//     sweep.reduce addf
+//   }
+//
 //===----------------------------------------------------------------------===//
 
 #include "Dependences.h"
@@ -20,10 +39,10 @@
 #include "mlir/Transforms/RegionUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
-namespace mlir::ew {
+namespace mlir::sweep {
 #define GEN_PASS_DEF_DIFFERENTIATESWEEPSPASS
 #include "edgewise/Dialect/Sweep/Transforms/Passes.h.inc"
-} // namespace mlir::ew
+} // namespace mlir::sweep
 
 using namespace mlir;
 using namespace mlir::ew;
@@ -45,8 +64,8 @@ static SmallVector<unsigned> getSeededResults(func::FuncOp function,
 }
 
 FailureOr<FunctionType>
-ew::getGradientType(func::FuncOp function,
-                    const DifferentiateSweepsPassOptions &options) {
+sweep::getGradientType(func::FuncOp function,
+                       const DifferentiateSweepsPassOptions &options) {
   FunctionType type = getDeclaredType(function);
   SmallVector<Type> inputs(type.getInputs()), results;
   for (unsigned number : getSeededResults(function, options.seededResults)) {
@@ -283,7 +302,7 @@ Value Backward::getGradient(BlockArgument argument) {
 
 namespace {
 struct DifferentiateSweepsPass
-    : ew::impl::DifferentiateSweepsPassBase<DifferentiateSweepsPass> {
+    : sweep::impl::DifferentiateSweepsPassBase<DifferentiateSweepsPass> {
   using Base::Base;
 
   void runOnOperation() override {

@@ -11,10 +11,10 @@
 
 using namespace mlir;
 using namespace mlir::arith;
-using namespace mlir::ew;
+using namespace mlir::sweep;
 using namespace mlir::math;
 
-InFlightDiagnostic ew::emitNotDifferentiable(Operation *op) {
+InFlightDiagnostic sweep::emitNotDifferentiable(Operation *op) {
   return emitError(op->getLoc())
          << "cannot differentiate '" << op->getName() << "'";
 }
@@ -134,9 +134,9 @@ static Value differentiateBinary(Operation *op, bool isFirst, Term g, Term x,
       .Default(Value());
 }
 
-FailureOr<Value> ew::buildOperandCotangent(ImplicitLocOpBuilder &builder,
-                                           OpOperand &operand,
-                                           Value cotangent) {
+FailureOr<Value> sweep::buildOperandCotangent(ImplicitLocOpBuilder &builder,
+                                              OpOperand &operand,
+                                              Value cotangent) {
   Operation *op = operand.getOwner();
   unsigned number = operand.getOperandNumber();
   Term g = {builder, cotangent}, x = {builder, operand.get()};

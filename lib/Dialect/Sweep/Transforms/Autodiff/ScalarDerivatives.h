@@ -5,7 +5,7 @@
 
 #include "mlir/IR/Builders.h"
 
-namespace mlir::ew {
+namespace mlir::sweep {
 
 /// Given the cotangent of the result of the scalar `op`, builds that of its
 /// float `operand`. Both have their value's arithmetic type. Reports an error
@@ -16,6 +16,6 @@ FailureOr<Value> buildOperandCotangent(ImplicitLocOpBuilder &builder,
 /// Reports that `op` cannot be differentiated.
 InFlightDiagnostic emitNotDifferentiable(Operation *op);
 
-} // namespace mlir::ew
+} // namespace mlir::sweep
 
 #endif // EDGEWISE_LIB_DIALECT_SWEEP_TRANSFORMS_AUTODIFF_SCALARDERIVATIVES_H

@@ -14,7 +14,6 @@
 
 using namespace mlir;
 using namespace mlir::arith;
-using namespace mlir::ew;
 using namespace mlir::sweep;
 
 static bool isExtremum(AtomicRMWKind kind) {
@@ -102,51 +101,51 @@ static FailureOr<Value> differentiateOverEdges(ImplicitLocOpBuilder &builder,
 // Dense sweeps
 //===----------------------------------------------------------------------===//
 
-/// Removes the folds that end the body of `draft`, and returns their kind.
-static AtomicRMWKind stripFolds(Draft &draft) {
+/// Removes the folds that end the body of `sweep`, and returns their kind.
+static AtomicRMWKind stripFolds(SweepBuilder &sweep) {
   AtomicRMWKind kind = AtomicRMWKind::addf;
-  while (auto fold = draft.outputs[0].value.getDefiningOp<FoldOp>()) {
+  while (auto fold = sweep.outputs[0].value.getDefiningOp<FoldOp>()) {
     kind = fold.getKind();
-    draft.outputs[0].value = fold.getValue();
+    sweep.outputs[0].value = fold.getValue();
     fold.erase();
   }
   return kind;
 }
 
-/// Builds, in `draft`, the cotangent of each term that `op` folds. Tied extrema
+/// Builds, in `sweep`, the cotangent of each term that `op` folds. Tied extrema
 /// share it equally.
 static FailureOr<Value> buildTermCotangent(ImplicitLocOpBuilder &builder,
-                                           GenericOp op, Draft &draft,
+                                           GenericOp op, SweepBuilder &sweep,
                                            Value cotangent) {
-  AxisSet folded = draft.getFoldedAxes();
-  Access output = draft.outputs[0].access;
-  AtomicRMWKind kind = stripFolds(draft);
+  AxisSet folded = sweep.getFoldedAxes();
+  Access output = sweep.outputs[0].access;
+  AtomicRMWKind kind = stripFolds(sweep);
   if (kind == AtomicRMWKind::addf)
-    return draft.read(cotangent, output);
+    return sweep.addInput(cotangent, output);
   if (!isExtremum(kind))
     return emitError(op.getLoc(),
                      "cannot differentiate a product along an axis");
 
-  auto keepWinners = [&](Draft &own, Value value) {
-    return selectWinner(own.b, own.outputs[0].value,
-                        own.read(op.getResult(0), output), value);
+  auto keepWinners = [&](SweepBuilder &own, Value value) {
+    return selectWinner(own.bodyBuilder, own.outputs[0].value,
+                        own.addInput(op.getResult(0), output), value);
   };
-  Draft counting(op);
+  SweepBuilder counting(op);
   stripFolds(counting);
   Value wins = keepWinners(
-      counting,
-      createScalar(counting.b, counting.outputs[0].value.getType(), 1));
-  Value counts = counting.yield(
+      counting, createScalar(counting.bodyBuilder,
+                             counting.outputs[0].value.getType(), 1));
+  Value counts = counting.buildWithResult(
       builder, buildFolds(counting, wins, AtomicRMWKind::addf, folded), output);
-  return keepWinners(draft,
-                     draft.read(divide(builder, cotangent, counts), output));
+  return keepWinners(
+      sweep, sweep.addInput(divide(builder, cotangent, counts), output));
 }
 
-/// Runs the body of `draft` backwards from `value`. Returns the cotangent of
+/// Runs the body of `sweep` backwards from `value`. Returns the cotangent of
 /// `source`, or null.
-static FailureOr<Value> backpropagate(Draft &draft, ArrayRef<Operation *> ops,
-                                      Value value, Value cotangent,
-                                      Value source) {
+static FailureOr<Value> backpropagate(SweepBuilder &sweep,
+                                      ArrayRef<Operation *> ops, Value value,
+                                      Value cotangent, Value source) {
   DenseSet<Value> active = {source};
   for (Operation *op : ops) {
     if (llvm::none_of(op->getOperands(),
@@ -164,16 +163,16 @@ static FailureOr<Value> backpropagate(Draft &draft, ArrayRef<Operation *> ops,
     if (llvm::none_of(op->getResults(),
                       [&](Value own) { return cotangents.contains(own); }))
       continue;
-    draft.b.setLoc(op->getLoc());
+    sweep.bodyBuilder.setLoc(op->getLoc());
     for (OpOperand &operand : op->getOpOperands()) {
       if (!active.contains(operand.get()))
         continue;
       FailureOr<Value> part = buildOperandCotangent(
-          draft.b, operand, cotangents.lookup(op->getResult(0)));
+          sweep.bodyBuilder, operand, cotangents.lookup(op->getResult(0)));
       if (failed(part))
         return failure();
       Value &total = cotangents[operand.get()];
-      total = total ? AddFOp::create(draft.b, total, *part) : *part;
+      total = total ? AddFOp::create(sweep.bodyBuilder, total, *part) : *part;
     }
   }
   return cotangents.lookup(source);
@@ -205,15 +204,16 @@ static Value sumStretched(ImplicitLocOpBuilder &builder, Value gradient,
         MaxSIOp::create(builder, extent, ConstantIndexOp::create(builder, 1)));
     shape[own] = extent;
     int numAxes = static_cast<int>(shape.size());
-    Draft draft(builder.getLoc(), shape);
-    draft.extents.push_back(rest);
+    SweepBuilder sweep(builder.getLoc(), shape);
+    sweep.extents.push_back(rest);
     Access read = Access::getIdentity(Domain::Uniform, numAxes);
     read.axes.insert(read.axes.begin() + own + 1, numAxes);
     shape.insert(shape.begin() + own + 1, rest);
-    Value element = draft.read(buildReshape(builder, gradient, shape), read);
-    gradient = draft.yield(
+    Value element =
+        sweep.addInput(buildReshape(builder, gradient, shape), read);
+    gradient = sweep.buildWithResult(
         builder,
-        buildFolds(draft, element, AtomicRMWKind::addf, AxisSet().set(numAxes)),
+        buildFolds(sweep, element, AtomicRMWKind::addf, AxisSet().set(numAxes)),
         Access::getIdentity(Domain::Uniform, numAxes));
   }
   return gradient;
@@ -222,41 +222,41 @@ static Value sumStretched(ImplicitLocOpBuilder &builder, Value gradient,
 static FailureOr<Value> differentiateDense(ImplicitLocOpBuilder &builder,
                                            GenericOp op, Value source,
                                            Value cotangent) {
-  Draft draft(op);
-  Draft::Input input = {source, {Domain::Uniform, {}}};
+  SweepBuilder sweep(op);
+  SweepBuilder::Input input = {source, {Domain::Uniform, {}}};
   if (auto argument = dyn_cast<BlockArgument>(source);
       argument && argument.getOwner() == op.getBody()) {
     OpOperand &operand = op.getInputsMutable()[argument.getArgNumber()];
     input = {operand.get(), Access(op.getAccess(operand))};
-    source = draft.read(input.tensor, input.access);
+    source = sweep.addInput(input.tensor, input.access);
   }
 
-  FailureOr<Value> term = buildTermCotangent(builder, op, draft, cotangent);
+  FailureOr<Value> term = buildTermCotangent(builder, op, sweep, cotangent);
   if (failed(term))
     return failure();
-  if (draft.getFoldedAxes().any())
+  if (sweep.getFoldedAxes().any())
     return emitNotDifferentiable(op) << " once it is fused";
-  auto ops = llvm::to_vector(llvm::make_pointer_range(*draft.body));
+  auto ops = llvm::to_vector(llvm::make_pointer_range(*sweep.body));
   FailureOr<Value> gradient =
-      backpropagate(draft, ops, draft.outputs[0].value, *term, source);
+      backpropagate(sweep, ops, sweep.outputs[0].value, *term, source);
   if (failed(gradient) || !*gradient)
     return gradient;
 
-  draft.outputs = {{*gradient, input.access}};
-  draft.outputs[0].access.stretch.reset();
-  draft.keepAxes(putAxesFirst(input.access, draft.getNumAxes()));
-  Access output = draft.outputs[0].access;
-  draft.b.setLoc(op.getLoc());
-  draft.removeDeadCode();
+  sweep.outputs = {{*gradient, input.access}};
+  sweep.outputs[0].access.stretch.reset();
+  sweep.keepAxes(putAxesFirst(input.access, sweep.getNumAxes()));
+  Access output = sweep.outputs[0].access;
+  sweep.bodyBuilder.setLoc(op.getLoc());
+  sweep.removeDeadCode();
   Value sum =
-      buildFolds(draft, *gradient, AtomicRMWKind::addf, ~output.getAxisSet());
-  return sumStretched(builder, draft.yield(builder, sum, output), input.tensor,
-                      input.access);
+      buildFolds(sweep, *gradient, AtomicRMWKind::addf, ~output.getAxisSet());
+  return sumStretched(builder, sweep.buildWithResult(builder, sum, output),
+                      input.tensor, input.access);
 }
 
-FailureOr<Value> ew::buildSourceCotangent(ImplicitLocOpBuilder &builder,
-                                          GenericOp op, Value source,
-                                          Value cotangent) {
+FailureOr<Value> sweep::buildSourceCotangent(ImplicitLocOpBuilder &builder,
+                                             GenericOp op, Value source,
+                                             Value cotangent) {
   if (op.getNumResults() != 1)
     return emitNotDifferentiable(op) << " once it is fused";
   if (op.getGraph())

@@ -1,8 +1,36 @@
 //===- Fuse.cpp - The order in which the rules of fusion apply ------------===//
+//
+// Lowering and differentiation leave one sweep, and one tensor, for each step.
+// This pass makes one sweep of each kernel:
+//
+// 1. Sums over all rows become sweeps that threads can share.
+// 2. The factors of matmuls are marked as stored.
+// 3. From the last sweep to the first, each takes in the bodies of its per-edge
+//    and cheap producers. Elementwise work then joins the matmul before it.
+// 4. Sweeps over the same destinations are merged: producers, then siblings.
+// 5. Each sweep is tuned alone: a softmax's scale leaves its sum, and static
+//    edge values are put in the order of the grouping.
+// 6. If the arithmetic on edges has more than quadrupled, steps 3 to 5 are done
+//    again with the costliest values stored.
+//
+//   %m = sweep.generic %g ins(%x at source) outs(... at edge)
+//   %p = sweep.generic ins(%m, %w) { mulf }
+//   %s = sweep.generic %g ins(%p at edge) outs(... at destination) { reduce }
+//
+// becomes
+//
+//   %s = sweep.generic %g ins(%x at source, %w at edge)
+//            outs(... at destination) { mulf, reduce }
+//
+// `WhyNotFused.cpp` reports why any two sweeps are still two.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Dialect/Sweep/Transforms/LooseBounds.h"
+#include "FusionAnalysis.h"
 #include "FusionRules.h"
 #include "StoreOrRecompute.h"
+#include "WhyNotFused.h"
 #include "edgewise/Dialect/Sweep/Transforms/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Dominance.h"
@@ -12,13 +40,12 @@
 
 #include <cmath>
 
-namespace mlir::ew {
+namespace mlir::sweep {
 #define GEN_PASS_DEF_FUSESWEEPSPASS
 #include "edgewise/Dialect/Sweep/Transforms/Passes.h.inc"
-} // namespace mlir::ew
+} // namespace mlir::sweep
 
 using namespace mlir;
-using namespace mlir::ew;
 using namespace mlir::sweep;
 
 /// The most that fusion may multiply the arithmetic on edges by.
@@ -44,8 +71,59 @@ static void eraseRepeatedChecks(func::FuncOp function) {
   });
 }
 
+//===----------------------------------------------------------------------===//
+// Finding a partner for a sweep
+//===----------------------------------------------------------------------===//
+
+/// Returns the inputs of `op` that come from sweeps, those of the latest sweep
+/// first. By the time an earlier producer is inlined, all that read it are, so
+/// it is copied once.
+static SmallVector<unsigned> findProducedInputs(GenericOp op) {
+  Fusion fusion(op);
+  auto getProducer = [&](unsigned input) {
+    return fusion.getProducedValue(input).getOwner();
+  };
+  auto inputs = llvm::filter_to_vector(
+      llvm::seq<unsigned>(fusion.fused.inputs.size()), [&](unsigned input) {
+        return fusion.getProducedValue(input) &&
+               isFusable(cast<GenericOp>(getProducer(input)));
+      });
+  llvm::sort(inputs, [&](unsigned left, unsigned right) {
+    Operation *other = getProducer(right)->getBlock()->findAncestorOpInBlock(
+        *getProducer(left));
+    return other && getProducer(right)->isBeforeInBlock(other);
+  });
+  return inputs;
+}
+
+/// Fuses `op` with the first of its producers that `Plan` accepts.
+template <Refusal (*Plan)(Fusion &, unsigned), bool IsLatestFirst = false>
+static GenericOp fuseWithProducer(GenericOp op) {
+  SmallVector<unsigned> inputs = findProducedInputs(op);
+  if (!IsLatestFirst)
+    llvm::sort(inputs);
+  for (unsigned input : inputs)
+    if (Fusion fusion(op); Plan(fusion, input).empty())
+      return fusion.commit();
+  return nullptr;
+}
+
+static GenericOp fuseWithSibling(GenericOp op) {
+  for (Operation *earlier = op->getPrevNode(); earlier;
+       earlier = earlier->getPrevNode())
+    if (auto sibling = dyn_cast<GenericOp>(earlier);
+        sibling && areSiblings(op, sibling))
+      if (Fusion fusion(op); planSiblingMerge(fusion, sibling).empty())
+        return fusion.commit();
+  return nullptr;
+}
+
+//===----------------------------------------------------------------------===//
+// The pass
+//===----------------------------------------------------------------------===//
+
 namespace {
-class FuseSweepsPass : public ew::impl::FuseSweepsPassBase<FuseSweepsPass> {
+class FuseSweepsPass : public sweep::impl::FuseSweepsPassBase<FuseSweepsPass> {
 public:
   using Base::Base;
 
@@ -54,36 +132,44 @@ private:
 
   void runOnOperation() override {
     func::FuncOp function = getOperation();
-    shareLooseBounds(function);
+    unifyLooseBounds(function);
     apply(reduceRowsAsEdges);
+    Refusal commonReason = "fusion is turned off";
     if (!keepApart) {
       storeFactors(function);
-      fuseWithinBudget();
+      commonReason =
+          succeeded(fuseWithinBudget())
+              ? ""
+              : "any fusion would more than quadruple the arithmetic";
     }
     apply(transposeStridedInput);
 
+    if (explain || remarks)
+      recordWhyNotFused(function, commonReason, remarks);
     eraseRepeatedChecks(function);
-    function.walk([](GenericOp op) { setStored(op, false); });
+    function.walk([](GenericOp op) { setReasonToStore(op, {}); });
     function.walk([](arith::MulFOp op) {
       op.setFastmath(op.getFastmath() & arith::FastMathFlags::contract);
     });
   }
 
   void fuse() {
-    apply(inlineProducer, /*lastFirst=*/true);
-    apply(joinContraction);
-    apply(mergeProducer);
-    apply(mergeSibling);
+    Rule rematerialize =
+        fuseWithProducer<planRematerialization, /*IsLatestFirst=*/true>;
+    apply(rematerialize, /*lastFirst=*/true);
+    apply(fuseWithProducer<planContractionEpilogue>);
+    apply(fuseWithProducer<planProducerMerge>);
+    apply(fuseWithSibling);
     apply(factorOutScale);
     apply(storeInSweepOrder);
     // The copies that this has made can compute what they store.
-    apply(inlineProducer, /*lastFirst=*/true);
+    apply(rematerialize, /*lastFirst=*/true);
   }
 
   /// Only the fused sweeps show how often a value is computed, since merging
   /// shares work. So this fuses, counts, and if need be starts again with more
   /// values stored. If no attempt succeeds, the sweeps stay apart.
-  void fuseWithinBudget() {
+  LogicalResult fuseWithinBudget() {
     func::FuncOp function = getOperation();
     OwningOpRef<func::FuncOp> unfused = function.clone();
     SmallVector<double> unfusedWork = countEdgeWork(function);
@@ -101,10 +187,11 @@ private:
         storeCostlyValues(function, maxCost);
       fuse();
       if (isWithinBudget())
-        return;
+        return success();
       OwningOpRef<func::FuncOp> copy = unfused->clone();
       function.getBody().takeBody(copy->getBody());
     }
+    return failure();
   }
 
   /// Applies `rule` to each sweep for as long as it changes that sweep.
@@ -120,11 +207,11 @@ private:
     bool hasChanged = false;
     for (GenericOp op : ops) {
       while (isLive(op)) {
-        bool wasStored = isStored(op);
+        Refusal reasonToStore = getReasonToStore(op);
         op = rule(op);
         if (!op)
           break;
-        setStored(op, wasStored);
+        setReasonToStore(op, reasonToStore);
         hasChanged = true;
       }
     }

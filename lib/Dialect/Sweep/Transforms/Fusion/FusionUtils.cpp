@@ -7,22 +7,14 @@
 using namespace mlir;
 using namespace mlir::sweep;
 
-/// In a map from a guest's axes to a host's, one that has no place yet.
+/// In a map from a producer's axes to a consumer's, one that has no place yet.
 constexpr int kUnmapped = -2;
 
-OpResult ew::findProducer(Value tensor) {
-  tensor = skipCasts(tensor);
-  if (auto reshape = tensor.getDefiningOp<ReshapeOp>())
-    tensor = skipCasts(reshape.getSource());
-  return tensor.getDefiningOp<GenericOp>() ? cast<OpResult>(tensor)
-                                           : OpResult();
-}
-
-static SmallVector<Access *> getAccesses(Draft &draft) {
+static SmallVector<Access *> getAccesses(SweepBuilder &sweep) {
   SmallVector<Access *> accesses;
-  for (Draft::Input &input : draft.inputs)
+  for (SweepBuilder::Input &input : sweep.inputs)
     accesses.push_back(&input.access);
-  for (Draft::Output &output : draft.outputs)
+  for (SweepBuilder::Output &output : sweep.outputs)
     accesses.push_back(&output.access);
   return accesses;
 }
@@ -31,11 +23,11 @@ static SmallVector<Access *> getAccesses(Draft &draft) {
 // Rows and edges
 //===----------------------------------------------------------------------===//
 
-LogicalResult ew::promote(Draft &draft, int rowAxis, Domain domain,
-                          const Edges &edges) {
-  if (rowAxis == kUnit || draft.getFoldedAxes()[rowAxis])
+LogicalResult sweep::convertToEdgeSweep(SweepBuilder &sweep, int rowAxis,
+                                        Domain domain, const Edges &edges) {
+  if (rowAxis == kUnit || sweep.getFoldedAxes()[rowAxis])
     return failure();
-  for (Access *access : getAccesses(draft)) {
+  for (Access *access : getAccesses(sweep)) {
     if (!access->getAxisSet()[rowAxis])
       continue;
     if (access->axes.front() != rowAxis || access->stretch[rowAxis])
@@ -43,31 +35,31 @@ LogicalResult ew::promote(Draft &draft, int rowAxis, Domain domain,
     access->domain = domain;
     access->axes.erase(access->axes.begin());
   }
-  draft.edges = edges;
+  sweep.edges = edges;
   return success();
 }
 
-LogicalResult ew::demote(Draft &draft) {
-  if (draft.getNumAxes() == kMaxAxes)
+LogicalResult sweep::convertToDenseSweep(SweepBuilder &sweep) {
+  if (sweep.getNumAxes() == kMaxAxes)
     return failure();
-  int rowAxis = draft.getNumAxes();
-  draft.extents.push_back(draft.edges->count);
-  draft.edges.reset();
-  for (Access *access : getAccesses(draft))
+  int rowAxis = sweep.getNumAxes();
+  sweep.extents.push_back(sweep.edges->count);
+  sweep.edges.reset();
+  for (Access *access : getAccesses(sweep))
     if (std::exchange(access->domain, Domain::Uniform) == Domain::Edge)
       access->axes.insert(access->axes.begin(), rowAxis);
 
   SmallVector<int> order = {rowAxis};
   llvm::append_range(order, llvm::seq(rowAxis));
-  draft.keepAxes(order);
+  sweep.keepAxes(order);
   return success();
 }
 
 /// Returns how many ends the two have in common, or -1 if they conflict.
-static int countCommonEnds(const Edges &host, const Edges &guest) {
+static int countCommonEnds(const Edges &consumer, const Edges &producer) {
   int count = 0;
-  for (auto [ours, theirs] : {std::pair(host.source, guest.source),
-                              {host.destination, guest.destination}}) {
+  for (auto [ours, theirs] : {std::pair(consumer.source, producer.source),
+                              {consumer.destination, producer.destination}}) {
     if (ours && theirs && ours.indices != theirs.indices)
       return -1;
     count += ours && theirs;
@@ -75,13 +67,14 @@ static int countCommonEnds(const Edges &host, const Edges &guest) {
   return count;
 }
 
-LogicalResult ew::shareEdges(Draft &host, Draft &guest, bool mayReverse) {
-  Edges &edges = *host.edges;
-  Edges theirs = *guest.edges;
+LogicalResult sweep::unifyGraphs(SweepBuilder &consumer, SweepBuilder &producer,
+                                 bool mayReverse) {
+  Edges &edges = *consumer.edges;
+  Edges theirs = *producer.edges;
   if (mayReverse && countCommonEnds(edges, theirs.reverse()) >
                         countCommonEnds(edges, theirs)) {
     theirs = theirs.reverse();
-    for (Access *access : getAccesses(guest)) {
+    for (Access *access : getAccesses(producer)) {
       if (access->domain == Domain::Source)
         access->domain = Domain::Destination;
       else if (access->domain == Domain::Destination)
@@ -94,14 +87,14 @@ LogicalResult ew::shareEdges(Draft &host, Draft &guest, bool mayReverse) {
     edges.source = theirs.source;
   if (!edges.destination)
     edges.destination = theirs.destination;
-  guest.edges = edges;
+  producer.edges = edges;
   return success();
 }
 
-bool ew::impliesBounds(const Edges &host, const Edges &guest) {
+bool sweep::impliesBounds(const Edges &consumer, const Edges &producer) {
   return llvm::all_of(
-      std::array{guest.source, guest.destination}, [&](Edges::End end) {
-        return !end || end == host.source || end == host.destination;
+      std::array{producer.source, producer.destination}, [&](Edges::End end) {
+        return !end || end == consumer.source || end == consumer.destination;
       });
 }
 
@@ -110,17 +103,17 @@ bool ew::impliesBounds(const Edges &host, const Edges &guest) {
 //===----------------------------------------------------------------------===//
 
 /// Makes two axes of `axis`, the outer of extent `outer`.
-static LogicalResult splitAxis(ImplicitLocOpBuilder &builder, Draft &draft,
-                               int axis, int64_t outer) {
-  if (draft.getNumAxes() == kMaxAxes ||
-      !getConstantIntValue(draft.extents[axis]))
+static LogicalResult splitAxis(ImplicitLocOpBuilder &builder,
+                               SweepBuilder &sweep, int axis, int64_t outer) {
+  if (sweep.getNumAxes() == kMaxAxes ||
+      !getConstantIntValue(sweep.extents[axis]))
     return failure();
-  int64_t inner = *getConstantIntValue(draft.extents[axis]) / outer;
+  int64_t inner = *getConstantIntValue(sweep.extents[axis]) / outer;
   Value innerExtent = arith::ConstantIndexOp::create(builder, inner);
-  draft.extents[axis] = arith::ConstantIndexOp::create(builder, outer);
-  draft.extents.insert(draft.extents.begin() + axis + 1, innerExtent);
+  sweep.extents[axis] = arith::ConstantIndexOp::create(builder, outer);
+  sweep.extents.insert(sweep.extents.begin() + axis + 1, innerExtent);
 
-  for (Draft::Input &input : draft.inputs) {
+  for (SweepBuilder::Input &input : sweep.inputs) {
     const int *found = llvm::find(input.access.axes, axis);
     if (found == input.access.axes.end())
       continue;
@@ -130,20 +123,20 @@ static LogicalResult splitAxis(ImplicitLocOpBuilder &builder, Draft &draft,
     auto *own = shape.begin() + input.access.getNumRowAxes() +
                 (found - input.access.axes.begin());
     *own = innerExtent;
-    shape.insert(own, draft.extents[axis]);
+    shape.insert(own, sweep.extents[axis]);
     input.tensor = buildReshape(builder, input.tensor, shape);
   }
 
   auto numbers =
-      llvm::map_to_vector(llvm::seq(draft.getNumAxes()),
+      llvm::map_to_vector(llvm::seq(sweep.getNumAxes()),
                           [&](int old) { return old + (old > axis); });
-  for (Access *access : getAccesses(draft)) {
+  for (Access *access : getAccesses(sweep)) {
     renumber(*access, numbers);
     if (auto *found = llvm::find(access->axes, axis);
         found != access->axes.end())
       access->axes.insert(found + 1, axis + 1);
   }
-  for (FoldOp fold : llvm::to_vector(draft.body->getOps<FoldOp>())) {
+  for (FoldOp fold : llvm::to_vector(sweep.body->getOps<FoldOp>())) {
     fold.setAxis(numbers[fold.getAxis()]);
     if (std::cmp_not_equal(fold.getAxis(), axis))
       continue;
@@ -155,21 +148,23 @@ static LogicalResult splitAxis(ImplicitLocOpBuilder &builder, Draft &draft,
 }
 
 /// Returns the axes of `access` that have more than one point.
-static SmallVector<int> getProperAxes(const Draft &draft,
+static SmallVector<int> getProperAxes(const SweepBuilder &sweep,
                                       const Access &access) {
   return llvm::filter_to_vector(access.axes, [&](int axis) {
-    return axis != kUnit && !isOneInteger(draft.extents[axis]);
+    return axis != kUnit && !isOneInteger(sweep.extents[axis]);
   });
 }
 
-/// Splits axes on both sides of a reshape until they correspond one to one.
-static LogicalResult refineAxes(ImplicitLocOpBuilder &builder, Draft &host,
-                                const Draft::Input &input, Draft &guest,
-                                const Access &written) {
+/// Splits axes on both sides of a reshape until they correspond one
+/// to one.
+static LogicalResult refineAxes(ImplicitLocOpBuilder &builder,
+                                SweepBuilder &consumer,
+                                const SweepBuilder::Input &input,
+                                SweepBuilder &producer, const Access &written) {
   for (size_t position = 0;; ++position) {
     const Access &read = input.access;
-    SmallVector<int> ours = getProperAxes(host, read);
-    SmallVector<int> theirs = getProperAxes(guest, written);
+    SmallVector<int> ours = getProperAxes(consumer, read);
+    SmallVector<int> theirs = getProperAxes(producer, written);
     if (position >= std::min(ours.size(), theirs.size()))
       return success(ours.size() == theirs.size());
     // Where the input stretches, that is not the extent of the axis.
@@ -178,42 +173,46 @@ static LogicalResult refineAxes(ImplicitLocOpBuilder &builder, Draft &host,
         read.getNumRowAxes() +
             (llvm::find(read.axes, ours[position]) - read.axes.begin()));
     if (!read.stretch[ours[position]])
-      ourExtent = host.extents[ours[position]];
-    Value theirExtent = guest.extents[theirs[position]];
+      ourExtent = consumer.extents[ours[position]];
+    Value theirExtent = producer.extents[theirs[position]];
     if (isSameExtent(ourExtent, theirExtent))
       continue;
     int64_t our = getConstantIntValue(ourExtent).value_or(0);
     int64_t their = getConstantIntValue(theirExtent).value_or(0);
     if (our <= 0 || their <= 0 || std::max(our, their) % std::min(our, their) ||
-        failed(our > their ? splitAxis(builder, host, ours[position], their)
-                           : splitAxis(builder, guest, theirs[position], our)))
+        failed(our > their
+                   ? splitAxis(builder, consumer, ours[position], their)
+                   : splitAxis(builder, producer, theirs[position], our)))
       return failure();
   }
 }
 
-/// Finds a place among the host's axes for each of the guest's that has none.
-static LogicalResult placeAxes(Draft &host, const Draft &guest,
+/// Finds a place among the consumer's axes for each of the producer's that has
+/// none.
+static LogicalResult placeAxes(SweepBuilder &consumer,
+                               const SweepBuilder &producer,
                                MutableArrayRef<int> places) {
   auto findPlace = [&](AxisSet candidates, Value extent) {
-    for (int axis : llvm::seq(host.getNumAxes()))
+    for (int axis : llvm::seq(consumer.getNumAxes()))
       if (candidates[axis] && !llvm::is_contained(places, axis) &&
-          isSameExtent(host.extents[axis], extent))
+          isSameExtent(consumer.extents[axis], extent))
         return axis;
-    host.extents.push_back(extent);
-    return host.getNumAxes() - 1;
+    consumer.extents.push_back(extent);
+    return consumer.getNumAxes() - 1;
   };
-  AxisSet hostFree = host.getFreeAxes(), hostFolded = host.getFoldedAxes();
-  AxisSet free = guest.getFreeAxes(), folded = guest.getFoldedAxes();
-  for (int axis : llvm::seq(guest.getNumAxes())) {
+  AxisSet consumerFree = consumer.getFreeAxes(),
+          consumerFolded = consumer.getFoldedAxes();
+  AxisSet free = producer.getFreeAxes(), folded = producer.getFoldedAxes();
+  for (int axis : llvm::seq(producer.getNumAxes())) {
     if (places[axis] != kUnmapped)
       continue;
-    if (host.getNumAxes() == kMaxAxes)
+    if (consumer.getNumAxes() == kMaxAxes)
       return failure();
     // Sharing a folded axis lets CSE find the folds that both compute.
-    places[axis] =
-        free[axis] || folded[axis]
-            ? findPlace(free[axis] ? hostFree : hostFolded, guest.extents[axis])
-            : kUnit;
+    places[axis] = free[axis] || folded[axis]
+                       ? findPlace(free[axis] ? consumerFree : consumerFolded,
+                                   producer.extents[axis])
+                       : kUnit;
   }
   return success();
 }
@@ -224,81 +223,87 @@ static LogicalResult placeAxes(Draft &host, const Draft &guest,
 
 /// Returns whether the axes of every output lie among those of one of them, and
 /// each is written even if some axis turns out to be empty.
-static bool hasCompatibleOutputs(const Draft &draft) {
-  AxisSet free = draft.getFreeAxes();
+static bool hasCompatibleOutputs(const SweepBuilder &sweep) {
+  AxisSet free = sweep.getFreeAxes();
   bool hasWidest = false;
-  for (const Draft::Output &output : draft.outputs) {
+  for (const SweepBuilder::Output &output : sweep.outputs) {
     AxisSet lacking = free & ~output.access.getAxisSet();
     hasWidest |= lacking.none();
     if (!output.access.isAscending() || output.access.stretch.any())
       return false;
-    for (int axis : llvm::seq(draft.getNumAxes()))
+    for (int axis : llvm::seq(sweep.getNumAxes()))
       if (lacking[axis] &&
-          getConstantIntValue(draft.extents[axis]).value_or(0) <= 0)
+          getConstantIntValue(sweep.extents[axis]).value_or(0) <= 0)
         return false;
   }
-  return hasWidest && (free & draft.getFoldedAxes()).none();
+  return hasWidest && (free & sweep.getFoldedAxes()).none();
 }
 
-/// Copies the guest's body to the start of the host's, and its outputs that
-/// replace one of `needed`. Afterwards all its outputs are in the host's terms.
-static LogicalResult copyBody(Draft &host, Draft &guest,
+/// Copies the producer's body to the start of the consumer's, and its outputs
+/// that replace one of `needed`. Afterwards all its outputs are in the
+/// consumer's terms.
+static LogicalResult copyBody(SweepBuilder &consumer, SweepBuilder &producer,
                               MutableArrayRef<int> places, AxisSet stretch,
                               ValueRange needed) {
-  if (failed(placeAxes(host, guest, places)))
+  if (failed(placeAxes(consumer, producer, places)))
     return failure();
-  host.b.setLoc(host.b.getFusedLoc({host.b.getLoc(), guest.b.getLoc()}));
+  consumer.bodyBuilder.setLoc(consumer.bodyBuilder.getFusedLoc(
+      {consumer.bodyBuilder.getLoc(), producer.bodyBuilder.getLoc()}));
   // A reduction cannot be computed inside the loop of a fold.
-  if (!guest.body->getOps<ReduceOp>().empty())
-    for (int axis : llvm::seq(guest.getNumAxes()))
-      if (guest.getFreeAxes()[axis] && places[axis] != kUnit &&
-          host.getFoldedAxes()[places[axis]])
+  if (!producer.body->getOps<ReduceOp>().empty())
+    for (int axis : llvm::seq(producer.getNumAxes()))
+      if (producer.getFreeAxes()[axis] && places[axis] != kUnit &&
+          consumer.getFoldedAxes()[places[axis]])
         return failure();
-  for (Access *access : getAccesses(guest)) {
+  for (Access *access : getAccesses(producer)) {
     renumber(*access, places);
     access->stretch |= stretch & access->getAxisSet();
   }
 
   IRMapping mapping;
   for (auto [input, argument] :
-       llvm::zip(guest.inputs, guest.body->getArguments()))
-    mapping.map(argument, host.read(input.tensor, input.access));
-  OpBuilder builder(host.b.getContext());
-  builder.setInsertionPointToStart(host.body.get());
-  for (Operation &op : *guest.body)
+       llvm::zip(producer.inputs, producer.body->getArguments()))
+    mapping.map(argument, consumer.addInput(input.tensor, input.access));
+  OpBuilder builder(consumer.bodyBuilder.getContext());
+  builder.setInsertionPointToStart(consumer.body.get());
+  for (Operation &op : *producer.body)
     if (auto fold = dyn_cast<FoldOp>(builder.clone(op, mapping)))
       fold.setAxis(places[fold.getAxis()]);
 
-  for (Draft::Output &output : guest.outputs) {
+  for (SweepBuilder::Output &output : producer.outputs) {
     output.value = mapping.lookupOrDefault(output.value);
     if (llvm::is_contained(needed, output.replaces))
-      host.outputs.push_back(output);
+      consumer.outputs.push_back(output);
   }
-  return success(hasCompatibleOutputs(host));
+  return success(hasCompatibleOutputs(consumer));
 }
 
-static void replaceArgument(Draft &draft, unsigned input, Value replacement) {
-  Value argument = draft.body->getArgument(input);
+static void replaceArgument(SweepBuilder &sweep, unsigned input,
+                            Value replacement) {
+  Value argument = sweep.body->getArgument(input);
   argument.replaceAllUsesWith(replacement);
-  for (Draft::Output &output : draft.outputs)
+  for (SweepBuilder::Output &output : sweep.outputs)
     if (output.value == argument)
       output.value = replacement;
 }
 
-LogicalResult ew::spliceProducer(ImplicitLocOpBuilder &builder, Draft &host,
-                                 unsigned input, Draft &guest, unsigned output,
-                                 ValueRange needed) {
-  const Access &written = guest.outputs[output].access;
-  SmallVector<int> ours = host.inputs[input].access.axes, theirs = written.axes;
-  if (host.inputs[input].tensor.getDefiningOp<ReshapeOp>()) {
-    const Access &read = host.inputs[input].access;
-    if (failed(refineAxes(builder, host, host.inputs[input], guest, written)))
+LogicalResult sweep::spliceProducer(ImplicitLocOpBuilder &builder,
+                                    SweepBuilder &consumer, unsigned input,
+                                    SweepBuilder &producer, unsigned output,
+                                    ValueRange needed) {
+  const Access &written = producer.outputs[output].access;
+  SmallVector<int> ours = consumer.inputs[input].access.axes,
+                   theirs = written.axes;
+  if (consumer.inputs[input].tensor.getDefiningOp<ReshapeOp>()) {
+    const Access &read = consumer.inputs[input].access;
+    if (failed(refineAxes(builder, consumer, consumer.inputs[input], producer,
+                          written)))
       return failure();
-    ours = getProperAxes(host, read);
-    theirs = getProperAxes(guest, written);
+    ours = getProperAxes(consumer, read);
+    theirs = getProperAxes(producer, written);
   }
 
-  SmallVector<int> places(guest.getNumAxes(), kUnmapped);
+  SmallVector<int> places(producer.getNumAxes(), kUnmapped);
   for (int axis : written.axes)
     if (axis != kUnit)
       places[axis] = kUnit;
@@ -306,22 +311,24 @@ LogicalResult ew::spliceProducer(ImplicitLocOpBuilder &builder, Draft &host,
     if (their != kUnit)
       places[their] = our;
 
-  unsigned numInputs = host.inputs.size();
-  if (failed(copyBody(host, guest, places, host.inputs[input].access.stretch,
-                      needed)))
+  unsigned numInputs = consumer.inputs.size();
+  if (failed(copyBody(consumer, producer, places,
+                      consumer.inputs[input].access.stretch, needed)))
     return failure();
-  replaceArgument(host, input, guest.outputs[output].value);
+  replaceArgument(consumer, input, producer.outputs[output].value);
   for (unsigned other : llvm::seq(numInputs))
-    for (const Draft::Output &produced : guest.outputs)
-      if (host.inputs[other].tensor == produced.replaces &&
-          host.inputs[other].access == produced.access)
-        replaceArgument(host, other, produced.value);
+    for (const SweepBuilder::Output &produced : producer.outputs)
+      if (consumer.inputs[other].tensor == produced.replaces &&
+          consumer.inputs[other].access == produced.access)
+        replaceArgument(consumer, other, produced.value);
   return success();
 }
 
-LogicalResult ew::spliceSibling(Draft &host, Draft &guest) {
-  SmallVector<int> places(guest.getNumAxes(), kUnmapped);
-  return copyBody(host, guest, places, /*stretch=*/{},
-                  llvm::map_to_vector(guest.outputs,
-                                      std::mem_fn(&Draft::Output::replaces)));
+LogicalResult sweep::spliceSibling(SweepBuilder &consumer,
+                                   SweepBuilder &producer) {
+  SmallVector<int> places(producer.getNumAxes(), kUnmapped);
+  return copyBody(
+      consumer, producer, places, /*stretch=*/{},
+      llvm::map_to_vector(producer.outputs,
+                          std::mem_fn(&SweepBuilder::Output::replaces)));
 }

@@ -1,7 +1,7 @@
 //===- FusionUtils.h - Putting two sweeps into one --------------*- C++ -*-===//
 //
 // The mechanics of fusion, with no opinion on when it pays. A function that
-// fails leaves its drafts unusable, and adds at most dead ops to the IR.
+// fails leaves its sweeps unusable, and adds at most dead ops to the IR.
 //
 //===----------------------------------------------------------------------===//
 
@@ -10,38 +10,37 @@
 
 #include "edgewise/Dialect/Sweep/Utils/SweepBuilder.h"
 
-namespace mlir::ew {
+namespace mlir::sweep {
 
-/// Returns the result of a `sweep.generic` that `tensor` is a view of, or null.
-OpResult findProducer(Value tensor);
-
-/// Turns the dense `draft` into a sweep over `edges`, in which `rowAxis` picks
+/// Turns the dense `sweep` into a sweep over `edges`, in which `rowAxis` picks
 /// the rows of `domain`.
-LogicalResult promote(sweep::Draft &draft, int rowAxis, sweep::Domain domain,
-                      const sweep::Edges &edges);
+LogicalResult convertToEdgeSweep(SweepBuilder &sweep, int rowAxis,
+                                 Domain domain, const Edges &edges);
 
 /// Undoes that for a sweep that has only a number of edges and reduces nothing.
 /// The rows become the first axis.
-LogicalResult demote(sweep::Draft &draft);
+LogicalResult convertToDenseSweep(SweepBuilder &sweep);
 
-/// Makes `guest` a sweep over the edges of `host`, which adopts any end that it
-/// lacks. If `mayReverse`, the guest's ends may change places.
-LogicalResult shareEdges(sweep::Draft &host, sweep::Draft &guest,
-                         bool mayReverse);
+/// Makes `producer` a sweep over the edges of `consumer`, which adopts any end
+/// that it lacks. If `mayReverse`, the producer's ends may change places.
+LogicalResult unifyGraphs(SweepBuilder &consumer, SweepBuilder &producer,
+                          bool mayReverse);
 
-/// Returns whether the indices are in range for `guest` if they are for `host`.
-bool impliesBounds(const sweep::Edges &host, const sweep::Edges &guest);
+/// Returns whether the indices are in range for `producer` if they are for
+/// `consumer`.
+bool impliesBounds(const Edges &consumer, const Edges &producer);
 
-/// Copies `guest` into `host`, with its output `output` in place of the host's
-/// input `input` and of any other that reads it alike. Those of the guest's
-/// outputs that replace one of `needed` become the host's too.
-LogicalResult spliceProducer(ImplicitLocOpBuilder &builder, sweep::Draft &host,
-                             unsigned input, sweep::Draft &guest,
-                             unsigned output, ValueRange needed = {});
+/// Copies `producer` into `consumer`, with its output `output` in place of the
+/// consumer's input `input` and of any other that reads it alike. Those of the
+/// producer's outputs that replace one of `needed` become the consumer's too.
+LogicalResult spliceProducer(ImplicitLocOpBuilder &builder,
+                             SweepBuilder &consumer, unsigned input,
+                             SweepBuilder &producer, unsigned output,
+                             ValueRange needed = {});
 
-/// Copies `guest` and its outputs into `host`, which does not read them.
-LogicalResult spliceSibling(sweep::Draft &host, sweep::Draft &guest);
+/// Copies `producer` and its outputs into `consumer`, which does not read them.
+LogicalResult spliceSibling(SweepBuilder &consumer, SweepBuilder &producer);
 
-} // namespace mlir::ew
+} // namespace mlir::sweep
 
 #endif // EDGEWISE_LIB_DIALECT_SWEEP_TRANSFORMS_FUSION_FUSIONUTILS_H

@@ -1,14 +1,33 @@
-//===- MergeSweeps.cpp - Sharing a kernel between sweeps of the same rows -===//
+//===- MergeSweeps.cpp - One kernel for sweeps of the same rows -----------===//
+//
+// Two rules put sweeps over the same destinations into one kernel, which then
+// finishes each row while it is in registers.
+//
+// A producer is merged with a consumer that reads its rows at their own
+// destination. That joins a bias to the sum before it, and a softmax's maximum
+// to the edges that read it:
+//
+//   %max = sweep.generic %g ins(%e at edge) { reduce maximumf }
+//   %sum = sweep.generic %g ins(%e at edge, %max at destination) {...}
+//
+// becomes
+//
+//   %sum = sweep.generic %g ins(%e at edge) {
+//     reduce maximumf, subf, exp, reduce addf
+//   }
+//
+// Siblings, such as a mean and a maximum of the same messages, are merged so
+// that they gather each row once.
 //
 // The merged sweep stands where the later of the two stood, and has the results
 // of both that are still needed.
 //
 //===----------------------------------------------------------------------===//
 
+#include "FusionAnalysis.h"
 #include "FusionRules.h"
 #include "FusionUtils.h"
 #include "edgewise/Dialect/Sweep/Analysis/StaticValues.h"
-#include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
 using namespace mlir::ew;
@@ -17,11 +36,6 @@ using namespace mlir::sweep;
 /// Siblings with wider rows would not keep their accumulators in registers, and
 /// the narrower one would be recomputed for each tile of the wider.
 constexpr int64_t kMaxSiblingWidth = 96;
-
-static bool isGrouped(GenericOp op) {
-  return getRequiredTraversal(op) == Traversal::Grouped &&
-         Edges::of(op.getGraph());
-}
 
 /// Returns the ops between `first` and `last` that depend on `first`.
 static SetVector<Operation *> findDependents(Operation *first,
@@ -39,152 +53,165 @@ static SetVector<Operation *> findDependents(Operation *first,
   return dependents;
 }
 
-/// Returns the values from outside that `draft` needs.
-static SetVector<Value> getNeededValues(const Draft &draft) {
+/// Returns the values from outside that `sweep` needs.
+static SetVector<Value> getNeededValues(const SweepBuilder &sweep) {
   SetVector<Value> values;
-  values.insert_range(draft.extents);
-  for (Operation &op : *draft.body)
+  values.insert_range(sweep.extents);
+  for (Operation &op : *sweep.body)
     values.insert_range(op.getOperands());
-  for (const Draft::Output &output : draft.outputs)
+  for (const SweepBuilder::Output &output : sweep.outputs)
     values.insert(output.value);
   for (auto [input, argument] :
-       llvm::zip(draft.inputs, draft.body->getArguments()))
+       llvm::zip(sweep.inputs, sweep.body->getArguments()))
     if (values.contains(argument))
       values.insert(input.tensor);
-  for (Edges::End end : {draft.edges->source, draft.edges->destination})
+  for (Edges::End end : {sweep.edges->source, sweep.edges->destination})
     if (end)
       values.insert_range(std::array{end.indices, end.bound});
   return values;
 }
 
-/// Puts `op` on the edges of the grouped `earlier`. Both become drafts.
-static LogicalResult shareRows(Draft &later, GenericOp op, Draft &earlier) {
+/// Puts `later`, a copy of `op`, on the edges of the grouped `earlier`.
+static LogicalResult unifyDestinations(SweepBuilder &later, GenericOp op,
+                                       SweepBuilder &earlier) {
   if (isGrouped(op) &&
       !(later.edges->destination == earlier.edges->destination))
     return failure();
-  return shareEdges(earlier, later, /*mayReverse=*/!isGrouped(op));
+  return unifyGraphs(earlier, later, /*mayReverse=*/!isGrouped(op));
 }
 
-/// Builds `merged`, which holds `op` and, if `absorbs`, the results of
-/// `earlier`.
-static GenericOp commit(Draft &merged, GenericOp op, GenericOp earlier,
-                        bool absorbs) {
-  SetVector<Operation *> dependents;
-  if (absorbs) {
-    dependents = findDependents(earlier, op);
-    if (!llvm::all_of(dependents, isMemoryEffectFree) ||
-        llvm::any_of(getNeededValues(merged), [&](Value value) {
-          Operation *source = value.getDefiningOp();
-          return source == earlier || dependents.contains(source);
-        }))
-      return nullptr;
-  }
-
-  std::optional<Edges> own = Edges::of(op.getGraph());
-  if (own && !impliesBounds(*merged.edges, *own)) {
-    OpBuilder builder(op);
-    keepCheck(builder, op, merged);
-  }
-  for (Operation *dependent : llvm::reverse(dependents))
-    dependent->moveAfter(op);
-  return replaceWithDraft(op, merged);
+/// Plans for the fused sweep to take over the results of `earlier`, whose
+/// readers must then come after it.
+static Refusal planAbsorption(Fusion &fusion, GenericOp earlier) {
+  fusion.dependents = findDependents(earlier, fusion.consumer);
+  if (!llvm::all_of(fusion.dependents, isMemoryEffectFree))
+    return "an op with side effects between the two needs the first";
+  for (Value value : getNeededValues(fusion.fused))
+    if (Operation *source = value.getDefiningOp();
+        source == earlier || fusion.dependents.contains(source))
+      return "the second needs rows of the first besides its own";
+  return {};
 }
 
-static GenericOp tryMerging(GenericOp op, unsigned input) {
-  Draft host(op);
-  Value view = host.inputs[input].tensor;
-  OpResult result = findProducer(view);
-  auto producer = result ? cast<GenericOp>(result.getOwner()) : nullptr;
-  if (!producer || !isGrouped(producer) ||
-      producer.getDomain(*producer.getTiedOpOperand(result)) !=
+static void planCheck(Fusion &fusion) {
+  if (std::optional<Edges> own = Edges::of(fusion.consumer.getGraph());
+      own && !impliesBounds(*fusion.fused.edges, *own))
+    fusion.unchecked = fusion.consumer;
+}
+
+static bool isTotal(GenericOp op) {
+  return getRequiredTraversal(op) == Traversal::Total;
+}
+
+/// Makes the fused sweep one over the destinations of `producer`, at which it
+/// reads `input`.
+static Refusal planCommonRows(Fusion &fusion, unsigned input,
+                              SweepBuilder &producer) {
+  SweepBuilder &fused = fusion.fused;
+  if (!fused.inputs[input].access.isAscending())
+    return "its reader transposes it, which is faster on many rows at a time";
+  if (fused.edges) {
+    if (failed(unifyDestinations(fused, fusion.consumer, producer)))
+      return "its reader has other destinations, or other edges";
+  } else if (fused.getFoldedAxes().any()) {
+    return "its reader sums along features, which is faster on many rows at a "
+           "time";
+  } else if (failed(convertToEdgeSweep(fused,
+                                       fused.inputs[input].access.axes[0],
+                                       Domain::Destination, *producer.edges))) {
+    return "its reader does not take its rows as rows";
+  }
+  if (fused.inputs[input].access.domain != Domain::Destination)
+    return "it is read at other nodes, so all of it must be ready";
+  return {};
+}
+
+Refusal sweep::planProducerMerge(Fusion &fusion, unsigned input) {
+  GenericOp consumer = fusion.consumer;
+  OpResult result = fusion.getProducedValue(input);
+  auto producerOp = cast<GenericOp>(result.getOwner());
+  if (!isGrouped(producerOp) ||
+      producerOp.getDomain(*producerOp.getTiedOpOperand(result)) !=
           Domain::Destination)
-    return nullptr;
-  // A degree costs nothing to compute again.
-  bool absorbs = !producer.getInputs().empty() ||
-                 !producer.getBody()->getOps<ReduceOp>().empty();
-  if (absorbs && (producer->getBlock() != op->getBlock() ||
-                  isStatic(result) != isStatic(op.getResult(0))))
-    return nullptr;
+    return "it has a row for each edge, and comes from a reduction";
+  if (isTotal(consumer))
+    return "its reader sums over all rows, and so does not go node by node";
 
-  ImplicitLocOpBuilder builder(op.getLoc(), op);
-  Draft guest(producer);
-  // A transposition is faster on several rows and lines at a time.
-  if (!keepsRows(builder, view, result) || host.place != guest.place ||
-      !host.inputs[input].access.isAscending())
-    return nullptr;
-  // A dense fold, such as a matmul, is faster on several rows at a time.
-  if (host.edges ? failed(shareRows(host, op, guest))
-                 : host.getFoldedAxes().any() ||
-                       failed(promote(host, host.inputs[input].access.axes[0],
-                                      Domain::Destination, *guest.edges)))
-    return nullptr;
-  if (host.inputs[input].access.domain != Domain::Destination)
-    return nullptr;
+  // A degree costs nothing to compute again, so its sweep is only copied.
+  bool absorbs = !producerOp.getInputs().empty() ||
+                 !producerOp.getBody()->getOps<ReduceOp>().empty();
+  if (absorbs && producerOp->getBlock() != consumer->getBlock())
+    return "it is read in a loop or a branch";
+  if (absorbs && isStatic(result) != isStatic(consumer.getResult(0)))
+    return "it is static, so it is computed once for all calls";
 
-  auto needed = llvm::filter_to_vector(producer.getResults(), [&](Value own) {
-    return absorbs && llvm::any_of(getReaders(own), [&](Operation *reader) {
-             return reader != op;
-           });
-  });
-  if (failed(spliceProducer(builder, host, input, guest,
-                            result.getResultNumber(),
-                            llvm::to_vector_of<Value>(needed))))
-    return nullptr;
-  return commit(host, op, producer, absorbs);
+  ImplicitLocOpBuilder builder(consumer.getLoc(), consumer);
+  SweepBuilder producer(producerOp);
+  if (!keepsRows(builder, fusion.fused.inputs[input].tensor, result))
+    return "it is reshaped into other rows";
+  if (fusion.fused.place != producer.place)
+    return "it is pinned to another place than its reader";
+  if (Refusal refusal = planCommonRows(fusion, input, producer);
+      !refusal.empty())
+    return refusal;
+
+  SmallVector<Value> needed;
+  for (Value own : producerOp.getResults())
+    if (absorbs && llvm::any_of(getReaders(own), [&](Operation *reader) {
+          return reader != consumer;
+        }))
+      needed.push_back(own);
+  if (failed(spliceProducer(builder, fusion.fused, input, producer,
+                            result.getResultNumber(), needed)))
+    return "its feature axes do not match those of its reader";
+  planCheck(fusion);
+  return absorbs ? planAbsorption(fusion, producerOp) : Refusal();
 }
 
-static bool canMerge(GenericOp op) {
-  return getRequiredTraversal(op) != Traversal::Total;
-}
-
-GenericOp ew::mergeProducer(GenericOp op) {
-  if (canMerge(op))
-    for (unsigned input : llvm::seq<unsigned>(Draft(op).inputs.size()))
-      if (GenericOp merged = tryMerging(op, input))
-        return merged;
-  return nullptr;
-}
-
-static bool isNarrow(const Draft &draft) {
+static bool isNarrow(const SweepBuilder &sweep) {
   int64_t width = 1;
-  for (int axis : llvm::seq(draft.getNumAxes()))
-    if (draft.getFreeAxes()[axis] && width <= kMaxSiblingWidth)
+  for (int axis : llvm::seq(sweep.getNumAxes()))
+    if (sweep.getFreeAxes()[axis] && width <= kMaxSiblingWidth)
       width *=
-          std::min(getConstantIntValue(draft.extents[axis]).value_or(INT32_MAX),
+          std::min(getConstantIntValue(sweep.extents[axis]).value_or(INT32_MAX),
                    int64_t{INT32_MAX});
   return width <= kMaxSiblingWidth;
 }
 
-static GenericOp tryMerging(GenericOp op, GenericOp earlier) {
-  if (!canMerge(earlier) || !isLive(earlier) || !isFusable(earlier) ||
-      !Edges::of(earlier.getGraph()) ||
-      (!isGrouped(op) && !isGrouped(earlier)) ||
-      isStatic(op.getResult(0)) != isStatic(earlier.getResult(0)))
-    return nullptr;
-  Draft host(op), guest(earlier);
-  Edges theirs = *guest.edges;
+bool sweep::areSiblings(GenericOp op, GenericOp earlier) {
+  std::optional<Edges> ours = Edges::of(op.getGraph());
+  std::optional<Edges> theirs = Edges::of(earlier.getGraph());
+  if (!ours || !theirs || isTotal(op) || isTotal(earlier) ||
+      (!isGrouped(op) && !isGrouped(earlier)))
+    return false;
   // Only a common index array shows that both have the same edges.
-  auto has = [&](Edges::End end) {
-    return end && (end.indices == theirs.source.indices ||
-                   end.indices == theirs.destination.indices);
+  auto isCommon = [&](Edges::End end) {
+    return end && (end.indices == theirs->source.indices ||
+                   end.indices == theirs->destination.indices);
   };
-  if (host.place != guest.place ||
-      (!has(host.edges->source) && !has(host.edges->destination)) ||
-      failed(isGrouped(earlier) ? shareRows(host, op, guest)
-                                : shareRows(guest, earlier, host)) ||
-      !impliesBounds(*host.edges, theirs) ||
-      failed(spliceSibling(host, guest)) || !isNarrow(host))
-    return nullptr;
-  return commit(host, op, earlier, /*absorbs=*/true);
+  return (isCommon(ours->source) || isCommon(ours->destination)) &&
+         isFusable(earlier) && isLive(earlier);
 }
 
-GenericOp ew::mergeSibling(GenericOp op) {
-  if (!canMerge(op) || !Edges::of(op.getGraph()))
-    return nullptr;
-  for (Operation *earlier = op->getPrevNode(); earlier;
-       earlier = earlier->getPrevNode())
-    if (auto sibling = dyn_cast<GenericOp>(earlier))
-      if (GenericOp merged = tryMerging(op, sibling))
-        return merged;
-  return nullptr;
+Refusal sweep::planSiblingMerge(Fusion &fusion, GenericOp earlier) {
+  GenericOp op = fusion.consumer;
+  SweepBuilder &fused = fusion.fused;
+  if (isStatic(op.getResult(0)) != isStatic(earlier.getResult(0)))
+    return "one is static, so it is computed once for all calls";
+
+  SweepBuilder sibling(earlier);
+  Edges siblingEdges = *sibling.edges;
+  if (fused.place != sibling.place)
+    return "they are pinned to different places";
+  if (failed(isGrouped(earlier) ? unifyDestinations(fused, op, sibling)
+                                : unifyDestinations(sibling, earlier, fused)))
+    return "they reduce to different ends of the edges, or over other edges";
+  if (!impliesBounds(*fused.edges, siblingEdges))
+    return "their numbers of nodes may differ";
+  if (failed(spliceSibling(fused, sibling)))
+    return "their feature axes do not match";
+  if (!isNarrow(fused))
+    return "their rows are too wide to stay in registers together";
+  planCheck(fusion);
+  return planAbsorption(fusion, earlier);
 }

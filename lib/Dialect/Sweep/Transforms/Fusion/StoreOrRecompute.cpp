@@ -2,38 +2,35 @@
 
 #include "StoreOrRecompute.h"
 
-#include "FusionRules.h"
-#include "FusionUtils.h"
+#include "FusionAnalysis.h"
 #include "edgewise/Dialect/Sweep/Analysis/Work.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
 
 using namespace mlir;
-using namespace mlir::ew;
 using namespace mlir::sweep;
 
 /// A contraction with up to this many multiplications for each row, such as
 /// that of a few edge attributes, costs about as much as loading its result.
 constexpr int64_t kMaxSmallContraction = 256;
 /// A contraction computes its factors one element at a time. Up to this size
-/// that is harmless, whatever they are.
+/// that is harmless, unless they come from another contraction.
 constexpr int64_t kMaxTinyContraction = 64;
-
-/// What a dynamic feature extent is taken to be.
-constexpr double kGuessedExtent = 64;
 
 /// Lives only while `--sweep-fuse` runs.
 constexpr StringLiteral kStoredAttrName = "sweep.stored";
 
-bool ew::isStored(GenericOp op) {
-  return op->getDiscardableAttr(kStoredAttrName) != nullptr;
+Refusal sweep::getReasonToStore(GenericOp op) {
+  auto reason = op->getAttrOfType<StringAttr>(kStoredAttrName);
+  return reason ? reason.getValue() : "";
 }
 
-void ew::setStored(GenericOp op, bool value) {
-  if (value)
-    op->setDiscardableAttr(kStoredAttrName, UnitAttr::get(op.getContext()));
-  else
+void sweep::setReasonToStore(GenericOp op, Refusal reason) {
+  if (reason.empty())
     op->removeDiscardableAttr(kStoredAttrName);
+  else
+    op->setDiscardableAttr(kStoredAttrName,
+                           StringAttr::get(op.getContext(), reason));
 }
 
 //===----------------------------------------------------------------------===//
@@ -66,12 +63,21 @@ static bool feedsContraction(GenericOp op, OpOperand &input, int64_t size) {
       op.getBody()->getArgument(op.getArrayNumber(input)));
 }
 
-bool ew::hasLargeContraction(GenericOp op) {
+bool sweep::hasLargeContraction(GenericOp op) {
   return !findSums(op, kMaxSmallContraction).empty();
 }
 
-bool ew::feedsLargeContraction(GenericOp op, OpOperand &input) {
-  return feedsContraction(op, input, kMaxSmallContraction);
+bool sweep::isMatmul(GenericOp op) {
+  return !op.getGraph() && hasLargeContraction(op);
+}
+
+bool sweep::feedsLargeContraction(GenericOp op,
+                                  const SweepBuilder::Input &input) {
+  return llvm::any_of(op.getInputsMutable(), [&](OpOperand &own) {
+    return skipCasts(own.get()) == input.tensor &&
+           Access(op.getAccess(own)) == input.access &&
+           feedsContraction(op, own, kMaxSmallContraction);
+  });
 }
 
 /// Returns the sweep that would be copied to recompute `tensor`, or null.
@@ -80,7 +86,8 @@ static GenericOp findRecomputedProducer(Value tensor) {
   if (!result || !hasRowPerEdge(result))
     return nullptr;
   auto op = cast<GenericOp>(result.getOwner());
-  return isStored(op) || hasLargeContraction(op) ? nullptr : op;
+  return !getReasonToStore(op).empty() || hasLargeContraction(op) ? nullptr
+                                                                  : op;
 }
 
 /// Returns the sweeps that fusion would copy in order to recompute the per-edge
@@ -103,7 +110,11 @@ static bool needsVectors(Operation *op) {
   });
 }
 
-void ew::storeFactors(func::FuncOp function) {
+static bool hasContraction(Operation *op) {
+  return !findContractions(cast<GenericOp>(op)).empty();
+}
+
+void sweep::storeFactors(func::FuncOp function) {
   function.walk([](GenericOp op) {
     for (OpOperand &input : op.getInputsMutable()) {
       // A mere copy is looked through. Gathering rows again is faster than
@@ -115,10 +126,13 @@ void ew::storeFactors(func::FuncOp function) {
                        : nullptr;
       if (!producer)
         continue;
-      if (feedsLargeContraction(op, input) ||
+      SetVector<Operation *> slice = getRecomputedSlice(producer);
+      if (feedsContraction(op, input, kMaxSmallContraction) ||
           (!op.getGraph() && feedsContraction(op, input, kMaxTinyContraction) &&
-           llvm::any_of(getRecomputedSlice(producer), needsVectors)))
-        setStored(producer);
+           llvm::any_of(slice, needsVectors)) ||
+          (feedsContraction(op, input, /*size=*/0) &&
+           llvm::any_of(slice, hasContraction)))
+        setReasonToStore(producer, "a matmul needs it in memory");
     }
   });
 }
@@ -168,8 +182,8 @@ static SetVector<Operation *> findEdgeSweeps(func::FuncOp function) {
 }
 
 static double getExtent(Value extent) {
-  std::optional<int64_t> known = getConstantIntValue(extent);
-  return known ? static_cast<double>(*known) : kGuessedExtent;
+  return static_cast<double>(
+      getConstantIntValue(extent).value_or(kGuessedExtent));
 }
 
 /// Returns the extents of one edge's work in `op`.
@@ -195,7 +209,7 @@ static double countWorkPerEdge(GenericOp op) {
   return count;
 }
 
-SmallVector<double> ew::countEdgeWork(func::FuncOp function) {
+SmallVector<double> sweep::countEdgeWork(func::FuncOp function) {
   SmallVector<double> totals;
   for (Operation *op : findEdgeSweeps(function)) {
     if (!isFusable(cast<GenericOp>(op)))
@@ -230,7 +244,7 @@ static bool isRepeated(GenericOp op) {
                     getWidth(reader) > getWidth(op));
 }
 
-void ew::storeCostlyValues(func::FuncOp function, double maxCost) {
+void sweep::storeCostlyValues(func::FuncOp function, double maxCost) {
   SetVector<Operation *> edgeSweeps = findEdgeSweeps(function);
   // In the program's order, so that storing one value makes later ones cheaper.
   function.walk([&](GenericOp op) {
@@ -242,6 +256,7 @@ void ew::storeCostlyValues(func::FuncOp function, double maxCost) {
     for (Operation *recomputed : getRecomputedSlice(op))
       cost += countWorkPerEdge(cast<GenericOp>(recomputed));
     if (cost > maxCost * getWidth(op))
-      setStored(op);
+      setReasonToStore(
+          op, "recomputing it would more than quadruple the arithmetic");
   });
 }

@@ -9,19 +9,23 @@
 #ifndef EDGEWISE_LIB_DIALECT_SWEEP_TRANSFORMS_FUSION_STOREORRECOMPUTE_H
 #define EDGEWISE_LIB_DIALECT_SWEEP_TRANSFORMS_FUSION_STOREORRECOMPUTE_H
 
-#include "edgewise/Dialect/Sweep/IR/Sweep.h"
+#include "Fusion.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
-namespace mlir::ew {
+namespace mlir::sweep {
 
 /// Returns whether `op` holds a contraction that is too large to recompute.
-bool hasLargeContraction(sweep::GenericOp op);
-/// Returns whether `input` goes into a factor of such a contraction.
-bool feedsLargeContraction(sweep::GenericOp op, OpOperand &input);
+bool hasLargeContraction(GenericOp op);
+/// Returns whether `op` is dense and holds one, perhaps with elementwise work
+/// after it.
+bool isMatmul(GenericOp op);
+/// Returns whether `input` of `op` goes into a factor of such a contraction.
+bool feedsLargeContraction(GenericOp op, const SweepBuilder::Input &input);
 
-/// Returns whether the results of `op` are to be read from memory.
-bool isStored(sweep::GenericOp op);
-void setStored(sweep::GenericOp op, bool value = true);
+/// Returns why the results of `op` are to be read from memory, or nothing if
+/// they may be recomputed.
+Refusal getReasonToStore(GenericOp op);
+void setReasonToStore(GenericOp op, Refusal reason);
 
 /// Marks as stored the per-edge values that a contraction reads from memory.
 /// Their other readers then find them there too.
@@ -36,6 +40,6 @@ void storeCostlyValues(func::FuncOp function, double maxCost);
 /// left out, since they would hide all else.
 SmallVector<double> countEdgeWork(func::FuncOp function);
 
-} // namespace mlir::ew
+} // namespace mlir::sweep
 
 #endif // EDGEWISE_LIB_DIALECT_SWEEP_TRANSFORMS_FUSION_STOREORRECOMPUTE_H

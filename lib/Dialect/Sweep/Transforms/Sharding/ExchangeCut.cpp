@@ -16,9 +16,7 @@ using namespace mlir;
 using namespace mlir::ew;
 using namespace mlir::sweep;
 
-constexpr int64_t kGuessedExtent = 64;
-
-static double getRowBytes(Value tensor) {
+static double estimateRowBytes(Value tensor) {
   auto type = cast<ShapedType>(skipCasts(tensor).getType());
   auto bytes = static_cast<double>(getElementBytes(type));
   for (int64_t extent : type.getShape().drop_front())
@@ -37,8 +35,8 @@ static bool isRowByRow(Operation *op) {
   });
 }
 
-DenseSet<Value> ew::findRecomputedValues(ArrayRef<Value> values,
-                                         const Splits &splits) {
+DenseSet<Value> sweep::findRecomputedValues(ArrayRef<Value> values,
+                                            const ShardingAnalysis &analysis) {
   // A value is needed if its first vertex is with the source, and is computed
   // if its second is too.
   FlowNetwork network;
@@ -46,7 +44,7 @@ DenseSet<Value> ew::findRecomputedValues(ArrayRef<Value> values,
   auto need = [&](unsigned by, Value value) {
     if (!vertices.contains(value)) {
       unsigned needed = network.addVertex(), computed = network.addVertex();
-      network.addArc(needed, computed, getRowBytes(value));
+      network.addArc(needed, computed, estimateRowBytes(value));
       vertices[value] = {needed, computed};
     }
     network.addArc(by, vertices[value].first, FlowNetwork::kUnlimited);
@@ -61,7 +59,7 @@ DenseSet<Value> ew::findRecomputedValues(ArrayRef<Value> values,
       continue;
     }
     for (Value operand : op->getOperands())
-      if (splits.get(operand) != EW_WHOLE &&
+      if (analysis.get(operand) != EW_WHOLE &&
           !operand.getDefiningOp<tensor::EmptyOp>())
         need(own.second, operand);
   }

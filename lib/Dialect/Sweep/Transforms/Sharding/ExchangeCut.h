@@ -5,14 +5,14 @@
 
 #include "ShardingAnalysis.h"
 
-namespace mlir::ew {
+namespace mlir::sweep {
 
 /// Rows that a rank needs of `values` can also be computed from the same rows
 /// of their operands. Returns the results to compute that way, so that the
 /// values that are left to exchange have the fewest bytes.
 DenseSet<Value> findRecomputedValues(ArrayRef<Value> values,
-                                     const Splits &splits);
+                                     const ShardingAnalysis &analysis);
 
-} // namespace mlir::ew
+} // namespace mlir::sweep
 
 #endif // EDGEWISE_LIB_DIALECT_SWEEP_TRANSFORMS_SHARDING_EXCHANGECUT_H

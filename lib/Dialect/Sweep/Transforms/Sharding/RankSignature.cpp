@@ -11,35 +11,38 @@
 using namespace mlir;
 using namespace mlir::arith;
 using namespace mlir::ew;
+using namespace mlir::sweep;
 
-Share::Share(func::FuncOp function, const Splits &splits)
-    : function(function), splits(splits), declared(getDeclaredType(function)) {
+RankSignature::RankSignature(func::FuncOp function,
+                             const ShardingAnalysis &analysis)
+    : function(function), analysis(analysis),
+      declared(getDeclaredType(function)) {
   for (Value result : function.front().back().getOperands())
-    resultSplits.push_back(splits.get(result));
+    resultSplits.push_back(analysis.get(result));
   SmallVector<BlockArgument> arguments(function.getArguments());
   Builder builder(function);
   firstNode = addArgument(builder.getIndexType(), EW_WHOLE, EW_FIRST_NODE);
   endNode = addArgument(builder.getIndexType(), EW_WHOLE, EW_END_NODE);
   for (int32_t split :
-       llvm::seq<int32_t>(EW_BY_EDGE, EW_BY_EDGE + splits.getNumEdgeSets())) {
+       llvm::seq<int32_t>(EW_BY_EDGE, EW_BY_EDGE + analysis.getNumEdgeSets())) {
     edgeNumbers.push_back(addArgument(
         RankedTensorType::get(ShapedType::kDynamic, builder.getI64Type()),
         split, EW_EDGE_NUMBERS));
     // Which edges a rank has is as static as whatever decides it.
     if (llvm::any_of(arguments, [&](Value own) {
-          return splits.get(own) == split &&
+          return analysis.get(own) == split &&
                  isStaticArgument(
-                     splits.getOwner(split) ? splits.getOwner(split) : own);
+                     analysis.getOwner(split) ? analysis.getOwner(split) : own);
         }))
       function.setArgAttr(function.getNumArguments() - 1,
                           EWDialect::kStaticAttrName, builder.getUnitAttr());
   }
   for (BlockArgument argument : arguments)
-    if (splits.get(argument) != EW_WHOLE)
+    if (analysis.get(argument) != EW_WHOLE)
       splitArgument(argument);
 }
 
-Value Share::addArgument(Type type, int32_t split, int32_t role) {
+Value RankSignature::addArgument(Type type, int32_t split, int32_t role) {
   Builder builder(function);
   std::ignore =
       function.insertArgument(function.getNumArguments(), type,
@@ -50,12 +53,12 @@ Value Share::addArgument(Type type, int32_t split, int32_t role) {
   return function.getArguments().back();
 }
 
-void Share::splitArgument(BlockArgument argument) {
-  int32_t split = splits.get(argument);
+void RankSignature::splitArgument(BlockArgument argument) {
+  int32_t split = analysis.get(argument);
   unsigned number = argument.getArgNumber();
   auto b = ImplicitLocOpBuilder::atBlockBegin(argument.getLoc(),
                                               argument.getOwner());
-  Value owner = splits.getOwner(split);
+  Value owner = analysis.getOwner(split);
   function.setArgAttr(
       number, EWDialect::kShardAttrName,
       b.getDenseI32ArrayAttr({split, argument == owner ? EW_OWNER : EW_VALUE}));
@@ -85,19 +88,19 @@ void Share::splitArgument(BlockArgument argument) {
           " on this rank, but its share is");
 }
 
-Value Share::getEdgeNumbers(int32_t split) const {
+Value RankSignature::getEdgeNumbers(int32_t split) const {
   return split == EW_BY_NODE ? Value() : edgeNumbers[split - EW_BY_EDGE];
 }
 
-Value Share::buildRows(ImplicitLocOpBuilder &b, int32_t split,
-                       Value whole) const {
+Value RankSignature::buildRows(ImplicitLocOpBuilder &b, int32_t split,
+                               Value whole) const {
   if (split != EW_BY_NODE)
     return tensor::DimOp::create(b, getEdgeNumbers(split), 0);
   Value end = MinSIOp::create(b, whole, endNode);
   return SubIOp::create(b, MaxSIOp::create(b, end, firstNode), firstNode);
 }
 
-void Share::finish(int64_t numRanks) {
+void RankSignature::finish(int64_t numRanks) {
   Builder builder(function);
   for (auto [number, split] : llvm::enumerate(resultSplits))
     if (split != EW_WHOLE)
@@ -107,7 +110,7 @@ void Share::finish(int64_t numRanks) {
   for (BlockArgument argument :
        function.getArguments().take_front(declared.getNumInputs())) {
     DenseI64ArrayAttr example = getExample(argument);
-    int32_t split = splits.get(argument);
+    int32_t split = analysis.get(argument);
     if (!example || split == EW_WHOLE)
       continue;
     SmallVector<int64_t> shape(example.asArrayRef());

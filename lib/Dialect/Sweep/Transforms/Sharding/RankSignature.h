@@ -5,15 +5,16 @@
 
 #include "ShardingAnalysis.h"
 
-namespace mlir::ew {
+namespace mlir::sweep {
 
-/// Gives a function the signature of one rank, and answers for its rows.
+/// Gives a function the signature of one rank, and says how many rows that
+/// rank has of each tensor.
 ///
 /// Every extent that the function computes stays that of the whole tensor, so
 /// its checks and its scalars mean what they meant.
-class Share {
+class RankSignature {
 public:
-  Share(func::FuncOp function, const Splits &splits);
+  RankSignature(func::FuncOp function, const ShardingAnalysis &analysis);
 
   Value getFirstNode() const { return firstNode; }
   Value getEndNode() const { return endNode; }
@@ -24,7 +25,7 @@ public:
   /// Builds how many of `whole` rows this rank has.
   Value buildRows(ImplicitLocOpBuilder &b, int32_t split, Value whole) const;
 
-  /// Notes each result's split, and scales the examples down to `numRanks`.
+  /// Records each result's split, and scales the examples down to `numRanks`.
   void finish(int64_t numRanks);
 
 private:
@@ -32,13 +33,13 @@ private:
   void splitArgument(BlockArgument argument);
 
   func::FuncOp function;
-  const Splits &splits;
+  const ShardingAnalysis &analysis;
   SmallVector<int32_t> resultSplits;
   FunctionType declared;
   Value firstNode, endNode;
   SmallVector<Value> edgeNumbers;
 };
 
-} // namespace mlir::ew
+} // namespace mlir::sweep
 
 #endif // EDGEWISE_LIB_DIALECT_SWEEP_TRANSFORMS_SHARDING_RANKSIGNATURE_H

@@ -9,10 +9,9 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 using namespace mlir;
-using namespace mlir::ew;
 using namespace mlir::sweep;
 
-InFlightDiagnostic ew::emitNotShardable(Operation *op) {
+InFlightDiagnostic sweep::emitNotShardable(Operation *op) {
   return emitError(op->getLoc(), "cannot shard this: ");
 }
 
@@ -21,35 +20,35 @@ static int64_t getRank(Value value) {
   return type ? type.getRank() : 0;
 }
 
-unsigned Splits::getNode(Key key, int64_t axis) {
+unsigned ShardingAnalysis::getNode(Key key, int64_t axis) {
   unsigned node = nodes.try_emplace({key, axis}, nodes.size()).first->second;
   classes.grow(nodes.size());
   return node;
 }
 
-int32_t Splits::get(Key key, int64_t axis) const {
+int32_t ShardingAnalysis::get(Key key, int64_t axis) const {
   auto node = nodes.find({key, axis});
   return node == nodes.end()
              ? EW_WHOLE
              : splitOfClass.lookup(classes.findLeader(node->second));
 }
 
-void Splits::copy(Value old, Value replacement) {
+void ShardingAnalysis::copy(Value old, Value replacement) {
   unsigned node = getNode(old);
   nodes[{replacement, 0}] = node;
   classes.grow(nodes.size());
 }
 
-Value Splits::getOwner(int32_t split) const {
+Value ShardingAnalysis::getOwner(int32_t split) const {
   return split < EW_BY_EDGE ? Value() : owners[split - EW_BY_EDGE];
 }
 
-void Splits::tie(Value one, Value other) {
+void ShardingAnalysis::tie(Value one, Value other) {
   for (int64_t axis : llvm::seq(getRank(one)))
     classes.join(getNode(one, axis), getNode(other, axis));
 }
 
-void Splits::tieSweep(GenericOp op) {
+void ShardingAnalysis::tieSweep(GenericOp op) {
   std::optional<Edges> edges = Edges::of(op.getGraph());
   for (OpOperand &array : op.getArrays()) {
     Value tensor =
@@ -71,7 +70,7 @@ void Splits::tieSweep(GenericOp op) {
 }
 
 /// Whether a view keeps the rows is checked when it is rewritten.
-void Splits::tieOperands(Operation *op) {
+void ShardingAnalysis::tieOperands(Operation *op) {
   auto tieRows = [&](Value one, Value other) {
     if (getRank(one) && getRank(other))
       classes.join(getNode(one), getNode(other));
@@ -106,7 +105,7 @@ static std::pair<bool, bool> getImportance(GenericOp op) {
   return {op->getParentOfType<scf::ForOp>() != nullptr, op.getNumAxes() > 0};
 }
 
-void Splits::classify(func::FuncOp function) {
+void ShardingAnalysis::classify(func::FuncOp function) {
   for (unsigned node : nodeAxes)
     splitOfClass[classes.findLeader(node)] = EW_BY_NODE;
 
@@ -134,7 +133,7 @@ void Splits::classify(func::FuncOp function) {
   });
 }
 
-LogicalResult Splits::verify(Operation *op) const {
+LogicalResult ShardingAnalysis::verify(Operation *op) const {
   if (isa<ewrt::CollectiveOp, ewrt::HaloOp, ewrt::ParallelDoOp, ewrt::WorldOp>(
           op))
     return emitNotShardable(op)
@@ -149,13 +148,14 @@ LogicalResult Splits::verify(Operation *op) const {
   return success();
 }
 
-FailureOr<Splits> Splits::analyze(func::FuncOp function) {
-  Splits splits;
-  function.walk([&](Operation *op) { splits.tieOperands(op); });
-  splits.classify(function);
+FailureOr<ShardingAnalysis> ShardingAnalysis::analyze(func::FuncOp function) {
+  ShardingAnalysis analysis;
+  function.walk([&](Operation *op) { analysis.tieOperands(op); });
+  analysis.classify(function);
   if (function
-          .walk([&](Operation *op) -> WalkResult { return splits.verify(op); })
+          .walk(
+              [&](Operation *op) -> WalkResult { return analysis.verify(op); })
           .wasInterrupted())
     return failure();
-  return splits;
+  return analysis;
 }

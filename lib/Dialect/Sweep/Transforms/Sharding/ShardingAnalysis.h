@@ -8,7 +8,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ADT/IntEqClasses.h"
 
-namespace mlir::ew {
+namespace mlir::sweep {
 
 InFlightDiagnostic emitNotShardable(Operation *op);
 
@@ -19,16 +19,16 @@ InFlightDiagnostic emitNotShardable(Operation *op);
 ///
 /// A split is `EW_WHOLE`, `EW_BY_NODE`, or `EW_BY_EDGE` plus the number of a
 /// set.
-class Splits {
+class ShardingAnalysis {
 public:
   /// Reports what keeps `function`, of unfused sweeps, from being sharded.
-  static FailureOr<Splits> analyze(func::FuncOp function);
+  static FailureOr<ShardingAnalysis> analyze(func::FuncOp function);
 
   /// Returns how the rows of `value` are split. No other axis is.
   int32_t get(Value value) const { return get(value, 0); }
 
   /// Returns the split of one of a sweep's own axes.
-  int32_t get(sweep::GenericOp op, int axis) const {
+  int32_t get(GenericOp op, int axis) const {
     return get(Key(op.getOperation()), axis);
   }
 
@@ -38,7 +38,7 @@ public:
   int32_t getNumEdgeSets() const { return static_cast<int32_t>(owners.size()); }
 
   /// Returns the argument that holds the destinations by which edges go to
-  /// their ranks, or null if they are dealt out in order.
+  /// their ranks, or null if each rank has a consecutive range of them.
   Value getOwner(int32_t split) const;
 
 private:
@@ -47,7 +47,7 @@ private:
   int32_t get(Key key, int64_t axis) const;
   unsigned getNode(Key key, int64_t axis = 0);
   void tie(Value one, Value other);
-  void tieSweep(sweep::GenericOp op);
+  void tieSweep(GenericOp op);
   void tieOperands(Operation *op);
   void classify(func::FuncOp function);
   LogicalResult verify(Operation *op) const;
@@ -59,6 +59,6 @@ private:
   SmallVector<Value> owners;
 };
 
-} // namespace mlir::ew
+} // namespace mlir::sweep
 
 #endif // EDGEWISE_LIB_DIALECT_SWEEP_TRANSFORMS_SHARDING_SHARDINGANALYSIS_H

@@ -1,0 +1,127 @@
+//===- FusionAnalysis.cpp - What the rules of fusion ask ------------------===//
+
+#include "FusionAnalysis.h"
+
+#include "edgewise/Dialect/Sweep/Utils/SweepBuilder.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::ew;
+using namespace mlir::sweep;
+
+bool sweep::isFusable(GenericOp op) {
+  return op.hasPureTensorSemantics() && !op.getSchedule() &&
+         (!op.getGraph() || Edges::of(op.getGraph()));
+}
+
+bool sweep::isLive(Operation *op) {
+  SetVector<Operation *> reached;
+  reached.insert(op);
+  // Depth first, since a live op's first user usually leads to the end.
+  for (SmallVector<Operation *> open = {op}; !open.empty();) {
+    op = open.pop_back_val();
+    if (!isa<GenericOp>(op) && !isView(op))
+      return true;
+    for (Operation *user : op->getUsers())
+      if (reached.insert(user))
+        open.push_back(user);
+  }
+  return false;
+}
+
+bool sweep::isGrouped(GenericOp op) {
+  return getRequiredTraversal(op) == Traversal::Grouped &&
+         Edges::of(op.getGraph());
+}
+
+bool sweep::hasFolds(GenericOp op) {
+  return !op.getBody()->getOps<FoldOp>().empty();
+}
+
+bool sweep::isTrivial(GenericOp op) {
+  return !op.getGraph() && llvm::all_of(*op.getBody(), [](Operation &nested) {
+    return isa<arith::ConstantOp, arith::ExtFOp, arith::ExtSIOp, YieldOp>(
+        nested);
+  });
+}
+
+bool sweep::isCastOfArgument(GenericOp op) {
+  constexpr size_t kMaxCastOps = 24;
+  return !op.getGraph() && op.getInputs().size() == 1 &&
+         !findProducer(op.getInputs()[0]) &&
+         getElementTypeOrSelf(op.getInputs()[0]) !=
+             getElementTypeOrSelf(op.getResult(0)) &&
+         op.getBody()->getOperations().size() <= kMaxCastOps &&
+         llvm::all_of(*op.getBody(), [](Operation &nested) {
+           return isa<arith::ArithDialect>(nested.getDialect()) ||
+                  isa<math::AbsFOp, YieldOp>(nested);
+         });
+}
+
+OpResult sweep::findProducer(Value tensor) {
+  tensor = skipCasts(tensor);
+  if (auto reshape = tensor.getDefiningOp<ReshapeOp>())
+    tensor = skipCasts(reshape.getSource());
+  return tensor.getDefiningOp<GenericOp>() ? cast<OpResult>(tensor)
+                                           : OpResult();
+}
+
+SetVector<Operation *> sweep::getReaders(Value result) {
+  SetVector<Operation *> readers;
+  for (Operation *user : result.getUsers()) {
+    if (isView(user))
+      readers.insert_range(getReaders(user->getResult(0)));
+    else if (isLive(user))
+      readers.insert(user);
+  }
+  return readers;
+}
+
+bool sweep::hasRowPerEdge(Value tensor) {
+  SetVector<Value> reached;
+  reached.insert(tensor);
+  for (size_t next = 0; next < reached.size(); ++next) {
+    // Slices and concatenations are stored, but their readers are on edges too.
+    if (Operation *slice = skipCasts(reached[next]).getDefiningOp();
+        isa_and_nonnull<tensor::ExtractSliceOp, tensor::InsertSliceOp>(slice))
+      reached.insert_range(slice->getOperands().take_front(
+          isa<tensor::InsertSliceOp>(slice) ? 2 : 1));
+    OpResult result = findProducer(reached[next]);
+    if (!result)
+      continue;
+    auto op = cast<GenericOp>(result.getOwner());
+    Access output(op.getAccess(*op.getTiedOpOperand(result)));
+    if (output.domain == Domain::Edge && op.getGraph().getDefiningOp<GraphOp>())
+      return true;
+    if (op.getGraph() || output.axes.empty())
+      continue;
+    for (OpOperand &input : op.getInputsMutable()) {
+      Access access(op.getAccess(input));
+      if (!access.axes.empty() && access.axes[0] == output.axes[0])
+        reached.insert(input.get());
+    }
+  }
+  return false;
+}
+
+std::optional<int64_t> sweep::getRowBytes(Value tensor) {
+  auto type = cast<ShapedType>(tensor.getType());
+  ArrayRef<int64_t> features = type.getShape().drop_front(type.getRank() > 0);
+  if (!ShapedType::isStaticShape(features))
+    return std::nullopt;
+  return ShapedType::getNumElements(features) * getElementBytes(type);
+}
+
+bool sweep::keepsRows(ImplicitLocOpBuilder &builder, Value view, Value source) {
+  if (view == source)
+    return true;
+  if (cast<ShapedType>(view.getType()).getRank() == 0 ||
+      cast<ShapedType>(source.getType()).getRank() == 0)
+    return false;
+  return isSameExtent(buildExtent(builder, view, 0),
+                      buildExtent(builder, source, 0)) ||
+         (getRowBytes(view).value_or(0) > 0 &&
+          getRowBytes(view) == getRowBytes(source));
+}

@@ -1,0 +1,38 @@
+//===- FusionAnalysis.h - What the rules of fusion ask ----------*- C++ -*-===//
+
+#ifndef EDGEWISE_LIB_DIALECT_SWEEP_TRANSFORMS_FUSION_FUSIONANALYSIS_H
+#define EDGEWISE_LIB_DIALECT_SWEEP_TRANSFORMS_FUSION_FUSIONANALYSIS_H
+
+#include "edgewise/Dialect/Sweep/IR/Sweep.h"
+#include "mlir/IR/ImplicitLocOpBuilder.h"
+
+namespace mlir::sweep {
+
+/// Returns whether the rules may change `op`, or copy it.
+bool isFusable(GenericOp op);
+/// Returns whether the results of `op` reach anything but unread sweeps.
+bool isLive(Operation *op);
+/// Returns whether `op` goes over its edges destination by destination.
+bool isGrouped(GenericOp op);
+bool hasFolds(GenericOp op);
+/// Returns whether `op` only copies, widens or makes constants.
+bool isTrivial(GenericOp op);
+/// Returns whether `op` gives an argument another element type, cheaply.
+bool isCastOfArgument(GenericOp op);
+
+/// Returns the result of a `sweep.generic` that `tensor` is a view of, or null.
+OpResult findProducer(Value tensor);
+/// Returns the live ops that read `result`, looking through its views.
+SetVector<Operation *> getReaders(Value result);
+
+/// Returns whether the rows of `tensor` are edges, as far as its producers
+/// show.
+bool hasRowPerEdge(Value tensor);
+/// Returns whether `view` has the rows of the tensor that it is a view of.
+bool keepsRows(ImplicitLocOpBuilder &builder, Value view, Value source);
+/// Returns the bytes of a row of `tensor`, unless they are dynamic.
+std::optional<int64_t> getRowBytes(Value tensor);
+
+} // namespace mlir::sweep
+
+#endif // EDGEWISE_LIB_DIALECT_SWEEP_TRANSFORMS_FUSION_FUSIONANALYSIS_H
