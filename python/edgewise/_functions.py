@@ -153,6 +153,8 @@ def softmax(x: Tensor, axis: int = -1, *, dim: int | None = None) -> Tensor:
     """Along an axis of one tensor. For the edges into each node, see `edge_softmax`."""
     x, element = _widen(x)
     axis = axis if dim is None else dim
+    if x.shape[shapes.check_axis(axis, x.ndim)] == 0:
+        return elementwise.cast(x, element)
     powers = exp(x - x.max(axis, keepdims=True))
     return elementwise.cast(powers / powers.sum(axis, keepdims=True), element)
 

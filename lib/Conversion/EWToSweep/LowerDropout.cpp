@@ -1,5 +1,4 @@
-//===- LowerDropout.cpp - A mask that is computed from each element's number
-//===//
+//===- LowerDropout.cpp - A mask from each element's number ---------------===//
 
 #include "LoweringContext.h"
 #include "edgewise/Dialect/EW/IR/EW.h"
@@ -35,36 +34,43 @@ static std::pair<Value, Value> splitBits(ImplicitLocOpBuilder &b, Value bits) {
 }
 
 /// Follows the formula in `docs/semantics.md`.
-static void lower(Lowering &l, DropoutOp op) {
-  Type f64 = l.getF64Type(), i32 = l.getI32Type(), i64 = l.getI64Type();
-  Value p = convertElement(l, op.getP(), f64);
-  Value zero = createFloat(l, f64, 0), one = createFloat(l, f64, 1);
-  Value percent = MulFOp::create(l, p, createFloat(l, f64, 100));
-  l.require(AndIOp::create(l, CmpFOp::create(l, CmpFPredicate::OGE, p, zero),
-                           CmpFOp::create(l, CmpFPredicate::OLE, p, one)),
-            "needs a probability from 0 to 1, but got about {0}%",
-            l.createOrFold<IndexCastOp>(l.getIndexType(),
-                                        convertElement(l, percent, i64)));
+static void lower(LoweringContext &context, DropoutOp op) {
+  Type f64 = context.getF64Type(), i32 = context.getI32Type(),
+       i64 = context.getI64Type();
+  Value p = convertElement(context, op.getP(), f64);
+  Value zero = createFloat(context, f64, 0), one = createFloat(context, f64, 1);
+  Value percent = MulFOp::create(context, p, createFloat(context, f64, 100));
+  context.require(
+      AndIOp::create(context,
+                     CmpFOp::create(context, CmpFPredicate::OGE, p, zero),
+                     CmpFOp::create(context, CmpFPredicate::OLE, p, one)),
+      "needs a probability from 0 to 1, but got about {0}%",
+      context.createOrFold<IndexCastOp>(context.getIndexType(),
+                                        convertElement(context, percent, i64)));
   Value threshold = TruncIOp::create(
-      l, i32,
-      convertElement(l, MulFOp::create(l, p, createFloat(l, f64, 0x1p31)),
-                     i64));
+      context, i32,
+      convertElement(
+          context,
+          MulFOp::create(context, p, createFloat(context, f64, 0x1p31)), i64));
   Type type = op.getType().getElementType();
-  Value scale =
-      convertElement(l, DivFOp::create(l, one, SubFOp::create(l, one, p)),
-                     getArithmeticType(type));
+  // Where nothing is kept, an infinite scale would make the gradient NaN.
+  Value scale = SelectOp::create(
+      context, CmpFOp::create(context, CmpFPredicate::OEQ, p, one), zero,
+      DivFOp::create(context, one, SubFOp::create(context, one, p)));
+  scale = convertElement(context, scale, getArithmeticType(type));
 
   Value seed = op.getSeed();
-  seed = seed.getType().isIndex() ? IndexCastOp::create(l, i64, seed)
-                                  : convertElement(l, seed, i64);
-  auto [seedLow, seedHigh] = splitBits(l, seed);
-  Value firstKey =
-      mixBits(l, AddIOp::create(l, seedLow, createScalar(l, i32, 1)));
-  Value secondKey = mixBits(l, XOrIOp::create(l, seedHigh, firstKey));
+  seed = seed.getType().isIndex() ? IndexCastOp::create(context, i64, seed)
+                                  : convertElement(context, seed, i64);
+  auto [seedLow, seedHigh] = splitBits(context, seed);
+  Value firstKey = mixBits(
+      context, AddIOp::create(context, seedLow, createScalar(context, i32, 1)));
+  Value secondKey =
+      mixBits(context, XOrIOp::create(context, seedHigh, firstKey));
 
-  Value x = convertOperand(l, op.getX(), type);
+  Value x = convertOperand(context, op.getX(), type);
   Value kept = buildMap(
-      l, {x, buildIota(l, buildShape(l, x))},
+      context, {x, buildIota(context, buildShape(context, x))},
       [&](ImplicitLocOpBuilder &b, ValueRange in) {
         auto [low, high] = splitBits(b, in[1]);
         Value bits = mixBits(b, AddIOp::create(b, low, firstKey));
@@ -76,12 +82,12 @@ static void lower(Lowering &l, DropoutOp op) {
         return SelectOp::create(b, isKept, scaled,
                                 createScalar(b, scaled.getType(), 0));
       });
-  l.replaceOp(buildConvert(l, kept, type));
+  context.replaceOp(buildConvert(context, kept, type));
 }
 
-bool ew::lowerDropout(Lowering &lowering, Operation *op) {
+bool ew::lowerDropout(LoweringContext &context, Operation *op) {
   auto dropout = dyn_cast<DropoutOp>(op);
   if (dropout)
-    lower(lowering, dropout);
+    lower(context, dropout);
   return dropout != nullptr;
 }

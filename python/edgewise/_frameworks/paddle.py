@@ -42,6 +42,11 @@ class _Call(paddle.autograd.PyLayer):
         saved = tape.select_saved(operands)
         context.tape, context.versions = tape, [tensor.inplace_version for tensor in saved]
         context.are_tensors = list(map(paddle.is_tensor, operands))
+        context.intermediates = {
+            position: (operand.shape, operand.dtype, operand.place)
+            for position, operand in enumerate(operands)
+            if PADDLE.needs_gradient(operand) and not operand.is_leaf
+        }
         context.save_for_backward(*saved)
         context.mark_non_differentiable(*tape.select_constant(results))
         context.set_materialize_grads(False)
@@ -53,6 +58,10 @@ class _Call(paddle.autograd.PyLayer):
         if [tensor.inplace_version for tensor in saved] != context.versions:
             raise RuntimeError("a tensor that the gradient needs was modified in place")
         gradients = context.tape.run_backward(saved, cotangents, _run_gradient)
+        # Paddle has already scheduled the node that made such an operand, and crashes on None.
+        for position, (shape, dtype, place) in context.intermediates.items():
+            if gradients[position] is None:
+                gradients[position] = paddle.zeros(shape, dtype, device=place)
         return tuple(itertools.compress(gradients, context.are_tensors))
 
 

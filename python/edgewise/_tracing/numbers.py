@@ -169,6 +169,11 @@ class Number:
     def __rdivmod__(self, other: Any) -> tuple[Any, Any]:
         return other // self, other % self
 
+    def __pow__(self, exponent: Any, modulus: Any = None) -> Any:
+        if modulus is None:
+            return self._power(exponent)
+        return pow(*map(operator.index, (self, exponent, modulus)))
+
     __neg__, __pos__ = _unary(operator.neg), _unary(operator.pos)
     __abs__, __invert__ = _unary(abs), _unary(operator.invert)
     __round__, __trunc__ = _unary(round), _unary(math.trunc)
@@ -179,7 +184,7 @@ class Number:
     __truediv__, __rtruediv__ = _arithmetic(operator.truediv)
     __floordiv__, __rfloordiv__ = _arithmetic(operator.floordiv)
     __mod__, __rmod__ = _arithmetic(operator.mod)
-    __pow__, __rpow__ = _arithmetic(operator.pow)
+    _power, __rpow__ = _arithmetic(operator.pow)
     __and__, __rand__ = _arithmetic(operator.and_)
     __or__, __ror__ = _arithmetic(operator.or_)
     __xor__, __rxor__ = _arithmetic(operator.xor)

@@ -85,7 +85,9 @@ class Traced(Value):
         position = shapes.check_axis(axis, self.ndim + 1)
         return shapes.view(self, [*self.shape[:position], 1, *self.shape[position:]])
 
-    def squeeze(self, axis: int) -> Value:
+    def squeeze(self, axis: int | None = None) -> Value:
+        if axis is None:
+            raise TypeError("inside @ew.jit, squeeze needs its axis, as the rows could be just one")
         position = shapes.check_axis(axis, self.ndim)
         return self.reshape(*self.shape[:position], *self.shape[position + 1 :])
 
@@ -134,6 +136,11 @@ class Traced(Value):
 
     def __float__(self) -> NoReturn:
         _refuse("it is not a number")
+
+    def __len__(self) -> NoReturn:
+        raise TypeError(
+            "inside @ew.jit the number of rows stays dynamic; for len(x), use x.shape[0]"
+        )
 
     def __iter__(self) -> NoReturn:
         _refuse("Python cannot loop over it")

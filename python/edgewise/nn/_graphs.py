@@ -43,9 +43,10 @@ def _find(edge_index: Any, x_src: Tensor, x_dst: Tensor | None, size: Size) -> G
             "edge_index must be a dense [2, E] tensor or a Graph; adj_t is not supported"
         )
     defaults = (len(x_src), len(x_src if x_dst is None else x_dst))
+    # As in PyG, the size that an EdgeIndex carries comes before the argument.
+    sizes = getattr(edge_index, "_sparse_size", (None, None)), size or (None, None), defaults
     num_src, num_dst = (
-        own if given is None else given
-        for given, own in zip(size or (None, None), defaults, strict=True)
+        next(count for count in counts if count is not None) for counts in zip(*sizes, strict=True)
     )
     # A tensor made in inference mode does not count its versions.
     if edge_index.is_inference():

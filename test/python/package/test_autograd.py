@@ -55,6 +55,20 @@ def test_an_unused_result_adds_nothing(paddle):
     assert x.grad.tolist() == [2, 2]
 
 
+def test_an_unused_result_of_an_intermediate(paddle):
+    """Paddle has by then scheduled the node that made the intermediate."""
+    apart = ew.jit(lambda x, y: (x * 2, y * 3))
+    x, y = (paddle.to_tensor([1.0, 2.0], stop_gradient=False) for _ in range(2))
+    (apart(x, y * 2)[0] + y).sum().backward()
+    assert (x.grad.tolist(), y.grad.tolist()) == ([2, 2], [1, 1])
+
+
+def test_dropping_everything_has_the_gradient_zero():
+    x = leaf(3, 4)
+    ew.dropout(x, 1.0).sum().backward()
+    assert x.grad.tolist() == [[0] * 4] * 3
+
+
 def test_an_unreached_input_has_no_gradient(paddle):
     function = ew.jit(lambda x, y, z, mask: (ew.where(mask > 0, x, 0) * z.shape[0], y * 3))
     for make in (torch.tensor, paddle.to_tensor):

@@ -227,6 +227,11 @@ def test_a_number_argument_behaves_as_its_number(use):
         assert traced(X, number)[0] == use(number)
 
 
+def test_an_integer_argument_takes_a_modulus():
+    function = ew.jit(lambda x, n: x * pow(n, 2, 5))
+    assert [function(np.ones(1), n).item() for n in (2, 4)] == [4, 1]
+
+
 def test_an_integer_argument_behaves_as_an_integer():
     traced = ew.jit(lambda x, n: x * (len([0] * n) + (n & 1) + (1 << n) + n.bit_length() + ~n))
     assert [traced(X, n)[0] for n in (2, 3)] == [5, 10]

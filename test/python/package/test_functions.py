@@ -5,6 +5,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 import torch
+from seeds import choose_seeds
 from torch._subclasses import FakeTensorMode
 
 pytestmark = pytest.mark.on_test_device
@@ -47,7 +48,7 @@ def compare_with_paddle(paddle, name, floats, indices, **options):
     np.testing.assert_array_equal(plain, actual[0], strict=True)
 
 
-@pytest.mark.parametrize("seed", range(48))
+@pytest.mark.parametrize("seed", choose_seeds(48))
 def test_agrees_with_paddle(paddle, seed):
     rng = np.random.default_rng(seed)
     nodes, edges = rng.integers(2, 12), rng.integers(2, 40)

@@ -162,6 +162,16 @@ def test_habits_of_pytorch_are_kept_or_refused():
         ew.jit(lambda x: x.max(dim=1)[0])(torch.ones(2, 2))
 
 
+def test_what_needs_the_number_of_rows_is_refused():
+    for use, advice in [(len, r"use x.shape\[0\]"), (lambda x: x.squeeze(), "needs its axis")]:
+        with pytest.raises(TypeError, match=advice):
+            ew.jit(lambda x, use=use: x * use(x))(np.ones((2, 1)))
+
+
+def test_a_softmax_along_an_empty_axis():
+    assert ew.softmax(np.zeros((0, 4)), 0).shape == (0, 4)
+
+
 def test_frameworks_cannot_take_a_traced_value(paddle):
     for function in (np.exp, np.sum, np.asarray, torch.exp, functional.relu, bool, float, list):
         with pytest.raises(TypeError):

@@ -160,6 +160,16 @@ def test_odd_shapes_give_pygs_result_or_an_error(pyg, name):
     assert agreed
 
 
+def test_an_edge_index_gives_the_number_of_destinations(pyg):
+    edge_index = pyg.EdgeIndex([[0, 6], [1, 2]], sparse_size=(7, 9))
+    mine, theirs = (library.nn.SAGEConv(1, 2) for library in (ew, pyg))
+    mine.load_state_dict(theirs.state_dict())
+    x = torch.randn(7, 1)
+    torch.testing.assert_close(mine((x, None), edge_index), theirs((x, None), edge_index))
+    with pytest.raises(ValueError, match="x has 7 rows, but there are 9 destination nodes"):
+        mine(x, edge_index)
+
+
 def test_pygs_index_types(pyg):
     edge_index = pyg.EdgeIndex([[0, 1], [1, 0]])
     x = torch.tensor([[1.0], [2.0]], requires_grad=True)
