@@ -10,3 +10,9 @@ func.func @main(%x: !rows, %src: !index {ew.static}, %dst: !index {ew.static}) -
   %out = ew.segment_reduce mean %distances, %dst out_size %nodes : (!rows, !index) -> !rows
   return %out : !rows
 }
+
+// RUN: edgewise-opt %s --ew-fuse | FileCheck %s --implicit-check-not="at edge"
+// CHECK:     sweep.generic
+// CHECK:       math.absf
+// CHECK-NEXT:  sweep.reduce addf
+// CHECK-NOT: sweep.generic

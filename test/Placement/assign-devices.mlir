@@ -3,6 +3,7 @@
 // RUN: %{assign}=machine=gpus=1 | FileCheck %s
 // RUN: %{assign}=machine=gpus=2 | FileCheck %s --implicit-check-not=cuda:1
 // RUN: %{assign}="machine=gpus=2 device=gpu:1" | FileCheck %s --check-prefix=ASKED --implicit-check-not='"cpu"'
+// RUN: edgewise-opt %s --split-input-file --ew-fuse --sweep-assign-devices=machine=gpus=1 | FileCheck %s
 // NONE: ew.place = "cpu"
 // ASKED: ew.place = "cuda:1"
 

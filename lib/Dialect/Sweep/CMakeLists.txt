@@ -53,6 +53,7 @@ add_edgewise_compiler_library(EdgewiseSweepTransforms
   LINK_LIBS
   EdgewiseSupport
   EdgewiseSweepDialect
+  MLIRAnalysis
   MLIRBufferizationTransforms
   MLIRTransforms
 )

@@ -85,11 +85,11 @@ static LogicalResult unifyDestinations(SweepBuilder &later, GenericOp op,
 static Refusal planAbsorption(Fusion &fusion, GenericOp earlier) {
   fusion.dependents = findDependents(earlier, fusion.consumer);
   if (!llvm::all_of(fusion.dependents, isMemoryEffectFree))
-    return "an op with side effects between the two needs the first";
+    return "an op with side effects needs the earlier kernel before the later";
   for (Value value : getNeededValues(fusion.fused))
     if (Operation *source = value.getDefiningOp();
         source == earlier || fusion.dependents.contains(source))
-      return "the second needs rows of the first besides its own";
+      return "the later kernel needs more of the earlier than its own row";
   return {};
 }
 
@@ -130,9 +130,10 @@ Refusal sweep::planProducerMerge(Fusion &fusion, unsigned input) {
   GenericOp consumer = fusion.consumer;
   OpResult result = fusion.getProducedValue(input);
   auto producerOp = cast<GenericOp>(result.getOwner());
-  if (!isGrouped(producerOp) ||
-      producerOp.getDomain(*producerOp.getTiedOpOperand(result)) !=
-          Domain::Destination)
+  Domain domain = producerOp.getDomain(*producerOp.getTiedOpOperand(result));
+  if (domain == Domain::Slot)
+    return "it is static, so it is put in the order of the grouping once";
+  if (!isGrouped(producerOp) || domain != Domain::Destination)
     return "it has a row for each edge, and comes from a reduction";
   if (isTotal(consumer))
     return "its reader sums over all rows, and so does not go node by node";

@@ -12,6 +12,7 @@
 #include "FusionRules.h"
 #include "StoreOrRecompute.h"
 #include "edgewise/Dialect/EW/Utils/Provenance.h"
+#include "mlir/Analysis/SliceAnalysis.h"
 
 using namespace mlir;
 using namespace mlir::ew;
@@ -57,15 +58,17 @@ static std::string explainStorage(OpResult result, Refusal commonReason) {
   return llvm::join(reasons, "; ");
 }
 
-/// Returns the nearest earlier sibling of `op` whose results it does not read.
+/// Returns the nearest earlier sibling that `op` does not depend on.
 static GenericOp findSibling(GenericOp op) {
+  SetVector<Operation *> needed;
+  BackwardSliceOptions options;
+  options.omitBlockArguments = true;
+  if (failed(getBackwardSlice(op, &needed, options)))
+    return nullptr;
   for (Operation *earlier = op->getPrevNode(); earlier;
        earlier = earlier->getPrevNode())
     if (auto sibling = dyn_cast<GenericOp>(earlier);
-        sibling && areSiblings(op, sibling) &&
-        llvm::none_of(sibling.getResults(), [&](Value result) {
-          return getReaders(result).contains(op);
-        }))
+        sibling && areSiblings(op, sibling) && !needed.contains(sibling))
       return sibling;
   return nullptr;
 }

@@ -1,26 +1,54 @@
-// RUN: edgewise-opt %s --ew-differentiate=arguments=0 --ew-fuse | FileCheck %s --check-prefix=X
-// RUN: edgewise-opt %s --ew-differentiate=arguments=1 --ew-fuse | FileCheck %s --check-prefix=Y
-// RUN: edgewise-opt %s --ew-differentiate | edgewise-run - --input=[[1,2]] --input=[3] \
-// RUN:   --input=[0] --input=[0] --input=[[10,100]] | FileCheck %s --check-prefix=VALUES
-
-// The gradient for the sources is a sum on the reversed graph.
-// X:     func @main({{.*}}, %arg4: tensor<?x2xf32>) -> tensor<?x2xf32>
-// X:     sweep.graph from %arg3 {{.*}} to %arg2
-// X:     sweep.reduce addf
-// X-NOT: sweep.generic
-
-// That for the edges is a dot product, and needs no grouping.
-// Y:     func @main({{.*}}) -> tensor<?xf32>
-// Y:     outs(%{{.*}} at edge
-// Y:     sweep.fold addf %{{.*}} over 0 tree
-// Y-NOT: sweep.reduce
-
-// VALUES:      [ 30. 300.]
-// VALUES-NEXT: [210.]
+// DEFINE: %{gradient} = edgewise-opt %s --convert-to-sweep --cse --sweep-differentiate
+// DEFINE: %{clean} = --canonicalize --cse
+// RUN: %{gradient}=entry=gather %{clean} | FileCheck %s --check-prefix=GATHER
+// RUN: %{gradient}=entry=sum %{clean} | FileCheck %s --check-prefix=SUM
+// RUN: %{gradient}="entry=two results=0" %{clean} | FileCheck %s --check-prefix=FIRST
+// RUN: %{gradient}="entry=two with-results" %{clean} | FileCheck %s --check-prefix=BOTH
+// RUN: not %{gradient}="entry=gather arguments=1" 2>&1 | FileCheck %s --check-prefix=INTEGER
+// RUN: %{gradient}=entry=square %{clean} | edgewise-run - --entry=square --input=[-3] --input=[1] \
+// RUN:   | FileCheck %s --check-prefix=SQUARE
 
 !i = tensor<?xi64>
-!x = tensor<?x2xf32>
-func.func @main(%x: !x, %y: tensor<?xf32>, %src: !i, %dst: !i) -> !x {
-  %out = ew.send_ue_recv mul sum %x, %y, %src, %dst : (!x, tensor<?xf32>, !i, !i) -> !x
-  return %out : !x
+!v = tensor<?xf32>
+
+// The gradient of a gather is a sum into the rows that it read.
+// GATHER-LABEL: func @gather(%arg0: tensor<?xf32>, %arg1: tensor<?xi64>, %arg2: tensor<?xf32>)
+// GATHER:         sweep.graph to %arg1
+// GATHER:         outs(%{{.*}} at destination
+// GATHER:           sweep.reduce addf
+// INTEGER: error: {{.*}}argument 1
+func.func @gather(%x: !v, %src: !i) -> !v {
+  %0 = ew.gather %x, %src : (!v, !i) -> !v
+  return %0 : !v
+}
+
+// That of a sum is a gather, and does not need the sum itself.
+// SUM-LABEL: func @sum
+// SUM-NOT:     sweep.reduce
+// SUM:         ins(%{{.*}} at {{source|destination}}
+// SUM-NEXT:    outs(%{{.*}} at edge
+// SUM-NOT:     sweep.reduce
+// SUM-LABEL: func @two
+func.func @sum(%e: !v, %dst: !i) -> !v {
+  %0 = ew.segment_reduce sum %e, %dst : (!v, !i) -> !v
+  return %0 : !v
+}
+
+// A result without a cotangent adds nothing.
+// FIRST-LABEL: func @two(%arg0: tensor<?xf32>, %arg1: tensor<?xf32>) -> tensor<?xf32>
+// FIRST-NOT:     math.sqrt
+// BOTH:        func @two({{.*}}, %arg2: tensor<?xf32>) -> (tensor<?xf32>, tensor<?xf32>, tensor<?xf32>)
+func.func @two(%x: !v) -> (!v, !v) {
+  %0 = math.exp %x : !v
+  %1 = math.sqrt %x : !v
+  return %0, %1 : !v, !v
+}
+
+// One tensor as both operands: the derivative of |x| * |x| at -3 is -6.
+// SQUARE: [-6.]
+func.func @square(%x: !v) -> !v {
+  %0 = math.absf %x : !v
+  %1 = math.absf %x : !v
+  %2 = arith.mulf %0, %1 : !v
+  return %2 : !v
 }

@@ -1,4 +1,7 @@
-// RUN: edgewise-opt %s --ew-shard --split-input-file --verify-diagnostics | FileCheck %s --implicit-check-not=halo_move --implicit-check-not=ewrt.collective
+// DEFINE: %{check} = FileCheck %s --implicit-check-not=halo_move --implicit-check-not=ewrt.collective
+// RUN: edgewise-opt %s --ew-pipeline=stage=sweeps --sweep-shard --canonicalize --cse \
+// RUN:   --split-input-file --verify-diagnostics | %{check}
+// RUN: edgewise-opt %s --ew-shard --split-input-file --verify-diagnostics | %{check}
 
 // Two sweeps read a value that is made from narrower rows. Those are exchanged, once.
 // CHECK-LABEL: @narrowest
