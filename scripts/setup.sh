@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Set-up that scripts/demo, scripts/test and scripts/bench share. Source it.
+# Set-up that the scripts share. Source it.
 
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."

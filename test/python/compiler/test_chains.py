@@ -1,6 +1,5 @@
 """Seeded random chains of edge and dense ops, as IR and through @ew.jit, against PyTorch."""
 
-import os
 import re
 
 import edgewise as ew
@@ -10,10 +9,11 @@ import torch
 from cases import pick
 from chains import Chain
 from differences import check_gradients
+from seeds import choose_seeds
 
 pytestmark = pytest.mark.every_device
 
-SEEDS = range(int(os.environ.get("EDGEWISE_TEST_SEEDS", 100)))
+SEEDS = choose_seeds(100)
 
 
 def draw_chain(family, seed, elements=("f32", "f64")):
@@ -89,7 +89,7 @@ def test_fusion_at_most_quadruples_the_arithmetic(tool, seed):
             assert fused <= 4 * unfused, program
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", choose_seeds(20))
 def test_the_references_gradients_agree_with_finite_differences(seed):
     chain = draw_chain(6, seed, ["f64"])
     gradients = chain.expect(with_gradients=True).arrays[len(chain.results) :]

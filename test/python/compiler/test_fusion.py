@@ -76,6 +76,16 @@ def test_no_matmul_is_repeated():
     assert all(kernel.count("sweep.fold") <= 1 for kernel in re.split("sweep.generic", fused))
 
 
+@pytest.mark.parametrize("width", [4, 8, 16])
+def test_no_small_matmul_is_nested_in_another(width):
+    def deep(g, x, w):
+        return g.reduce(ew.relu(ew.relu(g.at_src(x) @ w) @ w) @ w)
+
+    arguments = ew.Graph(draw_edges(20, 120)), np.ones((20, width)), np.ones((width, width))
+    kernels = ew.jit(deep).emit("fused", *arguments).split("sweep.generic")
+    assert max(kernel.count("sweep.fold") for kernel in kernels) == 1
+
+
 def mesh_block(f, g, x, e, w1, b1, w2, b2, w3, b3, scale, shift):
     h = f.relu(f.concat([g.at_src(x), g.at_dst(x), e], 1) @ w1 + b1)
     h = f.relu(h @ w2 + b2) @ w3 + b3
@@ -117,7 +127,7 @@ def test_a_softmax_may_have_fewer_rows_than_its_sum(tool):
 
 
 def test_scalar_extents_on_a_gpu():
-    """Choosing a device once took a row count that is an argument for a tensor."""
+    """The estimate of sizes meets a row count that is an argument."""
     check_with_gradients(
         lambda f, g, x: g.send_u_recv(x).flatten(1), *draw_edges(5, 9), 5, [(5, 2, 3)]
     )

@@ -9,19 +9,20 @@ import time
 
 import numpy as np
 from chains import Chain
+from seeds import choose_seeds
 
 
-def choose_seeds():
+def draw_seeds():
     seconds = os.environ.get("EDGEWISE_FUZZ_SECONDS")
     if not seconds:
-        yield from range(10)
+        yield from choose_seeds(12)
     deadline = time.monotonic() + float(seconds or 0)
     while time.monotonic() < deadline:
         yield secrets.randbits(32)
 
 
 def test_all_ways_agree(tool, emulator):
-    for count, seed in enumerate(choose_seeds()):
+    for count, seed in enumerate(draw_seeds()):
         print(f"program {count}, seed {seed}")
         rng = np.random.default_rng([12, seed])
         # Every other program is one that can be sharded.

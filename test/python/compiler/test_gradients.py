@@ -10,6 +10,7 @@ import reference
 from cases import MESSAGES, REDUCES, Case, assert_close, draw_case, pick
 from differences import check_gradients
 from numpy.testing import assert_array_equal
+from seeds import choose_seeds
 
 pytestmark = pytest.mark.every_device
 
@@ -21,7 +22,7 @@ def run_gradients(tool, case, cotangent, *flags):
     return tool.run(program, [*case.inputs, cotangent], grad, *flags, num_results=count)
 
 
-@pytest.mark.parametrize("seed", range(100))
+@pytest.mark.parametrize("seed", choose_seeds(100))
 def test_random_op(tool, seed):
     rng = np.random.default_rng([5, seed])
     case = draw_case(rng, elements=("f64",))

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from cases import TOLERANCES, assert_close, draw_case
+from seeds import choose_seeds
 
 
 def is_comparable(case):
@@ -31,7 +32,7 @@ def compute_with_paddle(paddle, case):
     return getattr(paddle.geometric, name)(*operands, *kinds, **extra)
 
 
-@pytest.mark.parametrize("seed", range(120))
+@pytest.mark.parametrize("seed", choose_seeds(120))
 def test_agrees_with_paddle(tool, paddle, seed):
     rng = np.random.default_rng([2, seed])
     case = None

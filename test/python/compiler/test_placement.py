@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 from conftest import BUILD, ROOT, Tool
+from seeds import choose_seeds
 
 CORES, SMS, CALLS = 8, 108, 100
 
@@ -155,7 +156,7 @@ def draw_place(rng, num_places):
 
 
 @pytest.mark.parametrize("gpus", [1, 2])
-@pytest.mark.parametrize("seed", range(100))
+@pytest.mark.parametrize("seed", choose_seeds(100))
 def test_the_choice_is_within_five_percent_of_the_best(seed, gpus):
     program = Program(np.random.default_rng([9, seed]), gpus + 1)
     flag = f"--sweep-assign-devices=machine=cores={CORES},gpus={gpus},sms={SMS},calls={CALLS}"

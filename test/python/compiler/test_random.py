@@ -1,20 +1,18 @@
 """Seeded random ops and graphs against the NumPy reference."""
 
 import itertools
-import os
 import re
 
 import numpy as np
 import pytest
 import reference
 from cases import MESSAGES, REDUCES, Case, draw_case, draw_values, pick
+from seeds import choose_seeds
 
 pytestmark = pytest.mark.every_device
 
-NUM_SEEDS = int(os.environ.get("EDGEWISE_TEST_SEEDS", 300))
 
-
-@pytest.mark.parametrize("seed", range(NUM_SEEDS))
+@pytest.mark.parametrize("seed", choose_seeds(300))
 def test_random_op(tool, seed):
     rng = np.random.default_rng(seed)
     flags = [f"--threads={pick(rng, [1, 2, 7])}"]
@@ -23,7 +21,7 @@ def test_random_op(tool, seed):
     draw_case(rng).run(tool, *flags)
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", choose_seeds(40))
 @pytest.mark.cpu_only
 def test_one_op_stores_no_messages(tool, seed):
     case = draw_case(np.random.default_rng([6, seed]))
@@ -44,7 +42,7 @@ def test_every_type_message_and_reduce(tool, element, message, reduce):
     Case(op, [x, y, src, dst], elements={0: element, 1: element}).run(tool)
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", choose_seeds(40))
 def test_bits_depend_on_nothing_but_the_inputs(tool, seed):
     """Not on threads, on whether the edges are static, or on specialisation."""
     rng = np.random.default_rng([1, seed])

@@ -10,6 +10,7 @@ import reference
 from cases import TOLERANCES, assert_close, draw_case
 from chains import Chain
 from conftest import ROOT
+from seeds import choose_seeds
 from test_models import MODELS, draw_edges
 
 SPMM = ROOT / "examples" / "spmm.mlir"
@@ -85,7 +86,7 @@ def test_pagerank(tool, ranks, nodes):
     assert_close(shard(tool, ranks).run(program, inputs)[0], tool.run(program, inputs)[0], 1e-14)
 
 
-@pytest.mark.parametrize("seed", range(50))
+@pytest.mark.parametrize("seed", choose_seeds(50))
 def test_random_op(tool, seed):
     case = draw_case(np.random.default_rng([10, seed]))
     results = case.run(shard(tool, 2 + seed % 3))
@@ -93,7 +94,7 @@ def test_random_op(tool, seed):
         assert result.tobytes() == expected.tobytes()
 
 
-@pytest.mark.parametrize("seed", range(50))
+@pytest.mark.parametrize("seed", choose_seeds(50))
 def test_random_chain_with_its_gradient(tool, seed):
     rng = np.random.default_rng([11, seed])
     chain = Chain(rng, "f64", length=rng.integers(1, 9), keeps_rows=True)

@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import pytest
 import reference
+from seeds import choose_seeds
 
 pytestmark = pytest.mark.every_device
 
@@ -86,7 +87,7 @@ def test_the_documented_relayout(tool):
     )
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", choose_seeds(60))
 def test_random_conversion(tool, seed):
     rng = np.random.default_rng([7, seed])
     source, target = rng.choice(list(TYPES), 2)
@@ -187,7 +188,7 @@ def test_a_round_trip_keeps_its_rounding(tool):
     assert_same(tool.run(program, [x])[0], cast(cast(x, "f16"), "f32"))
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", choose_seeds(30))
 def test_random_chains_of_transforms(tool, seed):
     """Simplification may reorder, share and drop transforms, but changes no value."""
     rng = np.random.default_rng([8, seed])

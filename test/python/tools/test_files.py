@@ -9,6 +9,7 @@ import pytest
 import reference
 from cases import format_type, pick
 from numpy.testing import assert_array_equal
+from seeds import choose_seeds
 
 
 def identity(rank, element):
@@ -165,7 +166,7 @@ def test_an_empty_list_takes_the_arguments_features(tool):
     assert tool.run(program, ["[]"])[0].shape == (0, 4)
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", choose_seeds(60))
 def test_results_print_as_in_numpy(tool, seed):
     rng = np.random.default_rng(seed)
     shape = pick(rng, [(), (), (0,), (4,), (40,), (3, 30), (2, 2, 3), (2000,), (9, 11, 13)])

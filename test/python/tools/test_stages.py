@@ -36,8 +36,9 @@ def check_ends_cleanly(process):
 
 @pytest.mark.parametrize("flag", FLAGS)
 def test_the_output_of_a_stage(tool, emulator, flag):
-    text = optimize(SPMM.read_text(), flag).stdout
-    assert "spmm" in text or "main" in text
+    process = optimize(SPMM.read_text(), flag)
+    assert process.returncode == 0, process.stderr
+    text = process.stdout
     for other in FLAGS[:4]:
         check_ends_cleanly(optimize(text, other))
     check_ends_cleanly(tool.start(BUILD / "bin" / "edgewise-compile", text, [], ["-o", "m.so"]))

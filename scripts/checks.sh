@@ -1,0 +1,82 @@
+# shellcheck shell=bash
+# The steps of scripts/test, some of which scripts/lint also runs. Source it
+# after setup.sh.
+
+# Set by --full.
+is_full=
+
+install_test_packages() {
+  install_packages clang-format-22 clang-tidy-22 graphviz libclang-rt-22-dev shellcheck
+  pip_install -r scripts/requirements/test.txt
+}
+
+run_clang_format() {
+  find cmake examples include lib python test tools \
+    \( -name '*.h' -o -name '*.cpp' -o -name '*.c' \) -exec clang-format-22 "$@" {} +
+}
+
+check_style() {
+  step "Formatting, ruff, shellcheck and mypy"
+  run_clang_format --dry-run --Werror
+  .venv/bin/ruff format --check
+  .venv/bin/ruff check
+  shellcheck --external-sources .ci/run scripts/{bench,demo,fuzz,gpu-bundle,lint,test,wheel,*.sh}
+  .venv/bin/mypy
+}
+
+check_lit() {
+  step "lit tests"
+  LIT_OPTS=${*@Q} ctest --preset default --tests-regex '^lit$'
+}
+
+check_unit() {
+  step "Unit tests"
+  ctest --preset default --exclude-regex '^lit$' "$@"
+}
+
+check_reference() {
+  step "The generated reference"
+  diff --recursive --unified docs/reference build/docs
+}
+
+check_python() {
+  step "The tools and the Python package"
+  .venv/bin/pytest --numprocesses auto --durations 10 "$@"
+}
+
+check_emulated() {
+  step "The Python package on an emulated GPU"
+  EDGEWISE_EMULATE_CUDA=1 EDGEWISE_TEST_DEVICE=cuda:0 .venv/bin/pytest --numprocesses auto "$@"
+}
+
+check_sanitizers() {
+  local preset
+  for preset in asan tsan; do
+    build "$preset"
+    step "Unit tests, $preset"
+    ctest --preset "$preset"
+  done
+  fuzz_readers build/asan -seed=1 -runs=20000
+}
+
+# Parsing MLIR's headers takes most of the time, so each library is linted as
+# the one file that it is compiled as, and only if its object has changed. A few
+# checks see nothing in an included file; --full has those too.
+check_tidy() {
+  step "clang-tidy"
+  if [[ $is_full ]]; then
+    cmake --preset by-file --log-level=ERROR -DEDGEWISE_BUILD_PYTHON=ON \
+      -DPython_EXECUTABLE="$PWD/.venv/bin/python" >/dev/null
+    cmake --build --preset by-file --target edgewise-headers EdgewisePrecompiled
+    run-clang-tidy-22 -quiet -p build/by-file -j "$(nproc)" "^$PWD/(lib|python|test|tools)/"
+    return
+  fi
+  local file
+  # shellcheck disable=SC2016
+  find build/{lib,python,test,tools} -name 'unity_*.cxx' -not -path '*/nanobind-*' |
+    while read -r file; do
+      [[ $file.linted -nt $file.o && $file.linted -nt .clang-tidy ]] || echo "$file"
+    done |
+    xargs --no-run-if-empty --max-args=1 --max-procs="$(nproc)" \
+      sh -c 'clang-tidy-22 -quiet -p build "$0" && touch "$0.linted"'
+}
