@@ -46,7 +46,9 @@ func.func @places(%x: !x) -> (!x, index, index, index) {
   %rank = ew.rank
   %size = ew.world_size
   %all = ew.allgather %doubled group world : !x -> !x
-  %own = ew.reduce_scatter %all group world : !x -> !x
+  %first = arith.constant 0 : index
+  %rows = tensor.dim %x, %first : !x
+  %own = ew.reduce_scatter %all, %rows group world : !x -> !x
   %p = arith.constant 0.0 : f32
   %kept = ew.dropout %own, %p, %rank : (!x, f32, index) -> !x
   return %kept, %count, %rank, %size : !x, index, index, index

@@ -75,7 +75,11 @@ def test_python_takes_the_released_calls(release, surface):
         return not parameter.startswith(("* ", "**"))
 
     for name, released in read_surface(release, "python").items():
-        present = surface["python"][name]
+        # A parameter may gain a default.
+        present = [
+            bare if (bare := each.partition("=")[0]) in released else each
+            for each in surface["python"][name]
+        ]
         positional = list(filter(is_positional, released))
         assert present[: len(positional)] == positional, name
         assert set(released) <= set(present), name
