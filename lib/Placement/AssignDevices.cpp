@@ -4,9 +4,9 @@
 //    all others take that.
 // 2. Otherwise each kernel becomes a node of an assignment problem, and
 //    `CostModel.h` gives its time at each place.
-// 3. A tensor becomes a net of its producer and its readers, so that it is paid
-//    for once at each other place that reads it. A graph becomes a net of the
-//    sweeps that group it.
+// 3. A tensor becomes a net, or hyperedge, of its producer and its readers, so
+//    that it is paid for once at each other place that reads it. A graph
+//    becomes a net of the sweeps that group it.
 // 4. `AssignmentSolver` minimises the sum, and each kernel records its place
 //    and the reason for it.
 //

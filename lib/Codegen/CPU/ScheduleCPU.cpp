@@ -3,13 +3,13 @@
 // For each sweep on the host:
 //
 // 1. The lanes of a vector follow from the widest accumulator.
-// 2. A tile is a whole row if its accumulators fit three quarters of the
-//    registers. Otherwise it is as much as fits half of them.
+// 2. A tile is as much of a row as fits half of the registers. Elementwise work
+//    on edges may take three quarters of them, if that holds a whole row.
 // 3. The distance of prefetches, in edges, follows from the bytes of a tile.
 // 4. A reduction is grouped by destination, unless its rows are narrow and
 //    nothing else could use the grouping. Then it takes the edges as they come.
 //
-// With AVX2, and rows of 16 floats,
+// With AVX2, a static graph and rows of 16 floats,
 //
 //   sweep.generic %g ins(%x at source) outs(... at destination)
 //

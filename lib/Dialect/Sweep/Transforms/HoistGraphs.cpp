@@ -5,8 +5,8 @@
 // out:
 //
 // 1. The pass finds the pure ops whose operands come from outside.
-// 2. It moves out those that neither read nor make a tensor's elements. The
-//    others must stay behind the checks that guard them.
+// 2. It moves out the graphs and the arithmetic on sizes. An op that touches a
+//    tensor's elements must stay behind the checks that guard it.
 //
 //   scf.for ... {
 //     %g = sweep.graph to %dst in %n

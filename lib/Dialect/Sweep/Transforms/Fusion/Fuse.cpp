@@ -3,15 +3,18 @@
 // Lowering and differentiation leave one sweep, and one tensor, for each step.
 // This pass makes one sweep of each kernel:
 //
-// 1. Sums over all rows become sweeps that threads can share.
+// 1. Bounds on the same indices are made equal, so that their sweeps can merge,
+//    and sums over all rows become sweeps that threads can share.
 // 2. The factors of matmuls are marked as stored.
 // 3. From the last sweep to the first, each takes in the bodies of its per-edge
 //    and cheap producers. Elementwise work then joins the matmul before it.
 // 4. Sweeps over the same destinations are merged: producers, then siblings.
-// 5. Each sweep is tuned alone: a softmax's scale leaves its sum, and static
-//    edge values are put in the order of the grouping.
+// 5. Each sweep is tuned alone. A softmax divides once for each node instead of
+//    each edge, and static edge values are put in the order of the grouping.
 // 6. If the arithmetic on edges has more than quadrupled, steps 3 to 5 are done
-//    again with the costliest values stored.
+//    again with the costliest values stored. If that never suffices, nothing is
+//    fused.
+// 7. An input that would be read across its rows is transposed beforehand.
 //
 //   %m = sweep.generic %g ins(%x at source) outs(... at edge)
 //   %p = sweep.generic ins(%m, %w) { mulf }

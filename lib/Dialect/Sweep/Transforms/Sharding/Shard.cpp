@@ -3,8 +3,8 @@
 // 1. `ShardingAnalysis` finds the tensors whose rows are nodes or edges.
 // 2. `RankSignature` makes the function take its rank's rows of those, and
 //    further arguments that say which rows they are.
-// 3. `ExchangeCut` chooses where rows cross between ranks: at the narrowest
-//    values from which the needed rows can be recomputed.
+// 3. `ExchangeCut` chooses where rows cross between ranks: of the values from
+//    which a needed row can be computed, those with the fewest bytes per row.
 // 4. `Sharder` rewrites each op. Three things need other ranks: reading rows at
 //    an end of the edges that the rank does not own, reducing into such an end,
 //    and folding along rows that are split.
@@ -36,8 +36,8 @@ namespace mlir::sweep {
 using namespace mlir;
 using namespace mlir::sweep;
 
-/// Gives each reader its own copy of a tensor that is made from nothing, so
-/// that being equally large ties no two tensors together.
+/// Gives each reader its own copy of a tensor that has no inputs, such as a
+/// splat. If two readers shared one, the analysis would split their rows alike.
 static void separateSplats(func::FuncOp function) {
   function.walk([](Operation *op) {
     auto sweep = dyn_cast<GenericOp>(op);
