@@ -61,7 +61,8 @@ check_sanitizers() {
 
 # Parsing MLIR's headers takes most of the time, so each library is linted as
 # the one file that it is compiled as, and only if its object has changed. A few
-# checks see nothing in an included file; --full has those too.
+# checks see nothing in an included file; --full has those too. Nor can the order
+# of includes be told there, but clang-format checks that as well.
 check_tidy() {
   step "clang-tidy"
   if [[ $is_full ]]; then
@@ -78,5 +79,5 @@ check_tidy() {
       [[ $file.linted -nt $file.o && $file.linted -nt .clang-tidy ]] || echo "$file"
     done |
     xargs --no-run-if-empty --max-args=1 --max-procs="$(nproc)" \
-      sh -c 'clang-tidy-22 -quiet -p build "$0" && touch "$0.linted"'
+      sh -c 'clang-tidy-22 -quiet -p build -checks=-llvm-include-order "$0" && touch "$0.linted"'
 }
