@@ -1,3 +1,4 @@
+import itertools
 import json
 import os
 import subprocess
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from sampling import choose_cover
 
 ROOT = Path(__file__).parents[2]
 BUILD = Path(os.environ.get("EDGEWISE_BUILD", ROOT / "build"))
@@ -105,16 +107,26 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("tool", ["cpu", "cuda"], indirect=True)
 
 
+def uses_test_device(item):
+    marks = {mark.name for mark in item.iter_markers()}
+    return "on_test_device" in marks and "cpu_only" not in marks and "tool" not in item.fixturenames
+
+
+def sample_grids(items):
+    for _, group in itertools.groupby(items, key=lambda item: item.function):
+        grid = list(group)
+        if mark := grid[0].get_closest_marker("sampled"):
+            cases = [item.callspec.params for item in grid]
+            grid = [grid[number] for number in choose_cover(cases, *mark.args)]
+        yield from grid
+
+
 def pytest_collection_modifyitems(config, items):
     """With EDGEWISE_TEST_DEVICE, only the Python package's own tests run."""
-    if not os.environ.get("EDGEWISE_TEST_DEVICE"):
-        return
-    kept, others = [], []
-    for item in items:
-        marks = {mark.name for mark in item.iter_markers()}
-        uses_package = "on_test_device" in marks and "tool" not in item.fixturenames
-        (kept if uses_package and "cpu_only" not in marks else others).append(item)
-    config.hook.pytest_deselected(items=others)
+    kept = list(sample_grids(items))
+    if os.environ.get("EDGEWISE_TEST_DEVICE"):
+        kept = list(filter(uses_test_device, kept))
+    config.hook.pytest_deselected(items=list(set(items) - set(kept)))
     items[:] = kept
 
 

@@ -9,7 +9,7 @@ import torch
 from cases import pick
 from chains import Chain
 from differences import check_gradients
-from seeds import choose_seeds
+from sampling import choose_seeds
 
 pytestmark = pytest.mark.every_device
 

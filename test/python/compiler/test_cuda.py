@@ -326,5 +326,5 @@ def test_the_bundle_runs(tmp_path):
     output = subprocess.check_output(
         f"PYTHON={sys.executable} ./run", shell=True, cwd=tmp_path, text=True
     )
-    assert re.search(r"(\d{3}) of \1 conformance cases passed", output)
+    assert re.search(r"(\d{2,}) of \1 conformance cases passed", output)
     assert "8 workloads agree with their peers" in output

@@ -9,7 +9,7 @@ import time
 
 import numpy as np
 from chains import Chain
-from seeds import choose_seeds
+from sampling import choose_seeds
 
 
 def draw_seeds():

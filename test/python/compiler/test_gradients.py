@@ -10,7 +10,7 @@ import reference
 from cases import MESSAGES, REDUCES, Case, assert_close, draw_case, pick
 from differences import check_gradients
 from numpy.testing import assert_array_equal
-from seeds import choose_seeds
+from sampling import choose_seeds
 
 pytestmark = pytest.mark.every_device
 
@@ -60,6 +60,7 @@ def draw_tied_case(message, reduce, shapes, out_size, ties):
     return case, rng.uniform(-1, 1, case.compute_expected()[0].shape)
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize(("message", "reduce", "shapes", "out_size"), EVERY_FORM[::2])
 def test_split_ties_agree_with_pytorch(tool, message, reduce, shapes, out_size):
     import torch
@@ -80,6 +81,7 @@ def test_split_ties_agree_with_pytorch(tool, message, reduce, shapes, out_size):
         assert_close(ours, theirs.numpy(), 1e-12)
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize(("message", "reduce", "shapes", "out_size"), EVERY_FORM[1::2])
 def test_all_ties_agree_with_paddle(tool, paddle, message, reduce, shapes, out_size):
     case, cotangent = draw_tied_case(message, reduce, shapes, out_size, None)

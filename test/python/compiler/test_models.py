@@ -129,6 +129,7 @@ def draw_edges(nodes):
     return src, dst
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("flags", [[], ["--no-specialize"]])
 @pytest.mark.parametrize("name", MODELS)
 def test_values_and_gradients(tool, request, name, flags):

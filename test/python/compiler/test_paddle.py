@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from cases import TOLERANCES, assert_close, draw_case
-from seeds import choose_seeds
+from sampling import choose_seeds
 
 
 def is_comparable(case):

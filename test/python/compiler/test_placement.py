@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 from conftest import BUILD, ROOT, Tool
-from seeds import choose_seeds
+from sampling import choose_seeds
 
 CORES, SMS, CALLS = 8, 108, 100
 

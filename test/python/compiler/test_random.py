@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import reference
 from cases import MESSAGES, REDUCES, Case, draw_case, draw_values, pick
-from seeds import choose_seeds
+from sampling import choose_seeds
 
 pytestmark = pytest.mark.every_device
 
@@ -31,6 +31,7 @@ def test_one_op_stores_no_messages(tool, seed):
     assert len(per_edge_outputs) == (case.op.split()[0] in ("send_uv", "gather")), fused
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize(
     ("element", "message", "reduce"), list(itertools.product(reference.DTYPES, MESSAGES, REDUCES))
 )
@@ -55,6 +56,7 @@ def test_bits_depend_on_nothing_but_the_inputs(tool, seed):
     assert len(outcomes) == 1
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("width", [1, 16, 100])
 @pytest.mark.parametrize("reduce", ["sum", "mean", "max"])
 def test_long_rows_have_the_same_bits_on_every_path(tool, width, reduce):

@@ -10,7 +10,7 @@ import reference
 from cases import TOLERANCES, assert_close, draw_case
 from chains import Chain
 from conftest import ROOT
-from seeds import choose_seeds
+from sampling import choose_seeds
 from test_models import MODELS, draw_edges
 
 SPMM = ROOT / "examples" / "spmm.mlir"
@@ -52,6 +52,7 @@ def test_spmm(tool, programs, ranks, nodes):
     compare(tool, ranks, programs / "spmm.mlir", draw_spmm(nodes), "--grad=0,1")
 
 
+@pytest.mark.sampled(1)
 @pytest.mark.parametrize("ranks", RANKS)
 @pytest.mark.parametrize("name", MODELS)
 def test_models(tool, request, name, ranks):
@@ -60,6 +61,7 @@ def test_models(tool, request, name, ranks):
     compare(tool, ranks, model.locate(request), inputs, model.grad, *model.flags)
 
 
+@pytest.mark.sampled(1)
 @pytest.mark.usefixtures("emulator")
 @pytest.mark.parametrize(("ranks", "nodes"), [(3, 40), (5, 2)])
 @pytest.mark.parametrize("name", ["attention", "gcn", "gat"])

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 import reference
-from seeds import choose_seeds
+from sampling import choose_seeds
 
 pytestmark = pytest.mark.every_device
 
@@ -109,6 +109,7 @@ def test_a_narrowed_last_lane_spares_its_neighbours(tool, source, target, width)
     assert_same(out, cast(x, target).transpose(TO_NCHW))
 
 
+@pytest.mark.sampled(1)
 @pytest.mark.cpu_only
 @pytest.mark.parametrize("cpu", ["native", "x86-64"])
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 import torch
-from seeds import choose_seeds
+from sampling import choose_seeds
 from torch._subclasses import FakeTensorMode
 
 pytestmark = pytest.mark.on_test_device

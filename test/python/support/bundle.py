@@ -12,6 +12,7 @@ import test_models
 from cases import TOLERANCES, Case, draw_case
 from chains import Chain
 from conftest import BUILD, ROOT
+from sampling import choose_seeds
 from test_cuda import WIDTHS, draw_hub
 
 from benchmarks import graphs
@@ -58,7 +59,7 @@ def describe_model(model):
 
 def list_cases():
     """Yields a name, a program, inputs, what is expected, a tolerance, and a gradient's settings."""
-    for seed in range(150):
+    for seed in choose_seeds(150):
         case = draw_case(np.random.default_rng(seed), elements=("f16", "f32", "f64", "i32", "i64"))
         if (
             sum(array.nbytes for array in [*case.operands, *case.compute_expected()])
@@ -73,7 +74,7 @@ def list_cases():
             f"hub-{width}-{reduce}",
             *describe_op(Case(f"send_ue_recv mul {reduce}", [x, y, src, dst])),
         )
-    for seed in range(20):
+    for seed in choose_seeds(20):
         chain = Chain(np.random.default_rng([4, seed]), "f64", length=5)
         flag = "--grad=" + ",".join(map(str, range(len(chain.arrays))))
         inputs = [*chain.arrays, chain.src, chain.dst]

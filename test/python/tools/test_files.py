@@ -9,7 +9,7 @@ import pytest
 import reference
 from cases import format_type, pick
 from numpy.testing import assert_array_equal
-from seeds import choose_seeds
+from sampling import choose_seeds
 
 
 def identity(rank, element):
