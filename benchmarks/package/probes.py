@@ -60,6 +60,8 @@ def time_interrupt() -> float:
         sent.append(time.perf_counter())
         os.kill(os.getpid(), signal.SIGINT)
 
+    # A shell starts its background jobs with the signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         threading.Timer(0.55, interrupt).start()
         waves(graph, x)
