@@ -5,9 +5,11 @@ add_edgewise_compiler_library(EdgewiseCodegen
   Common/ExpandArithmetic.cpp
   Common/FeatureSpace.cpp
   Common/Kernel.cpp
+  Common/LowerSweeps.cpp
   Common/Reducers.cpp
   Common/Tile.cpp
   Common/TileMemory.cpp
+  Common/VectorMath.cpp
 
   LINK_LIBS
   EdgewiseSweepDialect

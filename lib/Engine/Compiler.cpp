@@ -92,6 +92,22 @@ EwStatus ewProgramDifferentiateResults(EwProgram *program,
                        /*withResults=*/false, {results, numResults});
 }
 
+EwStatus ewProgramSaveForGradient(EwProgram *program, const uint32_t *arguments,
+                                  size_t numArguments) {
+  return report(EW_INVALID_PROGRAM,
+                program->program.saveForGradient({arguments, numArguments}));
+}
+
+EwStatus ewProgramSetMemory(EwProgram *program, const char *policy) {
+  StringRef name = policy;
+  if (name != "balanced" && name != "least")
+    return report(EW_INVALID_ARGUMENT,
+                  llvm::createStringError("the memory is '" + name +
+                                          "', but must be balanced or least"));
+  program->program.setLeastMemory(name == "least");
+  return EW_OK;
+}
+
 EwStatus ewProgramFindReachedArguments(EwProgram *program, uint32_t result,
                                        bool *isReached) {
   func::FuncOp entry = program->program.getEntry();
@@ -120,6 +136,20 @@ EwStatus ewProgramFindReadArguments(EwProgram *program,
   func::FuncOp entry = program->program.getEntry(**sweeps);
   for (size_t number : llvm::seq(program->signature->get().numArguments))
     isRead[number] = sweep::areElementsRead(entry.getArgument(number));
+  return EW_OK;
+}
+
+EwStatus ewProgramCountSaved(EwProgram *program, const EwCompileOptions *options,
+                             size_t *count) {
+  Expected<Settings> settings = Settings::create(options);
+  if (!settings)
+    return report(EW_INVALID_ARGUMENT, settings.takeError());
+  Expected<OwningOpRef<ModuleOp>> sweeps =
+      Compilation(program->program, *settings).lowerTo(Stage::Sweeps);
+  if (!sweeps)
+    return report(EW_INVALID_PROGRAM, sweeps.takeError());
+  *count = program->program.getEntry(**sweeps).getNumResults() -
+           program->signature->get().numResults;
   return EW_OK;
 }
 

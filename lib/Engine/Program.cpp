@@ -132,6 +132,20 @@ llvm::Error Program::differentiate(ArrayRef<unsigned> arguments,
   return llvm::Error::success();
 }
 
+llvm::Error Program::saveForGradient(ArrayRef<unsigned> arguments) {
+  if (saving || gradient || arguments.empty())
+    return llvm::createStringError(
+        "a program saves for one gradient, by one argument or more, before it "
+        "is differentiated");
+  if (llvm::Error error = diagnose([&] {
+        return sweep::getGradientType(getEntry(),
+                                      {entry, llvm::to_vector(arguments)});
+      }))
+    return error;
+  saving = {entry, llvm::to_vector(arguments)};
+  return llvm::Error::success();
+}
+
 std::unique_ptr<Signature> Program::getSignature(ModuleOp copy) {
   func::FuncOp function = getEntry(copy);
   auto signature = std::make_unique<Signature>(
@@ -146,7 +160,12 @@ std::unique_ptr<Signature> Program::getSignature(ModuleOp copy) {
 }
 
 llvm::Error Program::lower(ModuleOp copy, PipelineConfig config) {
+  if (saving && config.numRanks)
+    return llvm::createStringError(
+        "a program that saves for its gradient cannot be sharded");
   config.gradient = gradient;
+  config.saving = saving;
+  config.leastMemory = leastMemory;
   PassManager pm(&context);
   buildPipeline(pm, config);
   return diagnose([&] { return pm.run(copy); });

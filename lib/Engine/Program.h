@@ -32,6 +32,12 @@ public:
   llvm::Error differentiate(ArrayRef<unsigned> arguments, bool withResults,
                             ArrayRef<unsigned> results = {});
 
+  /// Makes the program also return what a gradient by `arguments` should not
+  /// compute again, or makes that gradient take it.
+  llvm::Error saveForGradient(ArrayRef<unsigned> arguments);
+
+  void setLeastMemory(bool isLeast) { leastMemory = isLeast; }
+
   /// Returns the signature of the program, or of a copy that is lowered to
   /// sweeps.
   std::unique_ptr<Signature> getSignature(ModuleOp copy = nullptr);
@@ -54,6 +60,8 @@ private:
   OwningOpRef<ModuleOp> module;
   std::string entry;
   std::optional<sweep::DifferentiateSweepsPassOptions> gradient;
+  std::optional<sweep::SaveForGradientPassOptions> saving;
+  bool leastMemory = false;
 };
 
 } // namespace mlir::ew

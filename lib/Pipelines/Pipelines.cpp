@@ -56,8 +56,19 @@ static void buildInputStage(OpPassManager &pm, const PipelineConfig &) {
 static void buildSweepsStage(OpPassManager &pm, const PipelineConfig &config) {
   pm.addPass(createConvertToSweepPass());
   pm.addPass(createCSEPass());
+  if (config.fuse) {
+    OpPassManager &functions = pm.nest<func::FuncOp>();
+    functions.addPass(createSimplifySweepsPass());
+    functions.addPass(createMoveLinearMapsPass(
+        {/*forGradient=*/config.gradient || config.saving}));
+    functions.addPass(createCSEPass());
+  }
+  if (config.saving)
+    pm.addPass(createSaveForGradientPass(*config.saving));
   if (config.gradient)
     pm.addPass(createDifferentiateSweepsPass(*config.gradient));
+  if (config.gradient && config.fuse)
+    pm.addNestedPass<func::FuncOp>(createSimplifySweepsPass());
   addCleanUp(pm);
   if (config.numRanks) {
     pm.addPass(createShardSweepsPass({config.numRanks}));
@@ -67,7 +78,7 @@ static void buildSweepsStage(OpPassManager &pm, const PipelineConfig &config) {
 
 static void buildFusedStage(OpPassManager &pm, const PipelineConfig &config) {
   pm.addNestedPass<func::FuncOp>(
-      createFuseSweepsPass({/*keepApart=*/!config.fuse, config.explains}));
+      createFuseSweepsPass({/*keepApart=*/!config.fuse, config.leastMemory, config.explains}));
   addCleanUp(pm);
 }
 
@@ -76,6 +87,8 @@ static void buildPlacedStage(OpPassManager &pm, const PipelineConfig &config) {
   pm.addPass(createExtractMatmulsPass());
   pm.addPass(createInsertTransformsPass());
   pm.addPass(createVerifyPlacementPass());
+  if (config.fuse)
+    pm.addNestedPass<func::FuncOp>(createFormTilesPass({config.leastMemory}));
 }
 
 static void buildScheduledStage(OpPassManager &pm,
@@ -90,6 +103,9 @@ static void buildBuffersStage(OpPassManager &pm, const PipelineConfig &) {
   using namespace bufferization;
   pm.addNestedPass<func::FuncOp>(createPrepareBufferizationPass());
   pm.addPass(createBufferizePass());
+  pm.addPass(createCanonicalizerPass());
+  pm.addPass(createCSEPass());
+  pm.addNestedPass<func::FuncOp>(createConcatInPlacePass());
   buildBufferDeallocationPipeline(pm);
   pm.addPass(createConvertBufferizationToMemRefPass());
   pm.addNestedPass<func::FuncOp>(createOptimizeAllocationLivenessPass());

@@ -5,7 +5,6 @@ add_edgewise_compiler_library(EdgewisePlacement
   KernelKeys.cpp
   Machine.cpp
   PrintExplanation.cpp
-  SizeEstimates.cpp
 
   LINK_LIBS
   EdgewiseRuntime

@@ -65,7 +65,8 @@ static Load measure(GenericOp op, const SizeEstimates &sizes) {
       continue;
     double bytes = sizes.getBytes(array.get());
     load.footprint += bytes;
-    if (op.getDomain(array) == Domain::Source)
+    if (op.getDomain(array) == Domain::Source ||
+        op.getDomain(array) == Domain::Lookup)
       bytes *= numEdges / std::max(sizes.getExtent(array.get(), 0), 1.0);
     load.traffic += bytes;
   }

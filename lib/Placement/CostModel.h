@@ -7,11 +7,13 @@
 #ifndef EDGEWISE_LIB_PLACEMENT_COSTMODEL_H
 #define EDGEWISE_LIB_PLACEMENT_COSTMODEL_H
 
-#include "SizeEstimates.h"
+#include "edgewise/Dialect/Sweep/Analysis/SizeEstimates.h"
 #include "edgewise/Dialect/Sweep/IR/Sweep.h"
 #include "edgewise/Placement/Machine.h"
 
 namespace mlir::ew {
+
+using sweep::SizeEstimates;
 
 /// Returns the scalar operations of one run of `op`.
 double countOperations(sweep::GenericOp op, const SizeEstimates &sizes);

@@ -3,12 +3,12 @@
 #include "edgewise/Placement/Explain.h"
 
 #include "CostModel.h"
-#include "SizeEstimates.h"
 #include "edgewise/Dialect/EW/IR/EW.h"
 #include "edgewise/Dialect/EW/Utils/Provenance.h"
+#include "edgewise/Dialect/Sweep/Analysis/SizeEstimates.h"
 #include "edgewise/Dialect/Sweep/Analysis/StaticValues.h"
 #include "edgewise/Dialect/Sweep/IR/Sweep.h"
-#include "edgewise/Dialect/Sweep/Utils/Shapes.h"
+#include "edgewise/Dialect/Sweep/Utils/Slices.h"
 #include "edgewise/Placement/KernelKeys.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -70,6 +70,8 @@ private:
   /// Returns the steps that `value` comes from.
   SetVector<size_t> findSources(Value value) const;
   void connect(ValueRange operands, size_t reader);
+  /// Says in which tiles the next kernel, `op`, runs.
+  std::string describeTiles(Operation *op);
   void addKernel(Operation *op, const SizeEstimates &sizes);
   void addTemporaries(Operation *op, size_t kernel, const SizeEstimates &sizes);
   void addTransfer(TransferOp op, const SizeEstimates &sizes);
@@ -81,6 +83,7 @@ private:
   DenseMap<Value, size_t> temporaries;
   /// The kernel of each `FusionRecord` of the current function.
   DenseMap<int64_t, size_t> kernelOfRecord;
+  DenseMap<Operation *, int> firstKernelOfTiles;
   /// For the origin of each cast and relayout.
   DenseMap<Location, std::string> bytes;
   DenseMap<Location, size_t> fusedSteps;
@@ -122,6 +125,9 @@ SetVector<size_t> Collector::findSources(Value value) const {
       for (Region &region : result.getOwner()->getRegions())
         reached.insert(
             region.front().back().getOperand(result.getResultNumber()));
+    } else if (auto tiled = dyn_cast<sweep::TiledOp>(
+                   value.getParentBlock()->getParentOp())) {
+      reached.insert(tiled.getGraph());
     } else {
       auto loop = cast<scf::ForOp>(value.getParentBlock()->getParentOp());
       reached.insert(loop.getTiedLoopInit(cast<BlockArgument>(value))->get());
@@ -141,11 +147,21 @@ void Collector::connect(ValueRange operands, size_t reader) {
 /// Returns the tensor whose memory `value` is, or is a copy of.
 static Value findStorage(Value value) {
   while (Operation *op = value.getDefiningOp()) {
-    if (!sweep::isView(op) && !isa<TransferOp>(op))
+    if (auto tiled = dyn_cast<sweep::TiledOp>(op))
+      value = tiled.getYieldedValues()[cast<OpResult>(value).getResultNumber()];
+    else if (sweep::isView(op) || sweep::isReadInPlace(op) || isa<TransferOp>(op))
+      value = op->getOperand(0);
+    else
       break;
-    value = op->getOperand(0);
   }
   return value;
+}
+
+/// Returns whether `result` lives only in a tile.
+static bool takesNoMemory(OpResult result) {
+  auto tiled = dyn_cast<sweep::TiledOp>(result.getOwner()->getParentOp());
+  return tiled && cast<ShapedType>(result.getType()).getRank() > 0 &&
+         sweep::hasExtent(result, 0, tiled.getCount());
 }
 
 void Collector::addTemporaries(Operation *op, size_t kernel,
@@ -159,7 +175,7 @@ void Collector::addTemporaries(Operation *op, size_t kernel,
       isa<sweep::GenericOp, sweep::MatmulOp>(op) ? getFusionRecord(op->getLoc())
                                                  : std::nullopt;
   for (OpResult result : op->getResults()) {
-    if (!isa<TensorType>(result.getType()))
+    if (!isa<TensorType>(result.getType()) || takesNoMemory(result))
       continue;
     unsigned number = result.getResultNumber();
     std::string reason = isa<OffsetSizeAndStrideOpInterface>(op)
@@ -168,6 +184,11 @@ void Collector::addTemporaries(Operation *op, size_t kernel,
     if (isa<sweep::GenericOp>(op) && record &&
         number < record->whyStored.size())
       reason = record->whyStored[number];
+    if (auto stage = dyn_cast<sweep::GenericOp>(op);
+        stage && stage.isInTile() &&
+        stage.getDomain(*stage.getTiedOpOperand(result)) == sweep::Domain::Edge)
+      reason = "a reader cannot share its tiles, and storing it costs less than "
+               "computing it again";
     temporaries[result] = explanation.temporaries.size();
     explanation.temporaries.push_back(
         {kernel, formatBytes(sizes, result), reason});
@@ -179,6 +200,15 @@ void Collector::addTemporaries(Operation *op, size_t kernel,
   if (record->sibling && kernelOfRecord.contains(*record->sibling))
     explanation.siblings.push_back(
         {kernelOfRecord[*record->sibling], kernel, record->whyApart});
+}
+
+std::string Collector::describeTiles(Operation *op) {
+  auto tiled = dyn_cast<sweep::TiledOp>(op->getParentOp());
+  if (!tiled)
+    return "";
+  auto [first, isNew] = firstKernelOfTiles.try_emplace(tiled, numKernels + 1);
+  return isNew ? llvm::formatv("; in tiles of {0} edges", tiled.getSize()).str()
+               : llvm::formatv("; in the tiles of k{0}", first->second).str();
 }
 
 void Collector::addKernel(Operation *op, const SizeEstimates &sizes) {
@@ -200,7 +230,7 @@ void Collector::addKernel(Operation *op, const SizeEstimates &sizes) {
                        .place = formatPlace(getKey(op).place),
                        .detail = formatKey(op, layout),
                        .operations = formatOperations(sizes, op),
-                       .reason = (reason + getRepetition(op)).str()});
+                       .reason = (reason + describeTiles(op) + getRepetition(op)).str()});
   connect(op->getOperands(), kernel);
   for (Value result : op->getResults())
     producers[result] = kernel;
@@ -254,7 +284,7 @@ void Collector::visit(func::FuncOp function) {
   function.walk([&](Operation *op) {
     if (auto transfer = dyn_cast<TransferOp>(op))
       addTransfer(transfer, sizes);
-    else if (getTraits(op).library != Library::None)
+    else if (getTraits(op).library != Library::None && !sweep::isReadInPlace(op))
       addKernel(op, sizes);
   });
   for (auto [number, value] :

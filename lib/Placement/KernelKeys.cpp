@@ -54,7 +54,7 @@ static constexpr KernelTraits kTable[] = {
      Site::WithOperand, Library::None},
     {is<ConvertOp, TransferOp, ew::CallOp, func::CallOp, func::FuncOp,
         func::ReturnOp, ParallelDoOp, ew::YieldOp, scf::ForOp, scf::IfOp,
-        scf::YieldOp>,
+        scf::YieldOp, sweep::TiledOp, sweep::TiledYieldOp>,
      Site::AsDeclared, Library::None},
     {is<tensor::DimOp>, Site::Nowhere, Library::None},
     {touchesNoTensor, Site::Nowhere, Library::None},

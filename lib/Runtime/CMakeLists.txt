@@ -33,6 +33,8 @@ set(sources
   Sweep/SweepGrouped.cpp
   Sweep/SweepLongRows.cpp
   Sweep/SweepOnDevice.cpp
+  Sweep/SweepTiles.cpp
+  Sweep/Tile.cpp
 )
 
 # A build under the sanitizers takes the GPU kernels from a plain one.

@@ -46,7 +46,7 @@ namespace {
 class Program {
 public:
   Program(const nb::bytes &source, const char *name, const char *entry,
-          std::string device, const Shapes &shapes, bool fuse)
+          std::string device, const Shapes &shapes, bool fuse, const char *memory)
       : device(std::move(device)), fuse(fuse) {
     EwProgram *created = nullptr;
     const char *text = source.c_str();
@@ -54,6 +54,7 @@ public:
     callCompiler(
         [&] { return ewProgramCreate(text, size, name, entry, &created); });
     program = {created, ewProgramDestroy};
+    check(ewProgramSetMemory(created, memory));
     if (shapes)
       setExamples(*shapes);
   }
@@ -63,6 +64,18 @@ public:
     check(ewProgramDifferentiateResults(program.get(), arguments.data(),
                                         arguments.size(), results.data(),
                                         results.size()));
+  }
+
+  void saveForGradient(const std::vector<uint32_t> &arguments) {
+    check(ewProgramSaveForGradient(program.get(), arguments.data(),
+                                   arguments.size()));
+  }
+
+  size_t countSaved() const {
+    EwCompileOptions options = getOptions();
+    size_t count = 0;
+    callCompiler([&] { return ewProgramCountSaved(program.get(), &options, &count); });
+    return count;
   }
 
   nb::tuple getSignature() const {
@@ -170,9 +183,11 @@ void python::bindCompiler(nb::module_ &module) {
   });
   nb::class_<Program>(module, "Program")
       .def(nb::init<const nb::bytes &, const char *, const char *, std::string,
-                    const Shapes &, bool>(),
+                    const Shapes &, bool, const char *>(),
            nb::arg("source"), nb::arg("name"), nb::arg("entry"),
-           nb::arg("device"), nb::arg("shapes").none(), nb::arg("fuse"))
+           nb::arg("device"), nb::arg("shapes").none(), nb::arg("fuse"), nb::arg("memory"))
+      .def("save_for_gradient", &Program::saveForGradient)
+      .def("count_saved", &Program::countSaved)
       .def("differentiate", &Program::differentiate)
       .def("find_reached_arguments", &Program::findReachedArguments)
       .def("find_read_arguments", &Program::findReadArguments)

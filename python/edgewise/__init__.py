@@ -4,12 +4,15 @@ from typing import TYPE_CHECKING
 
 from edgewise import _native
 from edgewise._cache import cache_info
+from edgewise._checks import MissingOpError
 from edgewise._collectives import allgather, get_rank, get_world_size, set_timeout
 from edgewise._frameworks.numpy import Array
 from edgewise._functions import (
     abs,
+    atan2,
     cast,
-    concat,
+    clamp,
+    clip,
     cos,
     dropout,
     elu,
@@ -21,6 +24,7 @@ from edgewise._functions import (
     log1p,
     maximum,
     minimum,
+    pow,
     relu,
     rsqrt,
     sigmoid,
@@ -29,6 +33,7 @@ from edgewise._functions import (
     softmax,
     softplus,
     sqrt,
+    stop_gradient,
     tanh,
     where,
 )
@@ -45,6 +50,8 @@ from edgewise._geometric import (
 from edgewise._graph import Graph
 from edgewise._jit import Jitted, jit
 from edgewise._module import Module, compile
+from edgewise._moments import layer_norm, norm, std, var
+from edgewise._parts import chunk, concat, cross, einsum, split, stack, unbind
 from edgewise._places import DeviceProperties, Place, get_device_properties, get_places
 from edgewise._threads import get_num_threads, set_num_threads
 from edgewise._transform import transform
@@ -62,6 +69,21 @@ __all__ = [
     "Module",
     "Place",
     "abs",
+    "atan2",
+    "clamp",
+    "clip",
+    "pow",
+    "stop_gradient",
+    "layer_norm",
+    "norm",
+    "std",
+    "var",
+    "chunk",
+    "cross",
+    "einsum",
+    "split",
+    "stack",
+    "unbind",
     "allgather",
     "cache_info",
     "cast",
@@ -114,4 +136,7 @@ def __getattr__(name: str) -> object:
         import importlib
 
         return importlib.import_module("edgewise.nn")
-    raise AttributeError(f"module 'edgewise' has no attribute {name!r}")
+    raise MissingOpError(
+        f"module 'edgewise' has no attribute {name!r}; docs/python.md lists the ops that @ew.jit "
+        "knows, and any other can be applied outside the function"
+    )

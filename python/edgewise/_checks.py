@@ -19,3 +19,7 @@ def check_integer(name: str, value: Any, lowest: int = 0, highest: int = 2**63 -
     if not lowest <= number <= highest:
         raise ValueError(f"{name} is {number}, but must be from {lowest} to {highest}")
     return number
+
+
+class MissingOpError(NotImplementedError, TypeError, AttributeError):
+    """An op that Edgewise lacks. It is an AttributeError too, so that `hasattr` works."""

@@ -16,6 +16,7 @@ Indices = NDArray[np.signedinteger[Any]]
 _Value = TypeVar("_Value")
 
 _MAX_BINDINGS = 256
+_MAX_EDGES = 2**32 - 1
 _serials = itertools.count()
 
 
@@ -73,6 +74,25 @@ class Edges:
         loops = np.full(min(self.num_src, self.num_dst), -1)
         np.maximum.at(loops, self.src[is_loop], np.flatnonzero(is_loop))
         return np.concatenate([np.flatnonzero(~is_loop), loops])
+
+    @_Derived
+    def line_graph(self) -> Edges:
+        """Joins each edge k → j to each edge j → i with i ≠ k, in the order of the latter."""
+        if self.num_src != self.num_dst:
+            raise ValueError(
+                f"a line graph needs one set of nodes, but there are {self.num_src} sources and "
+                f"{self.num_dst} destinations"
+            )
+        incoming = np.argsort(self.dst, kind="stable")
+        sorted_dst = self.dst[incoming]
+        firsts = np.searchsorted(sorted_dst, self.src, "left")
+        counts = np.searchsorted(sorted_dst, self.src, "right") - firsts
+        if (total := int(counts.sum())) > _MAX_EDGES:
+            raise ValueError(f"the graph has {total} paths of two edges; the limit is {_MAX_EDGES}")
+        second = np.repeat(np.arange(self.num_edges), counts)
+        first = incoming[np.arange(total) + (firsts - (np.cumsum(counts) - counts))[second]]
+        kept = self.src[first] != self.dst[second]
+        return Edges(first[kept], second[kept], self.num_edges, self.num_edges)
 
     def _place(self, gpu: int) -> list[Any]:
         if gpu not in self._placed:

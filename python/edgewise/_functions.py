@@ -1,19 +1,18 @@
-"""Dense functions. Inside `jit` they fuse with their neighbours; outside, each is one kernel."""
+"""Elementwise functions. Inside `jit` they fuse with others; outside, each is one kernel."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 from edgewise._checks import check_choice
-from edgewise._elements import get_element, widen
+from edgewise._elements import FLOATS, get_element, widen
 from edgewise._frameworks import Tensor
-from edgewise._jit import builtin
+from edgewise._jit import builtin, method
 from edgewise._tracing import elementwise, messages, shapes
 from edgewise._tracing.numbers import peek
 from edgewise._tracing.trace import check_tensor
 
 
-def _widen(x: Tensor) -> tuple[Tensor, str]:
+def widen_float(x: Tensor) -> tuple[Tensor, str]:
     """Returns `x` in the float that a formula is computed in, and the type to round to, once."""
     element = elementwise.as_float(check_tensor("x", x).element)
     return elementwise.cast(x, widen(element)), element
@@ -25,92 +24,135 @@ def cast(x: Tensor, dtype: object) -> Tensor:
 
 
 @builtin
-def concat(tensors: Sequence[Tensor], axis: int = 0, *, dim: int | None = None) -> Tensor:
-    return shapes.concat(tensors, axis if dim is None else dim)
-
-
-@builtin
 def where(condition: Tensor, x: Tensor, y: Tensor) -> Tensor:
     return elementwise.select(condition, x, y)
 
 
-@builtin
+@method
 def maximum(x: Tensor, y: Tensor) -> Tensor:
     return elementwise.arithmetic("maximum", x, y)
 
 
-@builtin
+@method
 def minimum(x: Tensor, y: Tensor) -> Tensor:
     return elementwise.arithmetic("minimum", x, y)
 
 
+@method
+def clamp(x: Tensor, min: Any = None, max: Any = None) -> Tensor:
+    """As in PyTorch, an element that equals a bound keeps its gradient."""
+    check_tensor("x", x)
+    if min is None and max is None:
+        raise TypeError("clamp needs a min, a max or both")
+    x = x if min is None else where(x < min, min, x)
+    return x if max is None else where(x > max, max, x)
+
+
+@method
+def clip(x: Tensor, min: Any = None, max: Any = None) -> Tensor:
+    return clamp(x, min, max)
+
+
+@method
+def clamp_min(x: Tensor, min: Any) -> Tensor:
+    return clamp(x, min=min)
+
+
+@method
+def clamp_max(x: Tensor, max: Any) -> Tensor:
+    return clamp(x, max=max)
+
+
 @builtin
+def stop_gradient(x: Tensor) -> Tensor:
+    """Returns `x` as a constant: no gradient passes through it."""
+    if check_tensor("x", x).element not in FLOATS:
+        return x
+    return x.trace.emit_tensor(f"ew.stop_gradient {x.name} : $type", x.shape, x.element)
+
+
+@method
+def detach(x: Tensor) -> Tensor:
+    return stop_gradient(x)
+
+
+@method
+def pow(x: Tensor, exponent: Any) -> Tensor:
+    return elementwise.power(x, exponent)
+
+
+@method
+def atan2(y: Tensor, x: Tensor) -> Tensor:
+    return elementwise.apply_float("math.atan2", y, x)
+
+
+@method
 def abs(x: Tensor) -> Tensor:
     return elementwise.absolute(check_tensor("x", x))
 
 
-@builtin
+@method
 def exp(x: Tensor) -> Tensor:
     return elementwise.apply_float("math.exp", x)
 
 
-@builtin
+@method
 def log(x: Tensor) -> Tensor:
     return elementwise.apply_float("math.log", x)
 
 
-@builtin
+@method
 def log1p(x: Tensor) -> Tensor:
     return elementwise.apply_float("math.log1p", x)
 
 
-@builtin
+@method
 def sqrt(x: Tensor) -> Tensor:
     return elementwise.apply_float("math.sqrt", x)
 
 
-@builtin
+@method
 def rsqrt(x: Tensor) -> Tensor:
     return elementwise.apply_float("math.rsqrt", x)
 
 
-@builtin
+@method
 def sin(x: Tensor) -> Tensor:
     return elementwise.apply_float("math.sin", x)
 
 
-@builtin
+@method
 def cos(x: Tensor) -> Tensor:
     return elementwise.apply_float("math.cos", x)
 
 
-@builtin
+@method
 def tanh(x: Tensor) -> Tensor:
     return elementwise.apply_float("math.tanh", x)
 
 
-@builtin
+@method
 def erf(x: Tensor) -> Tensor:
     return elementwise.apply_float("math.erf", x)
 
 
-@builtin
+@method
 def relu(x: Tensor) -> Tensor:
     # Unlike a maximum, this has PyTorch's gradient of 0 at 0.
     check_tensor("x", x)
     return where(x <= 0, 0, x)
 
 
-@builtin
+@method
 def leaky_relu(x: Tensor, negative_slope: float = 0.01) -> Tensor:
-    x, element = _widen(x)
+    x, element = widen_float(x)
     return elementwise.cast(where(x > 0, x, x * negative_slope), element)
 
 
-@builtin
+@method
 def elu(x: Tensor, alpha: float = 1.0) -> Tensor:
     # An overflow in the branch not taken would make the gradient NaN.
-    x, element = _widen(x)
+    x, element = widen_float(x)
     return elementwise.cast(where(x > 0, x, (exp(where(x > 0, 0, x)) - 1) * alpha), element)
 
 
@@ -119,28 +161,28 @@ def _decay(x: Tensor) -> Tensor:
     return exp(where(x > 0, -x, x))
 
 
-@builtin
+@method
 def sigmoid(x: Tensor) -> Tensor:
-    x, element = _widen(x)
+    x, element = widen_float(x)
     decay = _decay(x)
     return elementwise.cast(where(x > 0, 1, decay) / (1 + decay), element)
 
 
-@builtin
+@method
 def softplus(x: Tensor) -> Tensor:
-    x, element = _widen(x)
+    x, element = widen_float(x)
     return elementwise.cast(relu(x) + log1p(_decay(x)), element)
 
 
-@builtin
+@method
 def silu(x: Tensor) -> Tensor:
-    x, element = _widen(x)
+    x, element = widen_float(x)
     return elementwise.cast(x * sigmoid(x), element)
 
 
-@builtin
+@method
 def gelu(x: Tensor, approximate: str = "none") -> Tensor:
-    x, element = _widen(x)
+    x, element = widen_float(x)
     if check_choice("approximate", approximate, ("none", "tanh")) == "tanh":
         step = tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3))
     else:
@@ -148,10 +190,10 @@ def gelu(x: Tensor, approximate: str = "none") -> Tensor:
     return elementwise.cast(0.5 * x * (1 + step), element)
 
 
-@builtin
+@method
 def softmax(x: Tensor, axis: int = -1, *, dim: int | None = None) -> Tensor:
     """Along an axis of one tensor. For the edges into each node, see `edge_softmax`."""
-    x, element = _widen(x)
+    x, element = widen_float(x)
     axis = axis if dim is None else dim
     if x.shape[shapes.check_axis(axis, x.ndim)] == 0:
         return elementwise.cast(x, element)

@@ -149,6 +149,12 @@ class Graph(HasEdges):
             ]
         return graph
 
+    def line_graph(self) -> Graph:
+        """Returns the graph whose nodes are these edges. It joins k → j to j → i, where k ≠ i."""
+        graph = copy.copy(self)
+        graph._edges, graph.weight = self._edges.line_graph, None
+        return graph
+
     @builtin
     def in_degree(self, dtype: object = "int64") -> Tensor:
         """Counts the edges into each destination."""

@@ -7,10 +7,13 @@ from collections.abc import Callable, Hashable
 from types import MethodType
 from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar, cast, overload
 
+from edgewise._checks import check_choice
 from edgewise._frameworks import call_eagerly, is_compiling
+from edgewise._routine import Options
 from edgewise._tracing.arguments import Traceable, find_constants, split, split_dict
 from edgewise._tracing.captures import Captures, find_captures
 from edgewise._tracing.numbers import Leaves
+from edgewise._tracing.tensor import Traced
 from edgewise._tracing.trace import active
 from edgewise._tracing.variant import Numbers, Variant
 
@@ -33,13 +36,13 @@ class Jitted(Traceable, Generic[_Parameters]):
     """A function that is traced and compiled for each kind of arguments that it is called with."""
 
     def __init__(
-        self, function: Callable[_Parameters, Any], location: str | None = None, fuse: bool = True
+        self, function: Callable[_Parameters, Any], location: str | None = None, fuse: bool = True, memory: str = "balanced"
     ) -> None:
         """Only the package's own functions, which capture nothing, have a `location`."""
         functools.update_wrapper(self, function)
         self._function = function
         self._location = location
-        self._fuse = fuse
+        self._options = Options(fuse, memory)
         self._traces: dict[Hashable, _Traces] = {}
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
@@ -103,31 +106,33 @@ class Jitted(Traceable, Generic[_Parameters]):
         return variant, leaves
 
     def _trace(self, args: Any, kwargs: Any, leaves: Leaves, numbers: Numbers) -> Variant:
-        return Variant(self._function, args, kwargs, leaves, numbers, self._location, self._fuse)
+        return Variant(self._function, args, kwargs, leaves, numbers, self._location, self._options)
 
 
 @overload
-def jit(function: Callable[_Parameters, Any], *, fuse: bool = True) -> Jitted[_Parameters]: ...
+def jit(function: Callable[_Parameters, Any], *, fuse: bool = True, memory: str = "balanced") -> Jitted[_Parameters]: ...
 
 
 @overload
-def jit(*, fuse: bool = True) -> Callable[[Callable[_Parameters, Any]], Jitted[_Parameters]]: ...
+def jit(*, fuse: bool = True, memory: str = "balanced") -> Callable[[Callable[_Parameters, Any]], Jitted[_Parameters]]: ...
 
 
-def jit(function: Any = ..., *, fuse: bool = True) -> Any:
+def jit(function: Any = ..., *, fuse: bool = True, memory: str = "balanced") -> Any:
     """Traces a message function into one fused module, with its gradients.
 
     Row counts and numbers may change from call to call. Booleans, strings, dtypes and feature
     extents select a compiled variant. Tensors and graphs must be arguments, not captured.
-    With `fuse=False` each op is a kernel of its own, to compare with.
+    With `fuse=False` each op is a kernel of its own, to compare with. With `memory="least"`
+    the gradient recomputes all it can, and the forward call saves nothing for it.
     """
     if not isinstance(fuse, bool):
         raise TypeError(f"fuse is {fuse!r}, but must be True or False")
+    check_choice("memory", memory, ("balanced", "least"))
     if function is ...:
-        return functools.partial(jit, fuse=fuse)
+        return functools.partial(jit, fuse=fuse, memory=memory)
     if not callable(function):
         raise TypeError(f"jit takes a function, but is given a {type(function).__name__}")
-    return Jitted(function, fuse=fuse)
+    return Jitted(function, fuse=fuse, memory=memory)
 
 
 def builtin(function: _Function) -> _Function:
@@ -141,3 +146,10 @@ def builtin(function: _Function) -> _Function:
 
     wrapper.__dict__["_select"] = jitted._select
     return cast(_Function, wrapper)
+
+
+def method(function: _Function) -> _Function:
+    """Like `builtin`, and makes the function a method of traced tensors too."""
+    wrapper = builtin(function)
+    setattr(Traced, function.__name__, wrapper)
+    return wrapper

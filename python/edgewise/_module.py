@@ -14,7 +14,7 @@ from edgewise import _native
 from edgewise._elements import DTYPE_NAMES, FLOATS
 from edgewise._frameworks import NUMPY, Tensor, choose_framework, get_framework, opaque
 from edgewise._places import HOST, get_places, name_place, parse_place
-from edgewise._routine import Gradient, Needs, Positions, Routine, choose_device
+from edgewise._routine import Derivation, Gradient, Needs, Positions, Routine, Saving, choose_device
 
 _MAX_ROUTINES = 256
 
@@ -52,17 +52,23 @@ class _WithStatics(NamedTuple):
     def _to_operands(self, arguments: list[int]) -> list[int]:
         return [at for at, position in enumerate(self.positions) if position in arguments]
 
-    def get(self, gradient: Gradient | None) -> _native.Function:
-        if gradient:
-            gradient = Gradient(self._to_arguments(gradient.arguments), gradient.results)
-        function = self.routine.get(gradient)
+    def _renumber(self, saving: Saving | None) -> Saving | None:
+        return saving and Saving(self._to_arguments(saving.arguments))
+
+    def get(self, derivation: Derivation) -> _native.Function:
+        if isinstance(derivation, Gradient):
+            arguments, results, saving = derivation
+            derivation = Gradient(self._to_arguments(arguments), results, self._renumber(saving))
+        else:
+            derivation = self._renumber(derivation)
+        function = self.routine.get(derivation)
         if self.statics and function not in self.bindings:
             self.bindings[function] = function.bind(self.statics)
         return self.bindings.get(function, function)
 
     def find_needs(self, arguments: Positions) -> Needs:
-        reached, read = self.routine.find_needs(self._to_arguments(arguments))
-        return Needs(list(map(self._to_operands, reached)), self._to_operands(read))
+        reached, read, reads_saved = self.routine.find_needs(self._to_arguments(arguments))
+        return Needs(list(map(self._to_operands, reached)), self._to_operands(read), reads_saved)
 
 
 class Entry:

@@ -11,14 +11,33 @@ from edgewise._places import HOST, name_place, parse_place
 Positions = tuple[int, ...]
 
 
+class Options(NamedTuple):
+    """Those of `jit`."""
+
+    fuse: bool = True
+    memory: str = "balanced"
+
+
+class Saving(NamedTuple):
+    """The entry, which also returns what a gradient by some arguments should not compute again."""
+
+    arguments: Positions
+
+
 class Gradient(NamedTuple):
     """The gradient of some results by some arguments.
 
-    Its function takes the entry's arguments, and then a cotangent for each of those results.
+    Its function takes the entry's arguments, then a cotangent for each of those results, and then
+    what `saving` has returned.
     """
 
     arguments: Positions
     results: Positions
+    saving: Saving | None = None
+
+
+# A function that is derived from an entry. None stands for the entry itself.
+Derivation = Saving | Gradient | None
 
 
 class Needs(NamedTuple):
@@ -28,14 +47,21 @@ class Needs(NamedTuple):
     reached: list[list[int]]
     # The arguments whose elements it reads.
     read: list[int]
+    # Whether it reads tensors that the forward pass must save.
+    reads_saved: bool = False
 
 
 class Callee(Protocol):
     """What a framework calls and differentiates. Positions count the operands of a call."""
 
-    def get(self, gradient: Gradient | None) -> _native.Function: ...
+    def get(self, derivation: Derivation) -> _native.Function: ...
 
     def find_needs(self, arguments: Positions) -> Needs: ...
+
+
+def reaches_few_nodes(num_edges: Any, num_nodes: Any) -> bool:
+    """The rule by which `--sweep-move-linear-maps` leaves a matmul on the edges."""
+    return bool(num_nodes > 4 * num_edges + 16384)
 
 
 def choose_device(gpu: int, default: str = "cpu") -> str:
@@ -57,36 +83,42 @@ class Routine:
         entry: str,
         device: str,
         shapes: Sequence[Sequence[int]] | None = None,
-        fuse: bool = True,
+        options: Options | None = None,
     ) -> None:
         """The code is specialised on the feature extents of `shapes`, one for each argument."""
-        listed = None if shapes is None else [list(shape) for shape in shapes]
-        self._program = (source, name, entry, device, listed, fuse)
-        self._recipe = (source, name, entry, device, [shape[1:] for shape in listed or ()], fuse)
+        self._program = (source, name, entry, device)
+        self._shapes = None if shapes is None else [list(shape) for shape in shapes]
+        self._options = options or Options()
+        features = [shape[1:] for shape in self._shapes or ()]
+        rows = [shape[0] for shape in self._shapes or () if shape]
+        # Where edges may reach few nodes, the rows decide which matmuls move to the nodes.
+        deciding = rows if rows and reaches_few_nodes(min(rows), max(rows)) else []
+        self._recipe = (*self._program, features, deciding, *self._options)
         # A choice between devices rests on the machine and on the first call's sizes.
         self._persists = device != "auto"
-        self._functions: dict[Gradient | None, _native.Function] = {}
+        self._functions: dict[Derivation, _native.Function] = {}
         self._needs: dict[Positions, Needs] = {}
 
-    def parse(self, gradient: Gradient | None = None) -> _native.Program:
-        program = _native.Program(*self._program)
-        if gradient:
-            program.differentiate(*gradient)
+    def parse(self, derivation: Derivation = None) -> _native.Program:
+        program = _native.Program(*self._program, self._shapes, *self._options)
+        if saving := derivation.saving if isinstance(derivation, Gradient) else derivation:
+            program.save_for_gradient(saving.arguments)
+        if isinstance(derivation, Gradient):
+            program.differentiate(derivation.arguments, derivation.results)
         return program
 
     def explain(self, operands: Sequence[Any]) -> str:
         """Takes every argument, so that the table has their sizes."""
-        source, name, entry, device, _, fuse = self._program
         examples = [
             each if isinstance(each, int) else list(getattr(each, "shape", ())) for each in operands
         ]
-        return _native.Program(source, name, entry, device, examples, fuse).explain("table")
+        return _native.Program(*self._program, examples, *self._options).explain("table")
 
-    def get(self, gradient: Gradient | None) -> _native.Function:
-        function = self._functions.get(gradient)
+    def get(self, derivation: Derivation) -> _native.Function:
+        function = self._functions.get(derivation)
         if function is None:
-            function = self._functions[gradient] = _cache.get_function(
-                (self._recipe, gradient), lambda: self.parse(gradient).compile(), self._persists
+            function = self._functions[derivation] = _cache.get_function(
+                (self._recipe, derivation), lambda: self.parse(derivation).compile(), self._persists
             )
         return function
 
@@ -109,8 +141,12 @@ class Routine:
         if not any(reached):
             return Needs(reached, [])
         try:
+            saves = False
+            if self._options.memory != "least":
+                program.save_for_gradient(arguments)
+                saves = program.count_saved() > 0
             program.differentiate(arguments, [at for at, own in enumerate(reached) if own])
-            return Needs(reached, program.find_read_arguments())
+            return Needs(reached, program.find_read_arguments(), saves)
         except ValueError:
             # That there is no gradient is an error only once it is asked for.
             return Needs(reached, list(range(len(parameters))))

@@ -114,6 +114,10 @@ constexpr Flag kFlags[] = {
    [](Options &o, const char *) { o.specialize = false; }},
   {kCompiling, "no-fuse", "Stores every intermediate tensor.",
    [](Options &o, const char *) { o.fuse = false; }},
+  {kCompiling, "memory=POLICY",
+   "balanced, the default, stores the per-edge values that are\n"
+   "costly to recompute; least recomputes all that it can.",
+   [](Options &o, const char *value) { o.memory = value; }},
   {kCalling, "list-devices", "Prints every place with its properties.",
    [](Options &o, const char *) { o.listDevices = true; }},
   {kCompiling | kExec, "help", "Prints this text.",

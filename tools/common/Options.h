@@ -38,6 +38,7 @@ struct Options {
   std::optional<double> timeout;
   bool specialize = true;
   bool fuse = true;
+  std::string memory = "balanced";
   bool listDevices = false;
   bool help = false;
   bool version = false;

@@ -41,6 +41,7 @@ Source::Source(const Options &options, bool needsInputs) {
                         options.file == "-" ? "<stdin>" : options.file.c_str(),
                         entry.c_str(), &created));
     programs.emplace_back(created, ewProgramDestroy);
+    throwIfFailed(ewProgramSetMemory(created, options.memory.c_str()));
     if (!options.grad.empty())
       throwIfFailed(ewProgramDifferentiate(created, options.grad.data(),
                                            options.grad.size(),

@@ -100,7 +100,8 @@ def CompileKernelsPass : Pass<"ew-compile-kernels", "::mlir::ModuleOp"> {
 def ExpandArithmeticPass : Pass<"ew-expand-arithmetic"> {
   let summary = "Expands the arithmetic that must give the same bits everywhere";
   let description = [{
-    `exp`, `tanh` and `erf` of f32 become polynomials on whole vectors. f64 is
+    `exp`, `log`, `log1p`, `pow`, `sin`, `cos`, `atan2`, `tanh` and `erf` of f32
+    become polynomials on whole vectors. `ew.stop_gradient` disappears. f64 is
     narrowed to f16 and bf16 through f32, with one rounding. bf16 is converted
     by integer arithmetic and stored as i16: LLVM would call helpers that older
     C libraries lack, or use instructions that flush subnormals. The maximum of
@@ -109,6 +110,7 @@ def ExpandArithmeticPass : Pass<"ew-expand-arithmetic"> {
   let dependentDialects = [
     "::mlir::arith::ArithDialect",
     "::mlir::math::MathDialect",
+    "::mlir::scf::SCFDialect",
     "::mlir::vector::VectorDialect"
   ];
 }

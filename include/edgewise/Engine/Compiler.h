@@ -48,6 +48,18 @@ EW_API EwStatus ewProgramDifferentiateResults(EwProgram *program,
                                               const uint32_t *results,
                                               size_t numResults);
 
+/// Makes the program return, after its own results, the tensors that a gradient
+/// by some of `arguments` should not compute again. If it is then differentiated,
+/// it takes those tensors after the cotangents instead. Compile the two with the
+/// same options. Only a compiled function's signature lists the saved tensors.
+EW_API EwStatus ewProgramSaveForGradient(EwProgram *program,
+                                         const uint32_t *arguments,
+                                         size_t numArguments);
+
+/// Sets what the program does with per-edge values: `balanced`, the default,
+/// stores those that are costly to recompute, and `least` recomputes all it can.
+EW_API EwStatus ewProgramSetMemory(EwProgram *program, const char *policy);
+
 /// Sets a flag for each argument of the entry: whether a gradient can reach it
 /// from the entry's result number `result`.
 EW_API EwStatus ewProgramFindReachedArguments(EwProgram *program,
@@ -89,6 +101,11 @@ typedef struct EwCompileOptions {
 EW_API EwStatus ewProgramFindReadArguments(EwProgram *program,
                                            const EwCompileOptions *options,
                                            bool *isRead);
+
+/// Counts the tensors that `ewProgramSaveForGradient` has added to the results.
+EW_API EwStatus ewProgramCountSaved(EwProgram *program,
+                                    const EwCompileOptions *options,
+                                    size_t *count);
 
 /// Compiles as far as `stage`, and passes that to `writer` as text. The stages
 /// are `input`, `sweeps`, `fused`, `placed`, `scheduled`, `buffers`, `loops`,

@@ -15,12 +15,12 @@ namespace mlir::ew {
 enum class Stage {
   /// Public IR, verified, with its casts and relayouts, and inlined.
   Input,
-  /// Unfused sweeps on tensors, differentiated and sharded if that is asked
-  /// for.
+  /// Unfused sweeps on tensors, simplified, and differentiated and sharded if
+  /// that is asked for.
   Sweeps,
   /// The sweeps that become kernels.
   Fused,
-  /// Those with their places, and the transfers between them.
+  /// Those with their places and the transfers between them, and in tiles.
   Placed,
   /// Those with their schedules, and with static work cached.
   Scheduled,
@@ -51,6 +51,10 @@ struct PipelineConfig {
   /// Whether fusion records why it leaves sweeps apart.
   bool explains = false;
   Stage firstStage = Stage::Input;
+  /// What the function saves for a gradient, which then takes that.
+  std::optional<sweep::SaveForGradientPassOptions> saving = std::nullopt;
+  /// Whether to recompute all that need not be stored.
+  bool leastMemory = false;
 };
 
 /// Adds the passes that take a module of public IR to `config.lastStage`.

@@ -157,6 +157,52 @@ struct EwrtRowSweep {
 };
 
 //===----------------------------------------------------------------------===//
+// Tiles of edges
+//===----------------------------------------------------------------------===//
+
+/// A tile's capacity is a multiple of this many edges, and the room for each of
+/// its states of this many bytes. So all begin on a cache line.
+constexpr int64_t kEwrtTileAlignment = 64;
+
+/// Launches each stage on `tile`, which has `count` edges. `scratch` has room for
+/// the locals of `capacity` edges.
+struct EwrtTileTask {
+  EwrtGraph *tile;
+  int64_t count;
+  int64_t capacity;
+  EwrtSpan<char> scratch;
+};
+
+/// Visits the edges of a tile in its slots `[begin, end)`. `edges` has its ids.
+struct EwrtStageTask {
+  int64_t begin;
+  int64_t end;
+  EwrtSpan<const uint32_t> destinations;
+  EwrtEdgeList edges;
+};
+
+/// Like `EwrtBlockTask`, for the edges of a tile.
+struct EwrtStageBlockTask {
+  EwrtStageTask edges;
+  int64_t part;
+  int64_t isFirst;
+  EwrtSpan<char> states;
+};
+
+struct EwrtTiledSweep {
+  const void *captures;
+  EwrtKernel<EwrtTileTask> body;
+  /// The most edges of a tile, unless they have one destination.
+  int64_t size;
+  /// Whether a tile must have all the edges of its destinations.
+  int64_t isGrouped;
+  /// The bytes of the locals of one edge.
+  int64_t scratchBytes;
+  /// The room for one state of each stage that reduces all edges.
+  int64_t stateBytes;
+};
+
+//===----------------------------------------------------------------------===//
 // Graphs
 //===----------------------------------------------------------------------===//
 
@@ -415,6 +461,21 @@ EW_API void ewrtSweepEdges(EwrtCall *call, EwrtGraph *graph,
 /// Runs `sweep` on every destination.
 EW_API void ewrtSweepRows(EwrtCall *call, EwrtGraph *graph,
                           const EwrtRowSweep *sweep);
+
+/// Runs the body of `sweep` on each tile of `graph`, on any thread. It is also
+/// run on empty tiles, in which the reductions over all edges begin and end.
+EW_API void ewrtSweepTiles(EwrtCall *call, EwrtGraph *graph,
+                           const EwrtTiledSweep *sweep);
+
+// The launches in that body. Each is like its `ewrtSweep` namesake.
+EW_API void ewrtTileEdges(EwrtCall *call, EwrtGraph *tile, const void *captures,
+                          int64_t width, EwrtKernel<EwrtStageTask> kernel);
+EW_API void ewrtTileRows(EwrtCall *call, EwrtGraph *tile,
+                         const EwrtRowSweep *sweep);
+EW_API void ewrtTileTotal(EwrtCall *call, EwrtGraph *tile, const void *captures,
+                          int64_t width, int64_t stateBytes,
+                          EwrtKernel<EwrtStageBlockTask> block,
+                          EwrtKernel<EwrtLongRow> combine);
 
 /// Queues `sweep` on its GPU. `graph` is null if it is dense.
 EW_API void ewrtGpuSweep(EwrtCall *call, EwrtGraph *graph,

@@ -14,7 +14,8 @@
 
 #include <cstdint>
 
-constexpr int64_t kEwrtFormatVersion = 1;
+/// Version 2 has all of version 1, and tiles of edges.
+constexpr int64_t kEwrtFormatVersion = 2;
 
 /// The name of the library's `EwrtModule`.
 constexpr const char *kEwrtModuleSymbol = "edgewise_module";

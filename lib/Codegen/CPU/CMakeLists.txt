@@ -1,6 +1,7 @@
 add_edgewise_compiler_library(EdgewiseCPUCodegen
   CPUKernel.cpp
   CPUSweepKernels.cpp
+  OutlineTiled.cpp
   ScheduleCPU.cpp
   SweepToLoops.cpp
   Target.cpp

@@ -114,6 +114,9 @@ void cpu::buildDenseKernel(CPUKernel &kernel) {
     return kernel.forEachTile(buildTile);
   LoopBuilder &b = kernel.getBuilder();
   ValueRange task = kernel.unpackTask({b.getIndexType(), b.getIndexType()});
+  if (kernel.getOp().isInTile())
+    return kernel.forEachTile(kernel.scaleRows(task[0]),
+                              kernel.scaleRows(task[1]), buildTile);
   if (!tiling.blocks.empty())
     return b.loop(task[0], task[1], 1, [&](Value block) {
       kernel.forEachTileOfBlock(block, buildTile);
@@ -131,30 +134,47 @@ void cpu::buildDenseKernel(CPUKernel &kernel) {
 //===----------------------------------------------------------------------===//
 
 namespace {
-/// The `EwrtEdgesTask` at the head of a task.
-struct EdgeBlock {
-  static SmallVector<Type> getTypes(LoopBuilder &b) {
-    return {b.getIndexType(), getSpanType(b, 64), getSpanType(b, 64)};
+/// The `EwrtEdgesTask` or, in a stage, the `EwrtStageTask` at the head of a task.
+class EdgeBlock {
+public:
+  EdgeBlock(CPUKernel &kernel, TypeRange laterTypes = {})
+      : b(kernel.getBuilder()), isInTile(kernel.getOp().isInTile()) {
+    Type index = b.getIndexType(), list = getSpanType(b, isInTile ? 32 : 64);
+    SmallVector<Type> types = {index, list, list};
+    if (isInTile)
+      types = {index, index, list, list, list};
+    llvm::append_range(types, laterTypes);
+    task = kernel.unpackTask(types);
+    laterFields = task.take_back(laterTypes.size());
   }
 
-  Value getSize() const { return b.dim(task[1], 0); }
+  Value getBegin() const { return isInTile ? task[0] : b.index(0); }
+  Value getEnd() const { return isInTile ? task[1] : b.dim(task[1], 0); }
+  ValueRange getLaterFields() const { return laterFields; }
 
   EdgeIndices operator()(Value index, bool ahead) const {
+    if (isInTile)
+      return {.source = b.loadIndex(task[3], index),
+              .edge = b.loadIndex(task[4], index),
+              .slot = ahead ? Value() : index,
+              .destination = b.loadIndex(task[2], index)};
     return {.source = b.loadIndex(task[1], index),
             .edge = ahead ? Value() : b.add(task[0], index),
             .destination = b.loadIndex(task[2], index)};
   }
 
+private:
   LoopBuilder &b;
-  ValueRange task;
+  bool isInTile;
+  ValueRange task, laterFields;
 };
 } // namespace
 
 void cpu::buildEdgesKernel(CPUKernel &kernel) {
   LoopBuilder &b = kernel.getBuilder();
   GenericOp op = kernel.getOp();
-  EdgeBlock locate = {b, kernel.unpackTask(EdgeBlock::getTypes(b))};
-  b.loop(b.index(0), locate.getSize(), 1, [&](Value index) {
+  EdgeBlock locate(kernel);
+  b.loop(locate.getBegin(), locate.getEnd(), 1, [&](Value index) {
     EdgeIndices position = locate(index, /*ahead=*/false);
     kernel.forEachTile([&](const Tile &tile) {
       ifPrefetching(kernel, index, [&](Value ahead) {
@@ -170,16 +190,14 @@ void cpu::buildEdgesKernel(CPUKernel &kernel) {
 
 void cpu::buildBlockKernel(CPUKernel &kernel) {
   LoopBuilder &b = kernel.getBuilder();
-  SmallVector<Type> types = EdgeBlock::getTypes(b);
-  types.append({b.getIndexType(), b.getIndexType(), getSpanType(b, 8)});
-  ValueRange task = kernel.unpackTask(types);
-  EdgeBlock locate = {b, task};
-  Value part = task[3], isLater = b.isEqual(task[4], 0);
-  States states = kernel.viewStates(task[5]);
+  EdgeBlock locate(kernel, {b.getIndexType(), b.getIndexType(), getSpanType(b, 8)});
+  ValueRange task = locate.getLaterFields();
+  Value part = task[0], isLater = b.isEqual(task[1], 0);
+  States states = kernel.viewStates(task[2]);
 
   kernel.forEachTile([&](const Tile &tile) {
     BodyEmitter block(kernel, tile, {});
-    buildPass(kernel, block, 0, b.index(0), locate.getSize(), locate);
+    buildPass(kernel, block, 0, locate.getBegin(), locate.getEnd(), locate);
     for (ReduceOp reduce : getReductions(kernel, 0)) {
       TileValue total = block.get(reduce);
       total.vectors = b.branch(isLater, [&](bool hasState) {
@@ -255,6 +273,8 @@ void cpu::buildRowsKernel(CPUKernel &kernel) {
       });
     });
   };
+  if (op.isInTile())
+    return buildRows(arith::ConstantIntOp::create(b, 0, 1));
   if (!op.hasArrayIn(Domain::Edge))
     return buildRows(isInOrder);
   // A copy of the loops for edges that came in order spares them a lookup.

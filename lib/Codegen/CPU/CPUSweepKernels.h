@@ -1,7 +1,8 @@
 //===- CPUSweepKernels.h - The kernels that a sweep becomes -----*- C++ -*-===//
 //
 // Each function fills in a kernel for the task of `Runtime/ABI.h` that it
-// names.
+// names. In a stage of a `sweep.tiled`, an `EwrtStageTask` stands for the tasks
+// of dense loops and of consecutive edges.
 //
 //===----------------------------------------------------------------------===//
 

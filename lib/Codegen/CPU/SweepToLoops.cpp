@@ -8,6 +8,8 @@
 // 2. `CPUSweepKernels.h` builds each as a function of loops over tiles. In
 //    those, `BodyEmitter` turns the scalar body into vector ops.
 // 3. The sweep becomes an `ewrt` op that hands the kernels to the runtime.
+//    Equal sweeps share their kernels.
+// 4. `OutlineTiled.h` makes a function of the launches in each `sweep.tiled`.
 //
 //   sweep.generic %g ins(%x at source) outs(%y at destination) { reduce addf }
 //
@@ -25,6 +27,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "CPUSweepKernels.h"
+#include "Codegen/Common/LowerSweeps.h"
+#include "OutlineTiled.h"
 #include "edgewise/Codegen/Passes.h"
 #include "edgewise/Dialect/EWRT/IR/EWRT.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -49,22 +53,38 @@ static Value buildWidth(LoopBuilder &b, const FeatureSpace &space,
   return width;
 }
 
-/// Builds the kernels of `op`, whose names start with `prefix`, and their
-/// launch on the runtime's `graph`.
+/// Builds the kernels of `op`, and their launch on the runtime's `graph` or on
+/// the op's tile.
 static void buildLaunch(GenericOp op, Value graph, SymbolTable &symbols,
-                        const Twine &prefix) {
+ llvm::StringMap<FlatSymbolRefAttr> &kernels,
+                        const KernelName &common) {
   FeatureSpace space(op);
   Tiling tiling(space);
   auto buildKernel = [&](const Twine &name, auto build, auto... arguments) {
-    CPUKernel kernel(space, tiling, symbols, prefix + "_" + name);
-    build(kernel, arguments...);
-    return kernel.getSymbol();
+    std::string symbol = (common.prefix + "_" + name).str();
+    if (!common.isBuilt) {
+      CPUKernel kernel(space, tiling, symbols, symbol);
+      build(kernel, arguments...);
+      // The table changes a name that the program has used.
+      kernels[symbol] = kernel.getSymbol();
+    }
+    return kernels.at(symbol);
   };
 
   LoopBuilder b(op.getLoc(), op);
   SmallVector<Value> captures = getCaptures(op);
   SmallVector<Value> extents = space.buildExtents(b, op.getExtents());
   Traversal traversal = op.getScheduleAttr().getTraversal();
+  UnitAttr isInTile = op.isInTile() ? b.getUnitAttr() : nullptr;
+  if (isInTile)
+    graph = getRuntimeTile(cast<TiledOp>(op->getParentOp()));
+  if (traversal == Traversal::Dense && isInTile) {
+    SmallVector<Value> own(op.getExtents());
+    own.front() = b.index(1);
+    ewrt::SweepEdgesOp::create(b, graph, buildWidth(b, space, space.buildExtents(b, own)),
+                               buildKernel("dense", buildDenseKernel), captures, isInTile);
+    return;
+  }
   if (traversal == Traversal::Dense) {
     Value size = b.index(1);
     if (tiling.isParallelOverRows) {
@@ -84,7 +104,7 @@ static void buildLaunch(GenericOp op, Value graph, SymbolTable &symbols,
   Value width = buildWidth(b, space, extents);
   if (traversal == Traversal::Edges) {
     ewrt::SweepEdgesOp::create(
-        b, graph, width, buildKernel("edges", buildEdgesKernel), captures);
+        b, graph, width, buildKernel("edges", buildEdgesKernel), captures, isInTile);
     return;
   }
 
@@ -93,7 +113,7 @@ static void buildLaunch(GenericOp op, Value graph, SymbolTable &symbols,
     FlatSymbolRefAttr block = buildKernel("block", buildBlockKernel);
     ewrt::SweepTotalOp::create(b, graph, width, stateBytes, block,
                                buildKernel("combine", buildCombineKernel, 0),
-                               captures);
+                               captures, isInTile);
     return;
   }
 
@@ -114,7 +134,7 @@ static void buildLaunch(GenericOp op, Value graph, SymbolTable &symbols,
   }
   ewrt::SweepRowsOp::create(b, graph, width, stateBytes, rows,
                             b.getArrayAttr(longRows), direct, accumulators,
-                            captures);
+                            captures, isInTile);
 }
 
 namespace {
@@ -122,10 +142,12 @@ struct ConvertSweepToLoopsPass
     : ew::impl::ConvertSweepToLoopsPassBase<ConvertSweepToLoopsPass> {
   void runOnOperation() override {
     SymbolTable symbols(getOperation());
+    llvm::StringMap<FlatSymbolRefAttr> kernels;
     if (failed(lowerSweeps(getOperation(), /*onHost=*/true,
-                           [&](GenericOp op, Value graph, const Twine &name) {
-                             buildLaunch(op, graph, symbols, name);
-                           })))
+                           [&](GenericOp op, Value graph, const KernelName &name) {
+                             buildLaunch(op, graph, symbols, kernels, name);
+                           })) ||
+        failed(outlineTiledOps(getOperation(), symbols)))
       signalPassFailure();
   }
 };

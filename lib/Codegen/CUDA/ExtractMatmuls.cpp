@@ -114,7 +114,7 @@ static void extractMatmuls(GenericOp op) {
   // A sum over the rows of two matrices is a sweep over edges with no ends.
   if (op.getGraph() &&
       (getRequiredTraversal(op) != Traversal::Total || !sweep.edges ||
-       !sweep.edges->count ||
+       !sweep.edges->count || op.hasArrayIn(Domain::Lookup) ||
        !llvm::hasSingleElement(sweep.body->getOps<ReduceOp>())))
     return;
 

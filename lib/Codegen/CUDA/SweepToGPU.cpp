@@ -21,6 +21,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Codegen/Common/LowerSweeps.h"
 #include "GPUSweepKernels.h"
 
 #include "edgewise/Codegen/Passes.h"
@@ -42,7 +43,7 @@ using namespace mlir::ew::cuda;
 using namespace mlir::sweep;
 
 static void buildLaunch(GenericOp op, Value graph, gpu::GPUModuleOp module,
-                        const Twine &prefix) {
+                        const KernelName &common) {
   FeatureSpace space(op);
   ScheduleAttr schedule = op.getScheduleAttr();
   ThreadMap map(space, schedule.getLanes(),
@@ -50,9 +51,12 @@ static void buildLaunch(GenericOp op, Value graph, gpu::GPUModuleOp module,
   LoopBuilder b(op.getLoc(), op);
   SmallVector<Attribute> kernels;
   auto addKernel = [&](const Twine &name, auto build, auto... arguments) {
-    GPUKernel kernel(space, map, module, prefix + "_" + name);
+    StringAttr symbol = b.getStringAttr(common.prefix + "_" + name);
+    kernels.push_back(symbol);
+    if (common.isBuilt)
+      return;
+    GPUKernel kernel(space, map, module, symbol.getValue());
     build(kernel, arguments...);
-    kernels.push_back(kernel.getFunction().getNameAttr());
   };
 
   SmallVector<Value> extents = space.buildExtents(b, op.getExtents());
@@ -93,7 +97,7 @@ struct ConvertSweepToGPUPass
   void runOnOperation() override {
     ModuleOp host = getOperation();
     gpu::GPUModuleOp kernels;
-    auto lower = [&](GenericOp op, Value graph, const Twine &name) {
+    auto lower = [&](GenericOp op, Value graph, const KernelName &name) {
       if (!kernels) {
         OpBuilder builder(&getContext());
         kernels = gpu::GPUModuleOp::create(builder, host.getLoc(), "kernels");

@@ -20,6 +20,7 @@ Value EdgeIndices::getRow(Domain domain) const {
   case Domain::Destination:
     return destination;
   case Domain::Uniform:
+  case Domain::Lookup:
     return nullptr;
   }
   llvm_unreachable("unknown domain");
@@ -56,6 +57,8 @@ TileValue BodyEmitter::build(Value value) {
         arith::IndexCastOp::create(b, value.getType(), position.degree));
   if (definition->hasTrait<OpTrait::ConstantLike>())
     return tile.splat(b.clone(*definition)->getResult(0));
+  if (auto lookup = dyn_cast<LookupOp>(definition))
+    return buildLookup(lookup);
   if (auto guard = dyn_cast<GuardOp>(definition))
     return buildGuard(guard);
   if (auto fold = dyn_cast<FoldOp>(definition))
@@ -79,6 +82,16 @@ TileValue BodyEmitter::buildElementwise(OpResult result) {
     value.vectors.push_back(copy->getResult(result.getResultNumber()));
   }
   return value;
+}
+
+TileValue BodyEmitter::buildLookup(LookupOp lookup) {
+  LoopBuilder &b = kernel.getBuilder();
+  Value index =
+      vector::ExtractOp::create(b, get(lookup.getIndex()).vectors.front(), 0);
+  OpOperand &table = kernel.getOp().getInputsMutable()
+      [cast<BlockArgument>(lookup.getTable()).getArgNumber()];
+  return tile.load(kernel.getArray(table),
+                   arith::IndexCastOp::create(b, b.getIndexType(), index));
 }
 
 TileValue BodyEmitter::buildGuard(GuardOp guard) {

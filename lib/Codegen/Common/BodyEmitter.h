@@ -15,7 +15,7 @@ struct EdgeIndices {
   Value destination = {};
   Value degree = {};
 
-  /// Returns the row of an operand in `domain`; null for a uniform one.
+  /// Returns the row of an operand in `domain`; null if the edge picks none.
   Value getRow(sweep::Domain domain) const;
 };
 
@@ -67,6 +67,7 @@ public:
 private:
   TileValue build(Value value);
   TileValue buildElementwise(OpResult result);
+  TileValue buildLookup(sweep::LookupOp lookup);
   TileValue buildGuard(sweep::GuardOp guard);
 
   Kernel &kernel;

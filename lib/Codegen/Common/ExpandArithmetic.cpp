@@ -5,8 +5,8 @@
 //
 // 1. f64 is narrowed to f16 and bf16 through an f32 that is rounded to odd,
 //    which avoids rounding twice.
-// 2. Patterns, mostly upstream's, expand `exp` and its like into polynomials,
-//    and conversions of bf16 into integer arithmetic.
+// 2. `VectorMath.h` expands `exp` and its like into polynomials, and upstream's
+//    patterns expand conversions of bf16 into integer arithmetic.
 // 3. The type bf16 is replaced by i16.
 //
 //   %wide = arith.extf %x : bf16 to f32
@@ -19,12 +19,14 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "VectorMath.h"
 #include "edgewise/Codegen/Passes.h"
+#include "edgewise/Dialect/EW/IR/EW.h"
 #include "edgewise/Dialect/Sweep/Utils/Scalars.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/Math/Transforms/Passes.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/AttrTypeSubElements.h"
 #include "mlir/IR/Matchers.h"
@@ -60,6 +62,12 @@ static LogicalResult selectLeakyMaximum(arith::MaximumFOp op,
   return success();
 }
 
+static LogicalResult eraseStopGradient(ew::StopGradientOp op,
+                                       PatternRewriter &rewriter) {
+  rewriter.replaceOp(op, op.getX());
+  return success();
+}
+
 namespace {
 struct ExpandArithmeticPass
     : ew::impl::ExpandArithmeticPassBase<ExpandArithmeticPass> {
@@ -74,10 +82,10 @@ struct ExpandArithmeticPass
 
     RewritePatternSet patterns(&getContext());
     patterns.add(selectLeakyMaximum);
+    patterns.add(eraseStopGradient);
     arith::populateCeilFloorDivExpandOpsPatterns(patterns);
     arith::populateExpandBFloat16Patterns(patterns);
-    populateMathPolynomialApproximationPatterns(patterns,
-                                                sweep::isApproximated);
+    ew::codegen::populateVectorMathPatterns(patterns);
     walkAndApplyPatterns(getOperation(), std::move(patterns));
 
     Type i16 = IntegerType::get(&getContext(), 16);

@@ -2,16 +2,27 @@
 
 #include "FeatureSpace.h"
 
+#include "edgewise/Dialect/Sweep/Utils/Slices.h"
+
 #include <numeric>
 
 using namespace mlir;
 using namespace mlir::ew::codegen;
 using namespace mlir::sweep;
 
+/// Schedules are chosen on tensors, where a window is still a slice.
+static bool mayBeWindow(Value array) {
+  return getWindow(array.getType()) ||
+         (array.getDefiningOp() && isReadInPlace(array.getDefiningOp()));
+}
+
 /// Returns whether every array has both axes, side by side, or neither.
 static bool areAdjacent(GenericOp op, int outer, int inner) {
   return llvm::all_of(op.getArrays(), [&](OpOperand &array) {
     Access access(op.getAccess(array));
+    if (access.domain == Domain::Uniform && mayBeWindow(array.get()) &&
+        access.axes.front() == outer)
+      return false;
     llvm::erase_if(access.axes, [&](int axis) {
       return axis == kUnit || isOneInteger(op.getExtents()[axis]);
     });

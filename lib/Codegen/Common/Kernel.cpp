@@ -2,7 +2,6 @@
 
 #include "Kernel.h"
 
-#include "edgewise/Dialect/EW/IR/EW.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -23,31 +22,6 @@ SmallVector<Value> mlir::ew::codegen::getCaptures(GenericOp op) {
   values.remove_if(
       [](Value value) { return matchPattern(value, m_Constant()); });
   return llvm::to_vector(values);
-}
-
-LogicalResult mlir::ew::codegen::lowerSweeps(
-    ModuleOp module, bool onHost,
-    function_ref<void(GenericOp, Value, const Twine &)> lower) {
-  SmallVector<GenericOp> ops;
-  module.walk([&](GenericOp op) {
-    if ((op.getPlace() == kHost) == onHost)
-      ops.push_back(op);
-  });
-  for (auto [index, op] : llvm::enumerate(ops)) {
-    Value graph = op.getGraph();
-    auto cast =
-        graph ? graph.getDefiningOp<UnrealizedConversionCastOp>() : nullptr;
-    if ((graph && !cast) || !op.hasPureBufferSemantics() || !op.getSchedule())
-      return op.emitOpError(
-          "needs a schedule, buffers and a runtime graph first");
-    lower(op, cast ? cast.getOperand(0) : Value(), "sweep" + Twine(index));
-    op.erase();
-  }
-  module.walk([](Operation *op) {
-    if (isa<IotaOp, UnrealizedConversionCastOp>(op) && op->use_empty())
-      op->erase();
-  });
-  return success();
 }
 
 static int64_t getBytes(Value scalar) {
@@ -94,6 +68,12 @@ void Kernel::bindCaptures(ValueRange values) {
   extents = space.buildExtents(b, ownExtents);
   for (OpOperand &operand : op.getArrays())
     arrays.push_back(viewOperand(operand));
+}
+
+Value Kernel::scaleRows(Value rows) {
+  SmallVector<Value> own = ownExtents;
+  own.front() = rows;
+  return space.buildExtents(b, own).front();
 }
 
 Value Kernel::getCaptured(Value value) {
@@ -144,6 +124,18 @@ BufferView Kernel::viewOperand(OpOperand &operand) {
     return array;
 
   Value size = access.getNumRowAxes() ? b.mul(getOwnExtent(0), stride) : stride;
+  if (std::optional<Window> window = getWindow(operand.get().getType())) {
+    array.offset = window->offset;
+    array.rowStride = b.index(window->rowStride);
+    size = b.mul(getOwnExtent(0), array.rowStride);
+    // Without a graph, the rows are one of the sweep's axes.
+    if (int own = access.getNumRowAxes() ? kUnit : access.axes.front(); own != kUnit)
+      if (std::optional<unsigned> axis = space.findAxis(own)) {
+        array.strides[*axis] = array.rowStride;
+        if (array.innermostAxis == axis)
+          array.innermostAxis.reset();
+      }
+  }
   array.elements = memref::ReinterpretCastOp::create(
       b, MemRefType::get(ShapedType::kDynamic, getElementTypeOrSelf(memref)),
       memref,

@@ -20,15 +20,9 @@ struct StateLayout {
   Value bytes;
 };
 
-/// Returns the type in which a kernel receives a capture.
+/// Returns the type in which a kernel receives a capture. A window arrives as the
+/// address of the buffer that it lies in.
 Type getTypeInKernel(Value capture);
-
-/// Calls `lower` on each sweep of `module` that runs on the host, or on each
-/// that does not, with the runtime's graph and a name for its kernels. Then
-/// erases it.
-LogicalResult lowerSweeps(
-    ModuleOp module, bool onHost,
-    function_ref<void(sweep::GenericOp, Value graph, const Twine &name)> lower);
 
 class BodyEmitter;
 
@@ -44,6 +38,9 @@ public:
   sweep::GenericOp getOp() const { return op; }
   const FeatureSpace &getSpace() const { return space; }
   Value getExtent(unsigned axis) const { return extents[axis]; }
+
+  /// Returns the extent of the first axis if the op's own first were `rows`.
+  Value scaleRows(Value rows);
 
   /// Returns the kernel's copy of a value from outside the op.
   Value getCaptured(Value value);

@@ -20,6 +20,8 @@ struct BufferView {
   /// All elements, as a memref of rank 1. Null for an iota.
   Value elements;
   Type elementType;
+  /// Where the first row begins, and how far the rows lie apart.
+  int64_t offset = 0;
   Value rowStride;
   AxisSet axes;
   /// For each axis in `axes`; 0 where the array stretches.

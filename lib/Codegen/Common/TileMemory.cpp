@@ -60,7 +60,7 @@ static std::optional<uint64_t> findAlignment(const BufferView &array,
 Value Tile::buildOffset(const BufferView &array, Value row, const Point &point,
                         bool clamps) const {
   Value offset = row ? b.mul(row, array.rowStride) : b.index(0);
-  Value within = b.index(0);
+  Value within = b.index(array.offset);
   for (auto [axis, first] : llvm::enumerate(origin)) {
     if (!array.axes[axis])
       continue;

@@ -52,6 +52,7 @@ public:
   Results lower(ewrt::CacheLoadOp op, ewrt::CacheLoadOp::Adaptor adaptor);
   Results lower(ewrt::ForRangeOp op, ewrt::ForRangeOp::Adaptor adaptor);
   Results lower(ewrt::SweepTotalOp op, ewrt::SweepTotalOp::Adaptor adaptor);
+  Results lower(ewrt::SweepTilesOp op, ewrt::SweepTilesOp::Adaptor adaptor);
   Results lower(ewrt::GpuSweepOp op, ewrt::GpuSweepOp::Adaptor adaptor);
   Results lower(ewrt::MatmulOp op, ewrt::MatmulOp::Adaptor adaptor);
   Results lower(ewrt::WorldOp op, ewrt::WorldOp::Adaptor adaptor);

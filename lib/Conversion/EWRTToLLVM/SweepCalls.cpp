@@ -9,6 +9,7 @@ static_assert(sizeof(EwrtDirectKernels) == 4 * CallLowering::kWordBytes);
 static_assert(sizeof(EwrtGpuSweep) == 11 * CallLowering::kWordBytes);
 static_assert(sizeof(EwrtMatmul) == 9 * CallLowering::kWordBytes);
 static_assert(sizeof(EwrtRowSweep) == 7 * CallLowering::kWordBytes);
+static_assert(sizeof(EwrtTiledSweep) == 6 * CallLowering::kWordBytes);
 
 CallLowering::Results CallLowering::lower(ewrt::IndexBoundOp op,
                                           ewrt::IndexBoundOp::Adaptor adaptor) {
@@ -69,7 +70,7 @@ CallLowering::Results CallLowering::lower(ewrt::ForRangeOp op,
 CallLowering::Results CallLowering::lower(ewrt::SweepEdgesOp op,
                                           ewrt::SweepEdgesOp::Adaptor adaptor) {
   callOrReturn(
-      "ewrtSweepEdges",
+      op.getInTile() ? "ewrtTileEdges" : "ewrtSweepEdges",
       {adaptor.getGraph(),
        packCaptures(op.getCaptures().getTypes(), adaptor.getCaptures()),
        adaptor.getWidth(), getAddress(op.getKernelAttr())});
@@ -79,7 +80,7 @@ CallLowering::Results CallLowering::lower(ewrt::SweepEdgesOp op,
 CallLowering::Results CallLowering::lower(ewrt::SweepTotalOp op,
                                           ewrt::SweepTotalOp::Adaptor adaptor) {
   callOrReturn(
-      "ewrtSweepTotal",
+      op.getInTile() ? "ewrtTileTotal" : "ewrtSweepTotal",
       {adaptor.getGraph(),
        packCaptures(op.getCaptures().getTypes(), adaptor.getCaptures()),
        adaptor.getWidth(), adaptor.getStateBytes(),
@@ -100,7 +101,19 @@ CallLowering::Results CallLowering::lower(ewrt::SweepRowsOp op,
             adaptor.getWidth(), adaptor.getStateBytes(),
             getAddress(op.getRowsAttr()), pack(getAddresses(op.getLongRows())),
             getInteger(std::ssize(op.getLongRows()) / 2), direct});
-  callOrReturn("ewrtSweepRows", {adaptor.getGraph(), sweep});
+  callOrReturn(op.getInTile() ? "ewrtTileRows" : "ewrtSweepRows", {adaptor.getGraph(), sweep});
+  return {};
+}
+
+CallLowering::Results CallLowering::lower(ewrt::SweepTilesOp op,
+                                          ewrt::SweepTilesOp::Adaptor adaptor) {
+  Value sweep =
+      pack({packCaptures(op.getCaptures().getTypes(), adaptor.getCaptures()),
+            getAddress(op.getBodyAttr()), getInteger(op.getSizeAttr().getInt()),
+            getInteger(op.getIsGrouped()),
+            getInteger(op.getScratchBytesAttr().getInt()),
+            getInteger(op.getStateBytesAttr().getInt())});
+  callOrReturn("ewrtSweepTiles", {adaptor.getGraph(), sweep});
   return {};
 }
 

@@ -1,6 +1,7 @@
 //===- LowerArithmetic.cpp - Upstream's scalar ops, made safe -------------===//
 
 #include "LoweringContext.h"
+#include "edgewise/Dialect/EW/IR/EW.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -64,7 +65,7 @@ SmallVector<Value> ew::buildArithmetic(ImplicitLocOpBuilder &builder,
     return {buildSigned(builder, operands[0], operands[1], divide)};
   if (isa<DivUIOp, RemUIOp, CeilDivUIOp>(op))
     return {divide(operands[0], guardDivisor(builder, operands[1]))};
-  if (isa<BitcastOp, ConstantOp, SelectOp>(op))
+  if (isa<BitcastOp, ConstantOp, SelectOp, StopGradientOp>(op))
     return rebuild(builder, op, operands, types);
 
   auto widened = llvm::map_to_vector(operands, [&](Value operand) {

@@ -4,6 +4,7 @@
 #include "edgewise/Dialect/EWRT/IR/EWRT.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -197,6 +198,16 @@ static Value skipRounding(Value term) {
                                                               : term;
 }
 
+static bool isZeros(Value tensor) {
+  auto splat = skipCasts(tensor).getDefiningOp<GenericOp>();
+  if (!splat || splat.getNumResults() != 1)
+    return false;
+  Value element = splat.getYieldedValues().front();
+  while (auto narrowing = element.getDefiningOp<TruncFOp>())
+    element = narrowing.getIn();
+  return matchPattern(element, m_AnyZeroFloat());
+}
+
 Value StructuredLowering::buildResult(OpOperand &init) {
   // The axes are the output's loops in its order, then the reduced ones.
   Access output = getAccess(op.getMatchingIndexingMap(&init));
@@ -242,6 +253,10 @@ Value StructuredLowering::buildResult(OpOperand &init) {
                         getArithmeticType(term.getType()));
   Value folded = sweep.buildWithResult(
       context, buildFolds(sweep, term, *kind, reduced), output);
+  // A matmul should be one sweep, for the rewrites that look for it.
+  if (isa<linalg::ContractionOpInterface>(*op) && isZeros(init.get()) &&
+      *kind == AtomicRMWKind::addf)
+    return buildConvert(context, folded, yielded.getType());
   return buildMap(context, {folded, init.get()},
                   [&](ImplicitLocOpBuilder &b, ValueRange in) {
                     Value start = convertElement(b, in[1], in[0].getType());

@@ -2,7 +2,6 @@
 
 #include "LoweringContext.h"
 #include "edgewise/Dialect/EW/IR/EW.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -239,32 +238,10 @@ static void lower(LoweringContext &context, EdgeSoftmaxOp op) {
   Edges edges = buildEdges(context, {.onEdge = {op.getLogits(), "logits"},
                                      .dst = {op.getDst(), "dst"},
                                      .outSize = op.getOutSize()});
-  auto toEdges = [&](Value rows) {
-    return buildGather(context, edges, rows, Domain::Destination);
-  };
   Type type = op.getType().getElementType();
   Value logits = convertOperand(context, op.getLogits(), type);
-
-  // The maximum only guards against overflow, so its gradient cancels.
-  Value maxima =
-      buildReduce(context, edges, logits, AtomicRMWKind::maximumf, Ties::None);
-  Value numerators =
-      buildMap(context, {logits, toEdges(maxima)},
-               [](ImplicitLocOpBuilder &b, ValueRange in) {
-                 return math::ExpOp::create(b, SubFOp::create(b, in[0], in[1]));
-               });
-  Value scales = buildMap(
-      context, buildReduce(context, edges, numerators, AtomicRMWKind::addf),
-      [](ImplicitLocOpBuilder &b, ValueRange in) {
-        return DivFOp::create(b, createScalar(b, in[0].getType(), 1), in[0]);
-      });
-  // The scale is at most 1, so a later sum may take it out of its terms.
-  Value weights =
-      buildMap(context, {numerators, toEdges(scales)},
-               [](ImplicitLocOpBuilder &b, ValueRange in) {
-                 return MulFOp::create(b, in[0], in[1], FastMathFlags::reassoc);
-               });
-  context.replaceOp(buildConvert(context, weights, type));
+  context.replaceOp(
+      buildConvert(context, buildSoftmax(context, edges, logits), type));
 }
 
 bool ew::lowerGraphOp(LoweringContext &context, Operation *op) {

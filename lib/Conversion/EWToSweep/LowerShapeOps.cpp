@@ -1,6 +1,7 @@
 //===- LowerShapeOps.cpp - Lowering and checking tensor and scf ops -------===//
 
 #include "LoweringContext.h"
+#include "edgewise/Dialect/Sweep/Utils/Slices.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -197,32 +198,19 @@ static void lower(LoweringContext &context, tensor::ConcatOp op) {
   SmallVector<Value> shape = buildShape(context, op.getInputs().front());
   for (Value input : op.getInputs().drop_front())
     for (auto [axis, extent] : llvm::enumerate(buildShape(context, input)))
-      shape[axis] =
-          axis == op.getDim()
-              ? context.createOrFold<AddIOp>(shape[axis], extent)
-              : context.requireEqual(shape[axis], extent,
-                                     "joins operands that have the extents "
-                                     "{0} and {1} on axis " +
-                                         Twine(axis));
+      if (axis != op.getDim())
+        shape[axis] = context.requireEqual(shape[axis], extent,
+                                           "joins operands that have the "
+                                           "extents {0} and {1} on axis " +
+                                               Twine(axis));
+  if (failed(context.getStatus()))
+    return;
 
-  Value joined = buildEmpty(context, shape, op.getType().getElementType());
-  SmallVector<OpFoldResult> offsets(shape.size(), context.getIndexAttr(0));
-  SmallVector<OpFoldResult> strides(shape.size(), context.getIndexAttr(1));
-  Value offset = context.index(0);
-  for (Value input : op.getInputs()) {
-    input = skipCasts(input);
-    SmallVector<Value> own = buildShape(context, input), dynamicExtents;
-    auto type = cast<ShapedType>(input.getType());
-    for (auto [axis, extent] : llvm::enumerate(own))
-      if (type.isDynamicDim(axis))
-        dynamicExtents.push_back(extent);
-    offsets[op.getDim()] = offset;
-    joined = tensor::InsertSliceOp::create(
-        context, input, joined, offsets,
-        getMixedValues(type.getShape(), dynamicExtents, context), strides);
-    offset = context.createOrFold<AddIOp>(offset, own[op.getDim()]);
-  }
-  context.replaceOp(joined);
+  auto axis = static_cast<int64_t>(op.getDim());
+  SmallVector<Value> parts = llvm::filter_to_vector(
+      op.getInputs(), [&](Value own) { return getStaticExtent(own, axis) != 0; });
+  context.replaceOp(parts.empty() ? op.getInputs().front()
+                                  : buildConcat(context, parts, axis));
 }
 
 //===----------------------------------------------------------------------===//

@@ -1,13 +1,18 @@
 add_edgewise_compiler_library(EdgewiseSweepDialect
   Analysis/BodyAnalysis.cpp
+  Analysis/EdgeRows.cpp
+  Analysis/SizeEstimates.cpp
   Analysis/StaticValues.cpp
   Analysis/Work.cpp
   IR/GenericOp.cpp
   IR/SweepDialect.cpp
   IR/SweepOps.cpp
+  IR/TiledOp.cpp
+  Utils/Matchers.cpp
   Utils/Primitives.cpp
   Utils/Scalars.cpp
   Utils/Shapes.cpp
+  Utils/Slices.cpp
   Utils/SweepBuilder.cpp
 
   LINK_LIBS
@@ -19,19 +24,24 @@ add_edgewise_compiler_library(EdgewiseSweepDialect
 )
 
 add_edgewise_compiler_library(EdgewiseSweepTransforms
+  Transforms/Autodiff/Backward.cpp
   Transforms/Autodiff/Dependences.cpp
   Transforms/Autodiff/Differentiate.cpp
+  Transforms/Autodiff/EdgeStates.cpp
+  Transforms/Autodiff/SaveForGradient.cpp
   Transforms/Autodiff/ScalarDerivatives.cpp
   Transforms/Autodiff/SweepDerivatives.cpp
   Transforms/BufferizableOpInterfaceImpl.cpp
   Transforms/Bufferize.cpp
   Transforms/CacheStatic.cpp
+  Transforms/ConcatInPlace.cpp
   Transforms/Fusion/ContractionEpilogue.cpp
   Transforms/Fusion/FactorOutScale.cpp
   Transforms/Fusion/Fuse.cpp
   Transforms/Fusion/Fusion.cpp
   Transforms/Fusion/FusionAnalysis.cpp
   Transforms/Fusion/FusionUtils.cpp
+  Transforms/Fusion/Lookups.cpp
   Transforms/Fusion/MergeSweeps.cpp
   Transforms/Fusion/Rematerialize.cpp
   Transforms/Fusion/ReduceRowsAsEdges.cpp
@@ -41,6 +51,7 @@ add_edgewise_compiler_library(EdgewiseSweepTransforms
   Transforms/Fusion/WhyNotFused.cpp
   Transforms/HoistGraphs.cpp
   Transforms/LooseBounds.cpp
+  Transforms/MoveLinearMaps.cpp
   Transforms/PrepareBufferization.cpp
   Transforms/Sharding/ExchangeCut.cpp
   Transforms/Sharding/RankSignature.cpp
@@ -49,6 +60,15 @@ add_edgewise_compiler_library(EdgewiseSweepTransforms
   Transforms/Sharding/Sharder.cpp
   Transforms/Sharding/ShardGraphOps.cpp
   Transforms/Sharding/ShardingAnalysis.cpp
+  Transforms/Simplify/PushSlices.cpp
+  Transforms/Simplify/RecognizeSoftmaxes.cpp
+  Transforms/Simplify/Simplify.cpp
+  Transforms/Simplify/SplitConcats.cpp
+  Transforms/Simplify/UnifyRows.cpp
+  Transforms/Tiles/BuildTiled.cpp
+  Transforms/Tiles/FormTiles.cpp
+  Transforms/Tiles/RecomputeInTiles.cpp
+  Transforms/Tiles/TileGroups.cpp
 
   LINK_LIBS
   EdgewiseSupport

@@ -7,6 +7,7 @@
 #include "Runtime/Graph/Graph.h"
 #include "Runtime/Graph/GraphCache.h"
 #include "Runtime/Graph/Indices.h"
+#include "Runtime/Sweep/Tile.h"
 #include "Runtime/Sweep/Traversals.h"
 #include "StaticCache.h"
 #include "Status.h"
@@ -208,6 +209,29 @@ void ewrtSweepRows(EwrtCall *call, EwrtGraph *graph,
       sweepGrouped(call, edges, *sweep);
     call.throwIfEdgeReported();
   });
+}
+
+void ewrtSweepTiles(EwrtCall *call, EwrtGraph *graph,
+                    const EwrtTiledSweep *sweep) {
+  runStep(call, [&](Call &call) {
+    sweepTiles(call, *static_cast<Graph *>(graph), *sweep);
+    call.throwIfEdgeReported();
+  });
+}
+
+void ewrtTileEdges(EwrtCall *, EwrtGraph *tile, const void *captures,
+                   int64_t width, EwrtKernel<EwrtStageTask> kernel) {
+  static_cast<Tile *>(tile)->sweepEdges(captures, width, kernel);
+}
+
+void ewrtTileRows(EwrtCall *, EwrtGraph *tile, const EwrtRowSweep *sweep) {
+  static_cast<Tile *>(tile)->sweepRows(*sweep);
+}
+
+void ewrtTileTotal(EwrtCall *, EwrtGraph *tile, const void *captures, int64_t,
+                   int64_t stateBytes, EwrtKernel<EwrtStageBlockTask> block,
+                   EwrtKernel<EwrtLongRow> combine) {
+  static_cast<Tile *>(tile)->sweepTotal(captures, stateBytes, block, combine);
 }
 
 void ewrtGpuSweep(EwrtCall *call, EwrtGraph *graph, const EwrtGpuSweep *sweep) {

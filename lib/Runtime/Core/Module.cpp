@@ -77,7 +77,8 @@ static EwModule load(const char *path) {
     throw Error(
         EW_INVALID_ARGUMENT,
         "it is a shared library, but not one that edgewise-compile has made");
-  if (module.contents->formatVersion != kEwrtFormatVersion)
+  if (module.contents->formatVersion < 1 ||
+      module.contents->formatVersion > kEwrtFormatVersion)
     throw Error(EW_INVALID_ARGUMENT, "it has the format version ",
                 module.contents->formatVersion,
                 ", but this release reads up to ", kEwrtFormatVersion,

@@ -44,6 +44,9 @@ bool prefersDirect(const Graph &graph, const EwrtRowSweep &sweep);
 /// filters their edges and accumulates in the result.
 void sweepDirect(Call &call, Graph &graph, const EwrtRowSweep &sweep);
 
+/// Implements `ewrtSweepTiles`.
+void sweepTiles(Call &call, Graph &graph, const EwrtTiledSweep &sweep);
+
 /// Implements `ewrtGpuSweep`. A GPU has its own length of a part.
 void sweepOnDevice(Call &call, Graph *graph, const EwrtGpuSweep &sweep);
 

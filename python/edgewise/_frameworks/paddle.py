@@ -38,8 +38,8 @@ def _run_gradient(function: Any, gpu: int, operands: list[Any]) -> tuple[Tensor,
 class _Call(paddle.autograd.PyLayer):
     @staticmethod
     def forward(context: Any, tape: Tape, *operands: Any) -> tuple[Tensor, ...]:
-        results = PADDLE.execute(tape.callee.get(None), operands, tape.gpu)
-        saved = tape.select_saved(operands)
+        results = PADDLE.execute(tape.callee.get(tape.saving), operands, tape.gpu)
+        saved = tape.select_saved(operands, results)
         context.tape, context.versions = tape, [tensor.inplace_version for tensor in saved]
         context.are_tensors = list(map(paddle.is_tensor, operands))
         context.intermediates = {
@@ -111,7 +111,8 @@ class Paddle(Framework):
 
     def apply(self, callee: Callee, operands: Sequence[Any], gpu: int) -> Sequence[Tensor]:
         if paddle.is_grad_enabled() and any(map(self.needs_gradient, operands)):
-            return _as_tuple(_Call.apply(Tape(self, callee, operands, gpu), *operands))
+            tape = Tape(self, callee, operands, gpu)
+            return _as_tuple(_Call.apply(tape, *operands))[: tape.num_results]
         return self.execute(callee.get(None), operands, gpu)
 
 

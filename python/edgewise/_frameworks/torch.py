@@ -45,9 +45,9 @@ def _run_gradient(function: _native.Function, gpu: int, operands: list[Any]) -> 
 class _Call(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, tape: Tape, *operands: Any) -> tuple[Tensor, ...]:
-        results = TORCH.execute(tape.callee.get(None), operands, tape.gpu)
+        results = TORCH.execute(tape.callee.get(tape.saving), operands, tape.gpu)
         context.tape = tape
-        context.save_for_backward(*tape.select_saved(operands))
+        context.save_for_backward(*tape.select_saved(operands, results))
         context.mark_non_differentiable(*tape.select_constant(results))
         context.set_materialize_grads(False)
         return tuple(results)
@@ -164,8 +164,9 @@ class Torch(Framework):
         if any(forward_ad.unpack_dual(tensor).tangent is not None for tensor in tensors):
             raise NotImplementedError("Edgewise has no forward-mode derivatives")
         if torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors):
-            results: Sequence[Tensor] = _Call.apply(Tape(self, callee, operands, gpu), *operands)
-            return results
+            tape = Tape(self, callee, operands, gpu)
+            results: Sequence[Tensor] = _Call.apply(tape, *operands)
+            return results[: tape.num_results]
         return self.execute(callee.get(None), operands, gpu)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from edgewise._checks import MissingOpError
 from edgewise._elements import get_element
 from edgewise._tracing import elementwise, messages
 from edgewise._tracing.messages import check_rows
@@ -42,6 +43,21 @@ class TracedGraph:
             self._indices = self._trace.add_edges(self._get, self.num_edges, element)
         return self._indices
 
+    @property
+    def src(self) -> Value:
+        return self._ends[0]
+
+    @property
+    def dst(self) -> Value:
+        return self._ends[1]
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        raise MissingOpError(
+            f"inside @ew.jit a graph has no '{name}'; take it outside, and pass it as an argument"
+        )
+
     def _derive(self, relation: str) -> TracedGraph:
         """`relation` is a property of `Edges`."""
         get = self._get
@@ -58,6 +74,9 @@ class TracedGraph:
 
     def without_self_loops(self) -> TracedGraph:
         return self._derive("unlooped")
+
+    def line_graph(self) -> TracedGraph:
+        return self._derive("line_graph")
 
     def _check_sources(self, name: str, tensor: object) -> Value:
         return check_rows(name, tensor, self.num_src, "source nodes")

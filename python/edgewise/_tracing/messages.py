@@ -44,8 +44,14 @@ def _format_out_size(x: Value, rows: Extent | None) -> str:
     return "" if rows is None else f" out_size {x.trace.emit_count(rows)}"
 
 
+def _check_reduce(reduce_op: str) -> str:
+    """PyG says "add" for a sum."""
+    if isinstance(reduce_op, str) and reduce_op == "add":
+        return "sum"
+    return check_choice("reduce_op", reduce_op, ("sum", "mean", "max", "min"))
+
+
 def _format_clauses(x: Value, reduce_op: str, rows: Extent | None, ties: str) -> str:
-    check_choice("reduce_op", reduce_op, ("sum", "mean", "max", "min"))
     check_choice("ties", ties, ("all", "split"))
     return _format_out_size(x, rows) + (f" ties = {ties}" if reduce_op in ("max", "min") else "")
 
@@ -66,6 +72,7 @@ def send_ue_recv(
 ) -> Value:
     """`rows` must be positive, or None for as many as `x` has."""
     _check_message(message_op)
+    reduce_op = _check_reduce(reduce_op)
     clauses = _format_clauses(x, reduce_op, rows, ties)
     shape = [x.shape[0] if rows is None else rows, *_broadcast_features(x, y)]
     element = promote([x.element, y.element])
@@ -77,6 +84,7 @@ def send_ue_recv(
 def send_u_recv(
     x: Value, src: Value, dst: Value, reduce_op: str, rows: Extent | None, ties: str
 ) -> Value:
+    reduce_op = _check_reduce(reduce_op)
     clauses = _format_clauses(x, reduce_op, rows, ties)
     shape = [x.shape[0] if rows is None else rows, *x.shape[1:]]
     return _emit(f"send_u_recv {reduce_op}", [x, src, dst], clauses, shape, x.element)
@@ -84,6 +92,7 @@ def send_u_recv(
 
 def send_uv(x: Value, y: Value, src: Value, dst: Value, message_op: str) -> Value:
     _check_message(message_op)
+    x.trace.gathers += [(src, x.shape[0]), (dst, y.shape[0])]
     shape = [src.shape[0], *_broadcast_features(x, y)]
     return _emit(
         f"send_uv {message_op}", [x, y, src, dst], "", shape, promote([x.element, y.element])
@@ -91,11 +100,13 @@ def send_uv(x: Value, y: Value, src: Value, dst: Value, message_op: str) -> Valu
 
 
 def gather(x: Value, index: Value) -> Value:
+    x.trace.gathers.append((index, x.shape[0]))
     return _emit("gather", [x, index], "", [index.shape[0], *x.shape[1:]], x.element)
 
 
 def segment_reduce(data: Value, ids: Value, reduce_op: str, rows: Extent, ties: str) -> Value:
     """`rows` may be 0 only if there are no ids."""
+    reduce_op = _check_reduce(reduce_op)
     clauses = _format_clauses(data, reduce_op, rows, ties)
     shape = [rows, *data.shape[1:]]
     return _emit(f"segment_reduce {reduce_op}", [data, ids], clauses, shape, data.element)

@@ -5,7 +5,9 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
-from edgewise._elements import promote
+from edgewise._elements import DTYPE_NAMES, FLOATS, promote, widen
+from edgewise._frameworks import find_framework
+from edgewise._tracing import messages
 from edgewise._tracing.elementwise import cast, list_operands
 from edgewise._tracing.numbers import Extent, Number, fix, peek, settle, unify
 from edgewise._tracing.trace import Value, check_tensor
@@ -105,15 +107,30 @@ def _resolve_slice(part: slice, extent: Extent) -> tuple[Extent, Extent, int]:
     return start, extent.combine(max, (stop - start + step - 1) // step, 0), step
 
 
+def look_up(table: Value, indices: Value) -> Value:
+    """Returns `table[indices]`."""
+    if indices.element == "i1":
+        raise TypeError("a mask would make the number of rows depend on the data; use ew.where")
+    if indices.element in FLOATS:
+        raise TypeError(f"the indices are {DTYPE_NAMES[indices.element]}, but must be integers")
+    flat = cast(indices if indices.ndim == 1 else reshape(indices, [-1]), widen(indices.element))
+    rows = messages.gather(messages.check_rows("the table", table), flat)
+    return rows if indices.ndim == 1 else view(rows, [*indices.shape, *table.shape[1:]])
+
+
 def index(x: Value, key: Any) -> Value:
     parts = list(key) if isinstance(key, tuple) else [key]
+    if parts and (isinstance(parts[0], Value) or find_framework(type(parts[0]))):
+        indices = check_tensor("an index", parts[0])
+        return index(look_up(x, indices), (*[slice(None)] * indices.ndim, *parts[1:]))
     for part in parts:
         if isinstance(part, bool) or not (
             part is None or part is ... or isinstance(part, (slice, int))
         ):
             raise TypeError(
-                "a traced tensor is indexed by integers, slices, None and ..., not by a "
-                f"{type(part).__name__}; for rows along edges, use graph.at_src or graph.at_dst"
+                "a traced tensor is indexed by integers, slices, None and ..., and its rows by a "
+                f"tensor of integers, but not by a {type(part).__name__} there; for single "
+                "features, join their slices with ew.concat"
             )
     ellipses = [position for position, part in enumerate(parts) if part is ...]
     unindexed = x.ndim - sum(part is not None and part is not ... for part in parts)
@@ -140,9 +157,11 @@ def index(x: Value, key: Any) -> Value:
 
     sizes = [size for _, size, _ in ranges]
     if not all(map(_is_same, sizes, x.shape)):
-        lists = (
-            ", ".join(_format_mixed(x, each) for each in own) for own in zip(*ranges, strict=True)
-        )
+        fields = [[_format_mixed(x, each) for each in own] for own in zip(*ranges, strict=True)]
+        # This shows the compiler that every row is kept.
+        if isinstance(sizes[0], Number) and sizes[0] is x.shape[0]:
+            fields[1][0] = x.trace.emit(f"tensor.dim {x.name}, {x.trace.emit_scalar(0)} : {x.type}")
+        lists = map(", ".join, fields)
         op = f"tensor.extract_slice {x.name}[{'] ['.join(lists)}] : {x.type} to $type"
         x = x.trace.emit_tensor(op, sizes, x.element)
     return x if len(shape) == len(sizes) and all(map(_is_same, shape, sizes)) else view(x, shape)

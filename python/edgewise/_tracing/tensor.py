@@ -6,9 +6,30 @@ import functools
 from collections.abc import Callable
 from typing import Any, NoReturn
 
+from edgewise._checks import MissingOpError
 from edgewise._elements import DTYPE_NAMES, FLOATS, get_element
-from edgewise._tracing import elementwise, reductions, shapes
+from edgewise._tracing import contractions, elementwise, reductions, shapes
 from edgewise._tracing.trace import Value, check_tensor
+
+
+_GENERAL_ADVICE = (
+    "write it with the ops that docs/python.md lists, or apply it outside the function and pass "
+    "the result as an argument"
+)
+_ADVICE = {
+    name: advice
+    for names, advice in {
+        "index_add index_add_ scatter scatter_ scatter_add scatter_add_ scatter_reduce": (
+            "sum rows with graph.reduce, or with ew.segment_sum"
+        ),
+        "gather take take_along_dim": "look rows up with table[index]",
+        "expand expand_as broadcast_to": "operands broadcast by themselves, after x[:, None]",
+        "repeat tile": "join copies with ew.concat",
+        "masked_fill masked_fill_": "use ew.where(mask, value, x)",
+        "item tolist numpy": "it has no elements yet, so return it and read them outside",
+    }.items()
+    for name in names.split()
+}
 
 
 def _refuse(what: str) -> NoReturn:
@@ -59,7 +80,10 @@ class _DType(str):
 
 
 class Traced(Value):
-    """Takes the spellings of NumPy and of PyTorch, with NumPy's meaning where they differ."""
+    """Takes the spellings of NumPy and of PyTorch, with NumPy's meaning where they differ.
+
+    `_jit.method` adds the functions that have a formula, such as `relu` and `var`.
+    """
 
     @property
     def dtype(self) -> str:
@@ -78,8 +102,38 @@ class Traced(Value):
     def permute(self, *axes: Any) -> Value:
         return shapes.transpose(self, _unpack(axes))
 
-    def flatten(self, start_dim: int = 0) -> Value:
-        return self.reshape(*self.shape[: shapes.check_axis(start_dim, self.ndim)], -1)
+    def transpose(self, *axes: Any) -> Value:
+        """Takes PyTorch's two axes to swap, or NumPy's and Paddle's permutation."""
+        order = list(_unpack(axes) or range(self.ndim)[::-1])
+        if len(axes) == 2 and (self.ndim != 2 or self.trace.framework.name == "torch"):
+            first, second = (shapes.check_axis(axis, self.ndim) for axis in axes)
+            order = list(range(self.ndim))
+            order[first], order[second] = second, first
+        return shapes.transpose(self, order)
+
+    def t(self) -> Value:
+        return self.T
+
+    def size(self, dim: int | None = None) -> Any:
+        return self.shape if dim is None else self.shape[shapes.check_axis(dim, self.ndim)]
+
+    def dim(self) -> int:
+        return self.ndim
+
+    def contiguous(self) -> Value:
+        return self
+
+    def index_select(self, dim: int, index: Any) -> Value:
+        if shapes.check_axis(dim, self.ndim) != 0:
+            raise TypeError("index_select takes rows alone; permute that axis to the front")
+        return shapes.look_up(self, check_tensor("the index", index))
+
+    def square(self) -> Value:
+        return elementwise.power(self, 2)
+
+    def flatten(self, start_dim: int = 0, end_dim: int = -1) -> Value:
+        first, last = (shapes.check_axis(axis, self.ndim) for axis in (start_dim, end_dim))
+        return self.reshape(*self.shape[:first], -1, *self.shape[last + 1 :])
 
     def unsqueeze(self, axis: int) -> Value:
         position = shapes.check_axis(axis, self.ndim + 1)
@@ -100,6 +154,11 @@ class Traced(Value):
         return elementwise.arithmetic("xor", self, True if self.element == "i1" else -1)
 
     to, view = astype, reshape
+    clone = copy = contiguous
+    float = functools.partialmethod(astype, "float32")
+    double = functools.partialmethod(astype, "float64")
+    half = functools.partialmethod(astype, "float16")
+    bfloat16 = functools.partialmethod(astype, "bfloat16")
     sum, mean, amax, amin = map(_reduction, ("sum", "mean", "max", "min"))
     max, min = _reduction("max", is_ambiguous=True), _reduction("min", is_ambiguous=True)
     __abs__ = elementwise.absolute
@@ -112,11 +171,23 @@ class Traced(Value):
     __xor__, __rxor__ = _operator(elementwise.arithmetic, "xor")
     __truediv__, __rtruediv__ = _operator(elementwise.apply_float, "arith.divf")
     __pow__, __rpow__ = _operator(elementwise.power)
-    __matmul__, __rmatmul__ = _operator(reductions.matmul)
+    __matmul__, __rmatmul__ = _operator(contractions.matmul)
     __lt__, __gt__ = _operator(elementwise.compare, "lt")
     __le__, __ge__ = _operator(elementwise.compare, "le")
     __eq__ = _operator(elementwise.compare, "eq")[0]
     __ne__ = _operator(elementwise.compare, "ne")[0]
+    add, sub, mul, div, neg = __add__, __sub__, __mul__, __truediv__, __neg__
+    matmul = mm = bmm = __matmul__
+
+    def __getattr__(self, name: str) -> Any:
+        """The package's functions make themselves methods. This is for what is left."""
+        if name.startswith("_"):
+            raise AttributeError(name)
+        if name.endswith("_") and hasattr(Traced, name[:-1]):
+            advice = f"nothing is written in place there, so use the result of .{name[:-1]}()"
+        else:
+            advice = _ADVICE.get(name, _GENERAL_ADVICE)
+        raise MissingOpError(f"inside @ew.jit a tensor has no '{name}'; {advice}")
 
     # Whatever else met a traced tensor would compute once, and be frozen into the program.
     __array_ufunc__ = None
@@ -130,6 +201,9 @@ class Traced(Value):
     @classmethod
     def __torch_function__(cls, function: Any, *args: Any, **kwargs: Any) -> NoReturn:
         _refuse(f"PyTorch's {function.__name__} cannot take it")
+
+    def __setitem__(self, key: Any, value: Any) -> NoReturn:
+        _refuse("it cannot be written in place")
 
     def __bool__(self) -> NoReturn:
         _refuse("Python cannot branch on it")

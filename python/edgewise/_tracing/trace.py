@@ -14,7 +14,8 @@ import numpy as np
 from edgewise import _native
 from edgewise._elements import FLOATS, format_type
 from edgewise._frameworks import Framework, find_framework
-from edgewise._tracing.numbers import Extent, Facts, Getter, Leaves, Number, settle
+from edgewise._routine import reaches_few_nodes
+from edgewise._tracing.numbers import Extent, Facts, Getter, Leaves, Number, peek, settle
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _VARIANT = os.path.join(os.path.dirname(__file__), "variant.py")
@@ -111,7 +112,12 @@ class Trace:
         self._location = location
         self._tensors: list[_Argument] = []
         self._numbers: list[str] = []
-        self._statics: list[str] = []
+        self._statics: list[_Argument] = []
+        # The indices that rows are gathered by, each with the number of those rows.
+        self.gathers: list[tuple[Value, Extent]] = []
+        # The rows of the first factor of each matmul.
+        self.multiplied_rows: list[Extent] = []
+        self._sparse_indices: list[Value] = []
         self._lines: list[str] = []
         self._scalars: dict[tuple[str, str], str] = {}
 
@@ -233,13 +239,27 @@ class Trace:
 
     def add_edges(self, get_graph: Getter, count: Number, element: str) -> tuple[Value, Value]:
         src, dst = (
-            Value(self, f"%{end}{len(self.graphs)}", [count], element) for end in ("src", "dst")
+            self._value_type(self, f"%{end}{len(self.graphs)}", [count], element)
+            for end in ("src", "dst")
         )
-        self._statics += [f"{end.name}: {end.type} {{ew.static}}" for end in (src, dst)]
+        self._statics += [_Argument(end.name, end.type, end, self.gpu) for end in (src, dst)]
         self.graphs.append(get_graph)
         rows = self.emit(f"tensor.dim {src.name}, {self.emit_scalar(0)} : {src.type}")
         self._scalars.setdefault((count.text, "index"), rows)
         return src, dst
+
+    def find_sparse_indices(self) -> None:
+        """Notes the edges that reach few nodes, if a matmul could move from them to the nodes."""
+        multiplied = set(map(peek, self.multiplied_rows))
+        for index, num_nodes in self.gathers:
+            if peek(index.shape[0]) in multiplied and reaches_few_nodes(index.shape[0], num_nodes):
+                self._sparse_indices.append(index)
+
+    def _format_attributes(self, value: Value, *attributes: str) -> str:
+        # To the compiler, one edge stands for any number that is far below that of the nodes.
+        if any(value is index for index in self._sparse_indices):
+            attributes += ("ew.example = array<i64: 1>",)
+        return f" {{{', '.join(attributes)}}}" if attributes else ""
 
     def finish(self, results: Sequence[Value]) -> str:
         names = ", ".join(result.name for result in results)
@@ -248,11 +268,15 @@ class Trace:
         for name, traced_type, value, gpu in self._tensors:
             # By now the trace may have fixed the first extent, as it does a weight's.
             source, given = f"{name}_given", format_type(value.shape, value.element, gpu)
-            parameters.append(f"{source}: {given}")
+            parameters.append(f"{source}: {given}{self._format_attributes(value)}")
             if given != value.type:
                 lines.append(f"{name}_placed = ew.transfer {source} : {given} to {value.type}")
                 source = f"{name}_placed"
             lines.append(f"{name} = tensor.cast {source} : {value.type} to {traced_type}")
         lines += [*self._lines, f"return {names} : {types}"]
-        signature = ", ".join([*parameters, *self._numbers, *self._statics])
+        statics = [
+            f"{name}: {own_type}{self._format_attributes(value, 'ew.static')}"
+            for name, own_type, value, _ in self._statics
+        ]
+        signature = ", ".join([*parameters, *self._numbers, *statics])
         return "\n  ".join([f"func.func @main({signature}) -> ({types}) {{", *lines]) + "\n}\n"

@@ -13,7 +13,7 @@ from edgewise import _native
 from edgewise._edges import Edges, HasEdges, bind
 from edgewise._frameworks import Framework, choose_framework, find_framework, load_framework
 from edgewise._places import HOST, name_place
-from edgewise._routine import Callee, Gradient, Needs, Positions, Routine, choose_device
+from edgewise._routine import Callee, Derivation, Needs, Options, Positions, Routine, choose_device
 from edgewise._tracing.arguments import is_leaf, rebuild
 from edgewise._tracing.graph import TracedGraph
 from edgewise._tracing.numbers import Getter, Leaves, Number
@@ -39,17 +39,17 @@ class _OnGraphs(NamedTuple):
     graphs: list[Edges]
     gpu: int
 
-    def get(self, gradient: Gradient | None) -> _native.Function:
-        return bind(self.routine.get(gradient), self.graphs, self.gpu)
+    def get(self, derivation: Derivation) -> _native.Function:
+        return bind(self.routine.get(derivation), self.graphs, self.gpu)
 
     def find_needs(self, arguments: Positions) -> Needs:
         return self.routine.find_needs(arguments)
 
 
 @functools.lru_cache(maxsize=256)
-def _get_routine(source: str, name: str, gpu: int, fuse: bool) -> Routine:
+def _get_routine(source: str, name: str, gpu: int, options: Options) -> Routine:
     """Traces that give the same program share its code."""
-    return Routine(source.encode(), name, "main", choose_device(gpu), fuse=fuse)
+    return Routine(source.encode(), name, "main", choose_device(gpu), options=options)
 
 
 @dataclass
@@ -93,7 +93,7 @@ class Variant:
         leaves: Leaves,
         numbers: Numbers,
         location: str | None,
-        fuse: bool,
+        options: Options,
     ) -> None:
         self.framework, self.gpu = _choose_home(leaves)
         trace = Trace(list(leaves), self.framework, self.gpu, Traced, location)
@@ -118,6 +118,7 @@ class Variant:
             self._returned = rebuild(
                 function(*rebuild(args, replace), **rebuild(kwargs, replace)), record
             )
+            trace.find_sparse_indices()
         finally:
             active.trace = None
             # The trace lives on in guards, and must not keep the first call's tensors.
@@ -127,7 +128,7 @@ class Variant:
             raise TypeError(f"{name} returns no tensor, so there is nothing to compile")
 
         self.source = trace.finish(results)
-        self.routine = _get_routine(self.source, name, self.gpu, fuse)
+        self.routine = _get_routine(self.source, name, self.gpu, options)
         self.guards: list[Getter] = list(trace.facts.guards.values())
         self._operands = trace.operands
         self._graphs = trace.graphs

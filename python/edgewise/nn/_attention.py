@@ -129,7 +129,7 @@ class _Attention(Layer):
         num_loops = min(graph.num_src, graph.num_dst)
         kept = edge_attr[get_loop_origins(graph, edge_attr)[: looped.num_edges - num_loops]]
         if isinstance(self.fill_value, str):
-            reduce_op = self.fill_value.replace("add", "sum")
+            reduce_op = self.fill_value
             fill = graph.without_self_loops().reduce(kept, reduce_op)[:num_loops]
         else:
             fill = torch.as_tensor(self.fill_value).to(kept).expand(num_loops, kept.shape[1])

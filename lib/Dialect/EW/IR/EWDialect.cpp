@@ -75,8 +75,9 @@ LogicalResult EWDialect::verifyRegionArgAttribute(Operation *op, unsigned,
 LogicalResult EWDialect::verifyRegionResultAttribute(Operation *op, unsigned,
                                                      unsigned,
                                                      NamedAttribute attribute) {
-  return isShardAttribute(attribute) ? success()
-                                     : emitUnknownAttribute(op, attribute);
+  return isShardAttribute(attribute) || attribute.getName() == kSavedAttrName
+             ? success()
+             : emitUnknownAttribute(op, attribute);
 }
 
 /// Checks that `attribute` is a type of `op` with other encodings.

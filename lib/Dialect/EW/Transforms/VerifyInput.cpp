@@ -92,8 +92,10 @@ static bool isArithmetic(Operation *op) {
 static bool isSupported(Operation *op) {
   if (isa<linalg::LinalgOp, sweep::GenericOp>(op->getParentOp()))
     return (isArithmetic(op) && sweep::isScalarArithmetic(op)) ||
-           isa<linalg::IndexOp, linalg::YieldOp>(op) ||
+           isa<linalg::IndexOp, linalg::YieldOp, StopGradientOp>(op) ||
            isa_and_nonnull<sweep::SweepDialect>(op->getDialect());
+  if (isa<sweep::TiledOp>(op))
+    return false;
   // What `--ew-fuse` and `--ew-differentiate` print can be compiled further.
   return isArithmetic(op) ||
          isa_and_nonnull<EWDialect, sweep::SweepDialect>(op->getDialect()) ||

@@ -135,6 +135,11 @@ SweepTotalOp::verifySymbolUses(SymbolTableCollection &symbolTable) {
   return verifyKernels(*this, {getBlockAttr(), getCombineAttr()}, symbolTable);
 }
 
+LogicalResult
+SweepTilesOp::verifySymbolUses(SymbolTableCollection &symbolTable) {
+  return verifyKernels(*this, getBodyAttr(), symbolTable);
+}
+
 LogicalResult SweepRowsOp::verify() {
   if (getLongRows().size() % 2)
     return emitOpError("needs two long_rows kernels for each pass");

@@ -111,7 +111,7 @@ Traversal sweep::getRequiredTraversal(GenericOp op) {
     return Traversal::Total;
   bool needsRows =
       llvm::any_of(*op.getBody(), llvm::IsaPred<DegreeOp, ReduceOp>) ||
-      op.hasArrayIn(Domain::Slot) ||
+      (op.hasArrayIn(Domain::Slot) && !op.isInTile()) ||
       llvm::any_of(op.getOutputsMutable(), [&](OpOperand &output) {
         return op.getDomain(output) == Domain::Destination;
       });
@@ -139,7 +139,8 @@ static bool supportsDirectTraversal(GenericOp op) {
   return op.getDomain(op.getArrays().back()) == Domain::Destination &&
          reduce.getType() == getElementTypeOrSelf(op.getOutputs().front()) &&
          analysis.getAxes(reduce) == analysis.getFreeAxes() &&
-         !op.hasArrayIn(Domain::Slot) && !dependsOnDegree(reduce);
+         !op.hasArrayIn(Domain::Slot) && !op.isInTile() &&
+         !dependsOnDegree(reduce);
 }
 
 bool sweep::supportsTraversal(GenericOp op, Traversal traversal) {

@@ -8,6 +8,20 @@
 using namespace mlir;
 using namespace mlir::sweep;
 
+std::optional<Window> sweep::getWindow(Type type) {
+  auto memref = dyn_cast<MemRefType>(type);
+  SmallVector<int64_t> strides;
+  int64_t offset = 0;
+  if (!memref || memref.getLayout().isIdentity() || memref.getRank() == 0 ||
+      failed(memref.getStridesAndOffset(strides, offset)) ||
+      ShapedType::isDynamic(offset) || !ShapedType::isStaticShape(strides) ||
+      !memref.areTrailingDimsContiguous(memref.getRank() - 1))
+    return std::nullopt;
+  return Window{offset, strides.front()};
+}
+
+bool GenericOp::isInTile() { return isa<TiledOp>((*this)->getParentOp()); }
+
 void GenericOp::getEffects(ew::Effects &effects) {
   ew::addArrayEffects(*this, effects);
 }
@@ -130,14 +144,16 @@ static LogicalResult verifyArray(GenericOp op, OpOperand &array) {
     if (result == 0 && ShapedType::isStatic(extent) && extent != 1)
       return emitError() << "must have extent 1 where its map gives 0";
   if (auto memref = dyn_cast<MemRefType>(type);
-      memref && !memref.getLayout().isIdentity())
-    return emitError() << "must be contiguous";
+      memref && !memref.getLayout().isIdentity() && !getWindow(memref))
+    return emitError() << "must be contiguous within each row";
 
   if (!op.getGraph() && access.getDomain() != Domain::Uniform)
     return emitError() << "must be uniform, as there is no graph";
 
   if (!op.isDpsInit(&array))
     return success();
+  if (access.getDomain() == Domain::Lookup)
+    return emitError() << "is an output, so it cannot be looked up";
   if (!access.getStretch().empty() || access.getDomain() == Domain::Source ||
       !Access(access).isAscending())
     return emitError() << "is an output, so it cannot be at the source, "
@@ -146,6 +162,13 @@ static LogicalResult verifyArray(GenericOp op, OpOperand &array) {
       (op.getDomain(op.getArrays().back()) == Domain::Uniform))
     return emitError() << "must be uniform exactly if the other outputs are";
   return success();
+}
+
+static bool isTable(GenericOp op, Value value) {
+  auto argument = dyn_cast<BlockArgument>(value);
+  return argument && argument.getOwner() == op.getBody() &&
+         op.getDomain(op.getArrays()[argument.getArgNumber()]) ==
+             Domain::Lookup;
 }
 
 static LogicalResult verifyBody(GenericOp op) {
@@ -169,7 +192,13 @@ static LogicalResult verifyBody(GenericOp op) {
         fold && fold.getAxis() >= op.getNumAxes())
       return nested.emitOpError() << "is over axis " << fold.getAxis()
                                   << ", but there are " << op.getNumAxes();
-    if (!isa<DegreeOp, FoldOp, GuardOp, ReduceOp, sweep::YieldOp>(nested) &&
+    for (OpOperand &operand : nested.getOpOperands())
+      if (isTable(op, operand.get()) !=
+          (isa<LookupOp>(nested) && operand.getOperandNumber() == 0))
+        return nested.emitOpError("must use an input at lookup as the table of "
+                                  "a 'sweep.lookup', and nothing else so");
+    if (!isa<DegreeOp, FoldOp, GuardOp, LookupOp, ReduceOp, sweep::YieldOp>(
+            nested) &&
         !isScalarArithmetic(&nested))
       return nested.emitOpError("is not elementwise arithmetic on scalars, so "
                                 "it cannot stand in a sweep");
@@ -183,6 +212,9 @@ static LogicalResult verifyVariation(GenericOp op) {
   for (auto reduce : op.getBody()->getOps<ReduceOp>())
     if ((analysis.getAxes(reduce) & ~analysis.getFreeAxes()).any())
       return reduce.emitOpError("varies along an axis that no output has");
+  for (auto lookup : op.getBody()->getOps<LookupOp>())
+    if (analysis.getAxes(lookup.getIndex()).any())
+      return lookup.emitOpError("has an index that varies along an axis");
   if ((folded & analysis.getFreeAxes()).any())
     return op.emitOpError("folds an axis that an output has");
 
@@ -197,7 +229,7 @@ static LogicalResult verifyVariation(GenericOp op) {
   if (getRequiredTraversal(op) == Traversal::Total &&
       (analysis.getNumPasses() != 1 ||
        !op.getBody()->getOps<DegreeOp>().empty() ||
-       op.hasArrayIn(Domain::Slot)))
+       (op.hasArrayIn(Domain::Slot) && !op.isInTile())))
     return op.emitOpError("has uniform outputs, so it must pass over the edges "
                           "once, without their grouping");
   return success();

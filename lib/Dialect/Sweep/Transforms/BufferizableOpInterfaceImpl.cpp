@@ -104,6 +104,66 @@ struct GenericModel
     return success();
   }
 };
+
+/// What the body yields is written in place, into buffers from outside. So on
+/// buffers the op has no results.
+struct TiledModel
+    : BufferizableOpInterface::ExternalModel<TiledModel, TiledOp> {
+  AliasingOpOperandList getAliasingOpOperands(Operation *op, Value value,
+                                              const AnalysisState &) const {
+    Operation *yield = cast<TiledOp>(op).getBody()->getTerminator();
+    return {{&yield->getOpOperand(cast<OpResult>(value).getResultNumber()),
+             BufferRelation::Equivalent}};
+  }
+
+  LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
+                          const BufferizationOptions &options,
+                          BufferizationState &state) const {
+    auto tiled = cast<TiledOp>(op);
+    Operation *yield = tiled.getBody()->getTerminator();
+    auto buffers = getBufferOperands(yield, rewriter, options, state);
+    if (failed(buffers))
+      return failure();
+    rewriter.modifyOpInPlace(yield, [&] { yield->setOperands({}); });
+    auto onBuffers = TiledOp::create(rewriter, op->getLoc(), TypeRange(),
+                                     tiled.getGraph(), tiled.getSize());
+    rewriter.inlineRegionBefore(tiled.getRegion(), onBuffers.getRegion(),
+                                onBuffers.getRegion().end());
+    replaceOpWithBufferizedValues(rewriter, op, *buffers);
+    return success();
+  }
+};
+
+struct TiledYieldModel
+    : BufferizableOpInterface::ExternalModel<TiledYieldModel, TiledYieldOp> {
+  bool bufferizesToMemoryRead(Operation *, OpOperand &,
+                              const AnalysisState &) const {
+    return true;
+  }
+
+  bool bufferizesToMemoryWrite(Operation *, OpOperand &,
+                               const AnalysisState &) const {
+    return false;
+  }
+
+  AliasingValueList getAliasingValues(Operation *op, OpOperand &operand,
+                                      const AnalysisState &) const {
+    return {{op->getParentOp()->getResult(operand.getOperandNumber()),
+             BufferRelation::Equivalent}};
+  }
+
+  bool mustBufferizeInPlace(Operation *, OpOperand &,
+                            const AnalysisState &) const {
+    return true;
+  }
+
+  /// Its parent does that.
+  LogicalResult bufferize(Operation *, RewriterBase &,
+                          const BufferizationOptions &,
+                          BufferizationState &) const {
+    return success();
+  }
+};
 } // namespace
 
 void sweep::registerBufferizableOpInterfaceExternalModels(
@@ -112,6 +172,8 @@ void sweep::registerBufferizableOpInterfaceExternalModels(
     GenericOp::attachInterface<GenericModel>(*context);
     IotaOp::attachInterface<IotaModel>(*context);
     ReshapeOp::attachInterface<ReshapeModel>(*context);
+    TiledOp::attachInterface<TiledModel>(*context);
+    TiledYieldOp::attachInterface<TiledYieldModel>(*context);
     GraphOp::attachInterface<ew::SameOpModel<GraphOp>>(*context);
     IndexBoundOp::attachInterface<ew::SameOpModel<IndexBoundOp>>(*context);
     MatmulOp::attachInterface<ew::FillerModel<MatmulOp>>(*context);

@@ -5,6 +5,7 @@
 #include "edgewise/Dialect/EW/IR/EW.h"
 #include "edgewise/Dialect/EWRT/IR/EWRT.h"
 #include "edgewise/Dialect/Sweep/Utils/Scalars.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -48,6 +49,32 @@ Value sweep::buildReduce(ImplicitLocOpBuilder &builder, const Edges &edges,
   Value reduced = ReduceOp::create(
       sweep.bodyBuilder, kind, sweep.addInput(messages, Domain::Edge), ties);
   return sweep.buildWithResult(builder, reduced, Domain::Destination);
+}
+
+Value sweep::buildSoftmax(ImplicitLocOpBuilder &builder, const Edges &edges,
+                          Value logits) {
+  using namespace arith;
+  auto toEdges = [&](Value rows) {
+    return buildGather(builder, edges, rows, Domain::Destination);
+  };
+  // The maximum only guards against overflow, so its gradient cancels.
+  Value maxima =
+      buildReduce(builder, edges, logits, AtomicRMWKind::maximumf, Ties::None);
+  Value numerators =
+      buildMap(builder, {logits, toEdges(maxima)},
+               [](ImplicitLocOpBuilder &b, ValueRange in) {
+                 return math::ExpOp::create(b, SubFOp::create(b, in[0], in[1]));
+               });
+  Value scales = buildMap(
+      builder, buildReduce(builder, edges, numerators, AtomicRMWKind::addf),
+      [](ImplicitLocOpBuilder &b, ValueRange in) {
+        return DivFOp::create(b, createScalar(b, in[0].getType(), 1), in[0]);
+      });
+  // The scale is at most 1, so a later sum may take it out of its terms.
+  return buildMap(builder, {numerators, toEdges(scales)},
+                  [](ImplicitLocOpBuilder &b, ValueRange in) {
+                    return MulFOp::create(b, in[0], in[1], FastMathFlags::reassoc);
+                  });
 }
 
 Value sweep::buildMap(

@@ -17,50 +17,58 @@ Type sweep::getArithmeticType(Type type) {
                                        : type;
 }
 
-bool sweep::isApproximated(StringRef opName) {
-  return llvm::is_contained({math::ErfOp::getOperationName(),
-                             math::ExpOp::getOperationName(),
-                             math::TanhOp::getOperationName()},
-                            opName);
+bool sweep::isApproximated(Operation *op) {
+  return isa<math::Atan2Op, math::CosOp, math::ErfOp, math::ExpOp,
+             math::Log1pOp, math::LogOp, math::PowFOp, math::SinOp,
+             math::TanhOp>(op) &&
+         !getElementTypeOrSelf(op->getResult(0)).isF64();
 }
 
 bool sweep::needsMathLibrary(Operation *op) {
   if (!isa_and_nonnull<math::MathDialect>(op->getDialect()))
     return isa<RemFOp>(op);
-  Type type = getElementTypeOrSelf(op->getResult(0));
-  if (isApproximated(op->getName().getStringRef()))
-    return type.isF64();
-  return isa<FloatType>(type) &&
+  return !isApproximated(op) &&
+         isa<FloatType>(getElementTypeOrSelf(op->getResult(0))) &&
          !isa<math::AbsFOp, math::CeilOp, math::CopySignOp, math::FloorOp,
               math::FmaOp, math::RoundEvenOp, math::RoundOp, math::RsqrtOp,
               math::SqrtOp, math::TruncOp>(op);
 }
 
+static Value createConstant(ImplicitLocOpBuilder &builder, Type type,
+                            TypedAttr scalar) {
+  if (auto vector = dyn_cast<VectorType>(type))
+    scalar = SplatElementsAttr::get(vector, scalar);
+  return ConstantOp::create(builder, scalar);
+}
+
 Value sweep::createFloat(ImplicitLocOpBuilder &builder, Type type,
                          double value) {
-  return ConstantOp::create(builder, builder.getFloatAttr(type, value));
+  return createConstant(builder, type,
+                        builder.getFloatAttr(getElementTypeOrSelf(type), value));
 }
 
 Value sweep::createScalar(ImplicitLocOpBuilder &builder, Type type,
                           int64_t value) {
-  if (isa<FloatType>(type))
+  Type element = getElementTypeOrSelf(type);
+  if (isa<FloatType>(element))
     return createFloat(builder, type, static_cast<double>(value));
-  return ConstantOp::create(builder, builder.getIntegerAttr(type, value));
+  return createConstant(builder, type, builder.getIntegerAttr(element, value));
+}
+
+Type sweep::withElementType(Value value, Type element) {
+  auto vector = dyn_cast<VectorType>(value.getType());
+  return vector ? vector.clone(element) : element;
 }
 
 Value sweep::roundToOddF32(ImplicitLocOpBuilder &b, Value value) {
-  auto like = [&](Type element) -> Type {
-    auto vector = dyn_cast<VectorType>(value.getType());
-    return vector ? vector.clone(element) : element;
-  };
-  Value nearest = TruncFOp::create(b, like(b.getF32Type()), value);
+  Value nearest = TruncFOp::create(b, withElementType(value, b.getF32Type()), value);
   Value widened = ExtFOp::create(b, value.getType(), nearest);
   Value isInexact = CmpFOp::create(b, CmpFPredicate::ONE, widened, value);
   Value magnitude = math::AbsFOp::create(b, value);
   Value roundedUp = CmpFOp::create(b, CmpFPredicate::OGT,
                                    math::AbsFOp::create(b, widened), magnitude);
 
-  Type i32 = like(b.getI32Type());
+  Type i32 = withElementType(value, b.getI32Type());
   Value bits = BitcastOp::create(b, i32, nearest);
   bits = SubIOp::create(b, bits, ExtUIOp::create(b, i32, roundedUp));
   bits = OrIOp::create(b, bits, ExtUIOp::create(b, i32, isInexact));

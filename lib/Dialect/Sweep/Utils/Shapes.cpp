@@ -22,6 +22,14 @@ Value sweep::skipCasts(Value tensor) {
   return tensor;
 }
 
+OpResult sweep::findProducer(Value tensor) {
+  tensor = skipCasts(tensor);
+  if (auto reshape = tensor.getDefiningOp<ReshapeOp>())
+    tensor = skipCasts(reshape.getSource());
+  return tensor.getDefiningOp<GenericOp>() ? cast<OpResult>(tensor)
+                                           : OpResult();
+}
+
 /// Returns an earlier tensor of the same shape, or null.
 static Value findShapeSource(Value tensor) {
   if (auto argument = dyn_cast<BlockArgument>(tensor)) {
@@ -116,6 +124,47 @@ bool sweep::isSameExtent(Value left, Value right) {
   auto rightDim = right.getDefiningOp<tensor::DimOp>();
   return leftDim && rightDim && leftDim.getSource() == rightDim.getSource() &&
          isEqualConstantIntOrValue(leftDim.getIndex(), rightDim.getIndex());
+}
+
+/// Returns `ask` of an extent, which is built outside the program.
+static auto inspectExtent(Value tensor, int64_t axis, auto ask) {
+  Block scratch;
+  ImplicitLocOpBuilder builder(tensor.getLoc(), tensor.getContext());
+  builder.setInsertionPointToStart(&scratch);
+  return ask(buildExtent(builder, tensor, axis));
+}
+
+std::optional<int64_t> sweep::getStaticExtent(Value tensor, int64_t axis) {
+  return inspectExtent(tensor, axis,
+                       [](Value own) { return getConstantIntValue(own); });
+}
+
+bool sweep::hasExtent(Value tensor, int64_t axis, OpFoldResult extent) {
+  return inspectExtent(tensor, axis, [&](Value own) {
+    auto value = dyn_cast<Value>(extent);
+    return value ? isSameExtent(value, own)
+                 : isEqualConstantIntOrValue(extent, own);
+  });
+}
+
+std::optional<int64_t> sweep::getRowBytes(Value tensor) {
+  auto type = cast<ShapedType>(tensor.getType());
+  ArrayRef<int64_t> features = type.getShape().drop_front(type.getRank() > 0);
+  if (!ShapedType::isStaticShape(features))
+    return std::nullopt;
+  return ShapedType::getNumElements(features) * ew::getElementBytes(type);
+}
+
+bool sweep::keepsRows(Value view, Value source) {
+  if (view == source)
+    return true;
+  if (cast<ShapedType>(view.getType()).getRank() == 0 ||
+      cast<ShapedType>(source.getType()).getRank() == 0)
+    return false;
+  return inspectExtent(view, 0,
+                       [&](Value rows) { return hasExtent(source, 0, rows); }) ||
+         (getRowBytes(view).value_or(0) > 0 &&
+          getRowBytes(view) == getRowBytes(source));
 }
 
 void sweep::replaceTensor(ImplicitLocOpBuilder &builder, Value old,

@@ -9,6 +9,9 @@ using namespace mlir;
 using namespace mlir::sweep;
 
 std::optional<Edges> Edges::of(Value graph) {
+  if (auto tile = dyn_cast_if_present<BlockArgument>(graph))
+    if (auto tiled = dyn_cast<TiledOp>(tile.getOwner()->getParentOp()))
+      graph = tiled.getGraph();
   auto op = graph ? graph.getDefiningOp<GraphOp>() : nullptr;
   if (!op)
     return std::nullopt;
@@ -133,6 +136,7 @@ GenericOp SweepBuilder::build(ImplicitLocOpBuilder &builder) {
                   llvm::map_to_vector(outputs, std::mem_fn(&Output::value)));
 
   ImplicitLocOpBuilder outer(bodyBuilder.getLoc(), builder);
+  auto tiled = dyn_cast_if_present<TiledOp>(builder.getBlock()->getParentOp());
   SmallVector<Value> inits;
   SmallVector<Attribute> accesses;
   for (const Input &input : inputs)
@@ -140,7 +144,9 @@ GenericOp SweepBuilder::build(ImplicitLocOpBuilder &builder) {
         input.access.getAttr(bodyBuilder.getContext(), extents.size()));
   for (const Output &output : outputs) {
     SmallVector<Value> shape;
-    if (output.access.domain != Domain::Uniform)
+    if (tiled && output.access.domain == Domain::Slot)
+      shape.push_back(tiled.getCount());
+    else if (output.access.domain != Domain::Uniform)
       shape.push_back(isPerEdge(output.access.domain)
                           ? edges->buildCount(outer)
                           : edges->destination.bound);
@@ -152,9 +158,11 @@ GenericOp SweepBuilder::build(ImplicitLocOpBuilder &builder) {
         output.access.getAttr(bodyBuilder.getContext(), extents.size()));
   }
 
+  Value graph;
+  if (edges)
+    graph = tiled ? tiled.getTile() : edges->buildGraph(outer);
   auto op = GenericOp::create(
-      outer, ValueRange(inits).getTypes(),
-      edges ? edges->buildGraph(outer) : Value(), extents,
+      outer, ValueRange(inits).getTypes(), graph, extents,
       llvm::map_to_vector(inputs, std::mem_fn(&Input::tensor)), inits,
       outer.getArrayAttr(accesses), /*schedule=*/nullptr);
   op.getRegion().push_back(body.release());

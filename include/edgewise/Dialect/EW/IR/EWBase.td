@@ -35,6 +35,8 @@ def EW_Dialect : Dialect {
     static constexpr ::llvm::StringLiteral kExampleAttrName = "ew.example";
     /// The compiler's own: the split and the `EwRole` of an argument or result.
     static constexpr ::llvm::StringLiteral kShardAttrName = "ew.shard";
+    /// The compiler's own: marks a result that only the gradient reads.
+    static constexpr ::llvm::StringLiteral kSavedAttrName = "ew.saved";
     /// The compiler's own: a function's type from before it lost encodings.
     static constexpr ::llvm::StringLiteral kDeclaredAttrName = "ew.declared";
   }];

@@ -178,4 +178,20 @@ def EW_DropoutOp : EW_Op<"dropout", [NoMemoryEffect]> {
   let hasVerifier = 1;
 }
 
+def EW_StopGradientOp : EW_Op<"stop_gradient",
+    [Pure, SameOperandsAndResultType] # ElementwiseMappable.traits> {
+  let summary = "The same floats, as constants for every gradient";
+  let description = [{
+    Returns `x`, a scalar or a tensor. No gradient passes through it, not even a
+    NaN. Like upstream's arithmetic, it may stand in the body of a `linalg` op.
+
+    ```mlir
+    %constant = ew.stop_gradient %x : tensor<?x8xf32>
+    ```
+  }];
+  let arguments = (ins FloatLike:$x);
+  let results = (outs FloatLike:$out);
+  let assemblyFormat = "$x attr-dict `:` type($x)";
+}
+
 #endif // EDGEWISE_DIALECT_EW_IR_EWOPS_TD

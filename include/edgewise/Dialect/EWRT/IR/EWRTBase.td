@@ -30,7 +30,8 @@ def EWRT_GraphType : EWRT_Type<"Graph", "graph", "a graph of the runtime">;
 def EWRT_PackType : EWRT_Type<"Pack", "pack", "values passed to a kernel">;
 
 def EWRT_Indices : MemRefRankOf<[I32, I64], [1]>;
-def EWRT_Packable : AnyTypeOf<[AnyMemRef, AnySignlessIntegerOrIndex, AnyFloat]>;
+def EWRT_Packable : AnyTypeOf<[AnyMemRef, AnySignlessIntegerOrIndex, AnyFloat,
+                               EWRT_GraphType]>;
 
 class EWRT_Op<string mnemonic, list<Trait> traits = []>
     : Op<EWRT_Dialect, mnemonic, traits>;

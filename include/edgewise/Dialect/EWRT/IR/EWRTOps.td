@@ -181,13 +181,16 @@ def EWRT_SweepEdgesOp : EWRT_LaunchOp<"sweep_edges"> {
   let summary = "Runs a kernel on every edge";
   let description = [{
     A kernel is a function of the call, a pack of the `captures` and a pack of
-    its task. `width` is the number of elements computed for each edge.
+    its task. `width` is the number of elements computed for each edge. With
+    `in_tile`, here and in the other launches, the graph is the tile that an
+    `ewrt.sweep_tiles` has passed to its body.
   }];
   let arguments = (ins EWRT_GraphType:$graph, Index:$width,
                        FlatSymbolRefAttr:$kernel,
-                       Variadic<EWRT_Packable>:$captures);
+                       Variadic<EWRT_Packable>:$captures, UnitAttr:$in_tile);
   let assemblyFormat = [{
-    $graph `width` $width $kernel
+    $graph (`in_tile` $in_tile^)?
+    `width` $width $kernel
     `captures` `(` ($captures^ `:` type($captures))? `)` attr-dict
   }];
 }
@@ -206,9 +209,10 @@ def EWRT_SweepTotalOp : EWRT_LaunchOp<"sweep_total"> {
   let summary = "Reduces all edges, in parts that are combined in order";
   let arguments = (ins EWRT_GraphType:$graph, Index:$width, Index:$state_bytes,
                        FlatSymbolRefAttr:$block, FlatSymbolRefAttr:$combine,
-                       Variadic<EWRT_Packable>:$captures);
+                       Variadic<EWRT_Packable>:$captures, UnitAttr:$in_tile);
   let assemblyFormat = [{
-    $graph `width` $width `state_bytes` $state_bytes $block `,` $combine
+    $graph (`in_tile` $in_tile^)?
+    `width` $width `state_bytes` $state_bytes $block `,` $combine
     `captures` `(` ($captures^ `:` type($captures))? `)` attr-dict
   }];
 }
@@ -226,14 +230,33 @@ def EWRT_SweepRowsOp : EWRT_LaunchOp<"sweep_rows", [AttrSizedOperandSegments]> {
                        FlatSymbolRefArrayAttr:$long_rows,
                        OptionalAttr<FlatSymbolRefArrayAttr>:$direct,
                        Optional<AnyMemRef>:$accumulators,
-                       Variadic<EWRT_Packable>:$captures);
+                       Variadic<EWRT_Packable>:$captures, UnitAttr:$in_tile);
   let assemblyFormat = [{
-    $graph `width` $width `state_bytes` $state_bytes
+    $graph (`in_tile` $in_tile^)?
+    `width` $width `state_bytes` $state_bytes
     `rows` $rows `long_rows` $long_rows
     (`direct` $direct^ `into` $accumulators `:` type($accumulators))?
     `captures` `(` ($captures^ `:` type($captures))? `)` attr-dict
   }];
   let hasVerifier = 1;
+}
+
+def EWRT_SweepTilesOp : EWRT_LaunchOp<"sweep_tiles"> {
+  let summary = "Runs a function on every tile of the edges";
+  let description = [{
+    `EwrtTiledSweep` explains the numbers. The `body` is like a kernel, but may
+    launch others on its tile.
+  }];
+  let arguments = (ins EWRT_GraphType:$graph,
+                       ConfinedAttr<I64Attr, [IntPositive]>:$size,
+                       UnitAttr:$is_grouped, I64Attr:$scratch_bytes,
+                       I64Attr:$state_bytes, FlatSymbolRefAttr:$body,
+                       Variadic<EWRT_Packable>:$captures);
+  let assemblyFormat = [{
+    $graph `size` $size (`grouped` $is_grouped^)? `scratch_bytes` $scratch_bytes
+    `state_bytes` $state_bytes $body
+    `captures` `(` ($captures^ `:` type($captures))? `)` attr-dict
+  }];
 }
 
 def EWRT_GpuCodeOp : EWRT_Op<"gpu_code", [Symbol]> {

@@ -10,6 +10,7 @@
 #include "mlir/IR/Dialect.h"
 #include "mlir/IR/OpImplementation.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Interfaces/DestinationStyleOpInterface.h"
 #include "mlir/Interfaces/InferTypeOpInterface.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
@@ -31,6 +32,16 @@ namespace mlir::sweep {
 
 /// The most feature axes that a sweep may have.
 constexpr unsigned kMaxAxes = 32;
+
+/// Where the rows of a buffer lie in a wider one, in elements.
+struct Window {
+  int64_t offset;
+  int64_t rowStride;
+};
+
+/// Returns the window that a memref `type` is, if its rows are each contiguous
+/// and lie at a static distance. A contiguous buffer is none.
+std::optional<Window> getWindow(Type type);
 
 void registerBufferizableOpInterfaceExternalModels(DialectRegistry &registry);
 

@@ -48,7 +48,8 @@ def Sweep_Domain : Sweep_Enum<"Domain", "what picks an operand's row", [
     I32EnumAttrCase<"Edge", 1, "edge">,
     I32EnumAttrCase<"Slot", 2, "slot">,
     I32EnumAttrCase<"Destination", 3, "destination">,
-    I32EnumAttrCase<"Uniform", 4, "uniform">]>;
+    I32EnumAttrCase<"Uniform", 4, "uniform">,
+    I32EnumAttrCase<"Lookup", 5, "lookup">]>;
 
 def Sweep_Ties : Sweep_Enum<"Ties", "who gets an extremum's gradient", [
     I32EnumAttrCase<"All", 0, "all">,
@@ -68,9 +69,9 @@ def Sweep_AccessAttr : AttrDef<Sweep_Dialect, "Access"> {
   let description = [{
     The domain picks the operand's row: that of the current edge's `source`, of
     the `edge` itself, of its `slot` among the edges grouped by destination, or
-    of its `destination`. A `uniform` operand has no row axis. The map takes the
-    sweep's feature axes to the operand's; a result of 0 stands for an extent
-    of 1.
+    of its `destination`. A `sweep.lookup` in the body picks the row of a `lookup`
+    operand, and a `uniform` one has no row axis. The map takes the sweep's
+    feature axes to the operand's; a result of 0 stands for an extent of 1.
 
     A map cannot say that an extent is 1 only at run time. `stretch` lists the
     sweep's axes along which that may be so.

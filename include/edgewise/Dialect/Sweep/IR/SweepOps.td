@@ -5,6 +5,7 @@
 
 include "edgewise/Dialect/Sweep/IR/SweepBase.td"
 include "mlir/Dialect/Arith/IR/ArithBase.td"
+include "mlir/Interfaces/ControlFlowInterfaces.td"
 include "mlir/Interfaces/DestinationStyleOpInterface.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
@@ -135,7 +136,8 @@ def Sweep_GenericOp : Sweep_Op<"generic", [
 
     Outputs are overwritten whole and never read. The op assumes that its
     operands' extents agree with the axes and the graph. It fails if an index
-    of the graph is out of range.
+    of the graph is out of range. A buffer's rows must each be contiguous, but
+    may lie apart: it is then a window of a wider buffer.
 
     A softmax-weighted sum, in two passes with no tensor between them:
 
@@ -196,6 +198,9 @@ def Sweep_GenericOp : Sweep_Op<"generic", [
     /// Returns where the op runs, once its tensors are buffers.
     ew::Place getPlace() { return ew::getPlace(getOutputs()[0].getType()); }
 
+    /// Returns whether the op is a stage of a `sweep.tiled`.
+    bool isInTile();
+
     unsigned getNumAxes() { return getExtents().size(); }
 
     /// Returns what the body yields for each output.
@@ -203,6 +208,55 @@ def Sweep_GenericOp : Sweep_Op<"generic", [
       return getBody()->getTerminator()->getOperands();
     }
   }];
+}
+
+def Sweep_TiledOp : Sweep_Op<"tiled", [RecursiveMemoryEffects, SingleBlock]> {
+  let summary = "Runs several sweeps on one tile of the edges at a time";
+  let description = [{
+    Cuts the edges of `graph` into tiles of about `size`, and runs the body on
+    each. The body takes the tile, as a graph, and its number of edges. Its
+    sweeps are called stages. A tensor with that many rows is local: it exists
+    for one tile only, in a cache. Stages on the tile read it `at slot`, and
+    dense stages by its rows.
+
+    Any other output gets a part from each tile: the rows of the tile's edges or
+    destinations or, if it is uniform, a term of its reduction. The body yields
+    those that are needed afterwards. If a stage goes by destination, a tile has
+    all the edges of its destinations, and later stages may read their rows.
+
+    ```mlir
+    %out = sweep.tiled %graph size 96 -> tensor<?x64xf32> {
+    ^bb0(%tile: !sweep.graph, %count: index):
+      %rows = sweep.generic %tile ins(%x at source) outs(... at slot)
+      %product = sweep.generic extents(%count, %c64, %c64) ins(%rows, %w) ...
+      %max = sweep.generic %tile ins(%product at slot) outs(... at destination)
+      sweep.tiled_yield %max : tensor<?x64xf32>
+    }
+    ```
+  }];
+  let arguments = (ins Sweep_GraphType:$graph,
+                       ConfinedAttr<I32Attr, [IntPositive]>:$size);
+  let results = (outs Variadic<AnyRankedTensor>:$results);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    $graph `size` $size (`->` type($results)^)? attr-dict-with-keyword $region
+  }];
+  let hasRegionVerifier = 1;
+
+  let extraClassDeclaration = [{
+    BlockArgument getTile() { return getBody()->getArgument(0); }
+    BlockArgument getCount() { return getBody()->getArgument(1); }
+    OperandRange getYieldedValues() {
+      return getBody()->getTerminator()->getOperands();
+    }
+  }];
+}
+
+def Sweep_TiledYieldOp : Sweep_Op<"tiled_yield", [
+    HasParent<"TiledOp">, Pure, ReturnLike, Terminator]> {
+  let summary = "Ends the body of a `sweep.tiled`";
+  let arguments = (ins Variadic<AnyRankedTensor>:$values);
+  let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
 }
 
 def Sweep_Matrix : AnyTypeOf<[2DTensorOf<[F16, BF16, F32, F64]>,
@@ -276,6 +330,25 @@ def Sweep_FoldOp : Sweep_BodyOp<"fold", [SameOperandsAndResultType]> {
     $kind $value `over` $axis (`tree` $tree^)? attr-dict `:` type($result)
   }];
   let hasVerifier = 1;
+}
+
+def Sweep_LookupOp : Sweep_BodyOp<"lookup", [
+    AllTypesMatch<["table", "result"]>]> {
+  let summary = "An element of the row that an index picks";
+  let description = [{
+    `table` is the argument of an input `at lookup`, which nothing else may use.
+    This serves a third array of indices, such as the edges' types. The index
+    must have been checked, and cannot vary along a feature axis.
+
+    ```mlir
+    %element = sweep.lookup %table[%type] : f32, i64
+    ```
+  }];
+  let arguments = (ins Sweep_Scalar:$table, AnyTypeOf<[I32, I64]>:$index);
+  let results = (outs Sweep_Scalar:$result);
+  let assemblyFormat = [{
+    $table `[` $index `]` attr-dict `:` type($table) `,` type($index)
+  }];
 }
 
 def Sweep_DegreeOp : Sweep_BodyOp<"degree"> {

@@ -5,6 +5,57 @@
 
 include "mlir/Pass/PassBase.td"
 
+def SimplifySweepsPass : Pass<"sweep-simplify", "::mlir::func::FuncOp"> {
+  let summary = "Takes slices and concatenations off the edges";
+  let description = [{
+    Rewrites unfused sweeps, so that fusion does not depend on how a program is
+    spelled. A slice of the features of edges moves up to the nodes, weights and
+    arguments that it comes from. A concatenation moves down: its readers take
+    one part at a time, and a sum along it, such as a matmul, becomes a sum of
+    partial sums. A softmax that is written out becomes that of
+    `ew.edge_softmax`.
+  }];
+  let dependentDialects = [
+    "::mlir::math::MathDialect",
+    "::mlir::sweep::SweepDialect"
+  ];
+}
+
+def MoveLinearMapsPass : Pass<"sweep-move-linear-maps", "::mlir::func::FuncOp"> {
+  let summary = "Moves matmuls from the edges to the nodes";
+  let description = [{
+    A matmul of gathered rows moves in front of the gather, unless the examples
+    show that the edges reach few nodes. One of a sum or difference of gathered
+    rows of 16 features or more is distributed first. One whose result is only
+    scaled, added to and summed by destination moves behind that sum.
+  }];
+  let options = [
+    Option<"forGradient", "for-gradient", "bool", "false",
+           "Keep nodes that no edge reads out of the weights' gradients">
+  ];
+  let dependentDialects = ["::mlir::sweep::SweepDialect"];
+}
+
+def SaveForGradientPass : Pass<"sweep-save-for-gradient", "::mlir::ModuleOp"> {
+  let summary = "Makes a function also return what its gradient should not redo";
+  let description = [{
+    Appends results that are marked `ew.saved`: the fewest bytes from which the
+    gradient by `arguments` can be computed without repeating a matmul on nodes,
+    a sum over edges or an earlier layer's work on edges.
+    `--sweep-differentiate` takes them as arguments, after the cotangents.
+  }];
+  let options = [
+    Option<"entry", "entry", "std::string", [{"main"}], "The function">,
+    ListOption<"arguments", "arguments", "unsigned",
+               "The arguments that gradients may be taken by">
+  ];
+  let dependentDialects = [
+    "::mlir::ewrt::EWRTDialect",
+    "::mlir::math::MathDialect",
+    "::mlir::sweep::SweepDialect"
+  ];
+}
+
 def DifferentiateSweepsPass : Pass<"sweep-differentiate", "::mlir::ModuleOp"> {
   let summary = "Turns a function of unfused sweeps into its gradient";
   let description = [{
@@ -56,10 +107,11 @@ def FuseSweepsPass : Pass<"sweep-fuse", "::mlir::func::FuncOp"> {
     Applies these rules, each looking through reshapes of the features:
 
     1. A large contraction, such as a matmul, is computed once and from factors
-       in memory. Elementwise work after it joins it.
+       in memory. Elementwise work after it joins it, and what several sweeps
+       would compute from its result is stored too.
     2. Any other value with a row for each edge is recomputed in every sweep
-       that reads it, on the same edges or their reverse. A dense value is
-       recomputed in its reader if that repeats no work.
+       that reads it, on the same edges or their reverse. A third array of
+       indices picks rows in the body. A dense value is recomputed in its reader if that repeats no work.
     3. A sweep's rows are not stored for a reader that wants them at their own
        destination: the two become one. So a softmax joins the sum that it
        weights, and a bias or activation joins the row's end.
@@ -76,10 +128,27 @@ def FuseSweepsPass : Pass<"sweep-fuse", "::mlir::func::FuncOp"> {
   let options = [
     Option<"keepApart", "keep-apart", "bool", "false",
            "Fuse nothing, and only prepare each sweep to run by itself">,
+    Option<"leastMemory", "least-memory", "bool", "false",
+           "Recompute values however much arithmetic that takes">,
     Option<"explain", "explain", "bool", "false",
            "Record in each sweep's location why it was not fused further">,
     Option<"remarks", "remarks", "bool", "false",
            "Report those reasons as remarks">
+  ];
+  let dependentDialects = ["::mlir::sweep::SweepDialect"];
+}
+
+def FormTilesPass : Pass<"sweep-form-tiles", "::mlir::func::FuncOp"> {
+  let summary = "Runs fused sweeps on the host over tiles of their edges";
+  let description = [{
+    Sweeps that pass wide per-edge tensors on become the stages of a
+    `sweep.tiled`, in which those tensors exist for one tile only. A tensor that
+    two such groups need is stored, or recomputed in the second if that spares
+    several tensors or takes no matmul.
+  }];
+  let options = [
+    Option<"leastMemory", "least-memory", "bool", "false",
+           "Recompute whatever need not be stored">
   ];
   let dependentDialects = ["::mlir::sweep::SweepDialect"];
 }
@@ -112,8 +181,8 @@ def PrepareBufferizationPass
   let summary = "Keeps arguments unwritten and buffers contiguous";
   let description = [{
     Marks each tensor argument `bufferization.writable = false`, and copies the
-    result of each `tensor.extract_slice`, which would be a strided view. Each
-    sweep gets empty tensors of its own, so that no buffer is allocated early.
+    result of each `tensor.extract_slice`, unless sweeps can read it as a window
+    of each row. Each sweep gets empty tensors of its own, so that no buffer is allocated early.
   }];
   let dependentDialects = ["::mlir::bufferization::BufferizationDialect"];
 }
@@ -124,6 +193,14 @@ def BufferizePass : Pass<"ew-bufferize", "::mlir::ModuleOp"> {
     "::mlir::bufferization::BufferizationDialect",
     "::mlir::memref::MemRefDialect"
   ];
+}
+
+def ConcatInPlacePass : Pass<"sweep-concat-in-place", "::mlir::func::FuncOp"> {
+  let summary = "Lets sweeps write the parts of a concatenation where they belong";
+  let description = [{
+    Runs after bufferization, and before buffers are freed. A sweep whose output
+    is only copied into a window of a wider buffer writes that window instead.
+  }];
 }
 
 #endif // EDGEWISE_DIALECT_SWEEP_TRANSFORMS_PASSES_TD

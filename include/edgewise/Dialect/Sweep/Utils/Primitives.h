@@ -45,6 +45,10 @@ Value buildReduce(ImplicitLocOpBuilder &builder, const Edges &edges,
                   Value messages, arith::AtomicRMWKind kind,
                   Ties ties = Ties::All);
 
+/// Returns the softmax of `logits` over the edges of each destination.
+Value buildSoftmax(ImplicitLocOpBuilder &builder, const Edges &edges,
+                   Value logits);
+
 /// Returns `compute` of the elements of `tensors`, which have one shape.
 Value buildMap(ImplicitLocOpBuilder &builder, ValueRange tensors,
                function_ref<Value(ImplicitLocOpBuilder &, ValueRange)> compute);

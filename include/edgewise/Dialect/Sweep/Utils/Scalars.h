@@ -19,20 +19,22 @@ Value roundToOddF32(ImplicitLocOpBuilder &b, Value value);
 /// bf16, and otherwise `type` itself.
 Type getArithmeticType(Type type);
 
-/// Returns whether the op of this name is computed by a polynomial in f32.
-/// These keep NaN and the infinities, and are good to a few units in the last
-/// place.
-bool isApproximated(StringRef opName);
+/// Returns whether `op` is computed by a polynomial, on whole vectors. These
+/// keep NaN and the infinities, and are good to a few units in the last place.
+bool isApproximated(Operation *op);
 
 /// Returns whether the scalar `op` is left to a library of mathematical
 /// functions, whose last bits differ between a CPU and a GPU. Every other op
 /// gives the same bits on both.
 bool needsMathLibrary(Operation *op);
 
-/// Returns `value` as a scalar constant of an integer or float type.
+/// Returns `element`, or a vector of it if `value` is a vector.
+Type withElementType(Value value, Type element);
+
+/// Returns `value` as a constant integer or float, or as a vector of those.
 Value createScalar(ImplicitLocOpBuilder &builder, Type type, int64_t value);
 
-/// Returns `value` as a scalar constant of a float type.
+/// Returns `value` as a constant float, or as a vector of those.
 Value createFloat(ImplicitLocOpBuilder &builder, Type type, double value);
 
 } // namespace mlir::sweep

@@ -23,6 +23,9 @@ bool isView(Operation *op);
 /// Returns `tensor` from before any `tensor.cast`.
 Value skipCasts(Value tensor);
 
+/// Returns the result of a `sweep.generic` that `tensor` is a view of, or null.
+OpResult findProducer(Value tensor);
+
 /// Returns an extent of `tensor`, without depending on the ops that compute its
 /// elements where that is possible. Loops must keep their tensors' shapes.
 Value buildExtent(ImplicitLocOpBuilder &builder, Value tensor, int64_t axis);
@@ -42,6 +45,18 @@ Value buildReshape(ImplicitLocOpBuilder &builder, Value tensor,
 
 /// Returns whether two indices are known to be equal.
 bool isSameExtent(Value left, Value right);
+
+/// Returns an extent of `tensor`, if it is known.
+std::optional<int64_t> getStaticExtent(Value tensor, int64_t axis);
+
+/// Returns whether `tensor` is known to have `extent` along `axis`.
+bool hasExtent(Value tensor, int64_t axis, OpFoldResult extent);
+
+/// Returns the bytes of a row of `tensor`, unless they are dynamic.
+std::optional<int64_t> getRowBytes(Value tensor);
+
+/// Returns whether `view` has the rows of the tensor that it is a view of.
+bool keepsRows(Value view, Value source);
 
 /// Replaces `old` by a value whose type may differ in which extents are static.
 void replaceTensor(ImplicitLocOpBuilder &builder, Value old, Value replacement);

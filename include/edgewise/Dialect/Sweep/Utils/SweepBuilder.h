@@ -22,7 +22,8 @@ struct Edges {
     }
   };
 
-  /// Returns nothing unless `graph` is the result of a `sweep.graph`.
+  /// Returns nothing unless `graph` is the result of a `sweep.graph`, or a tile
+  /// of one.
   static std::optional<Edges> of(Value graph);
 
   Edges reverse() const { return {destination, source, count}; }
@@ -66,7 +67,8 @@ struct SweepBuilder {
   }
 
   /// Builds the op, without the inputs, axes and arithmetic that its outputs do
-  /// not need, and makes the replacements. The sweep is spent afterwards.
+  /// not need, and makes the replacements. The sweep is spent afterwards. In a
+  /// `sweep.tiled`, it runs over the tile.
   GenericOp build(ImplicitLocOpBuilder &builder);
 
   /// Erases the arithmetic and the inputs that no output needs.

@@ -2,6 +2,7 @@
 
 #include "Dependences.h"
 
+#include "edgewise/Dialect/EW/IR/EW.h"
 #include "edgewise/Dialect/Sweep/Transforms/Autodiff.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -14,6 +15,11 @@ SetVector<Value> sweep::getSources(Operation *op) {
   sources.insert_range(op->getOperands());
   getUsedValuesDefinedAbove(op->getRegions(), sources);
   return sources;
+}
+
+bool sweep::isSavedResult(func::FuncOp function, unsigned number) {
+  return function.getResultAttr(number, ew::EWDialect::kSavedAttrName) &&
+         isa<TensorType>(function.getResultTypes()[number]);
 }
 
 BitVector sweep::findReachedArguments(func::FuncOp function, unsigned result) {
@@ -33,6 +39,8 @@ BitVector sweep::findReachedArguments(func::FuncOp function, unsigned result) {
   for (size_t next = 0; next < reached.size(); ++next) {
     Value value = reached[next];
     if (!holdsFloats(value.getType()) && (!followsIntegers || next == 0))
+      continue;
+    if (value.getDefiningOp<ew::StopGradientOp>())
       continue;
     if (Operation *op = value.getDefiningOp())
       reached.insert_range(getSources(op));

@@ -3,6 +3,7 @@
 #ifndef EDGEWISE_LIB_DIALECT_SWEEP_TRANSFORMS_AUTODIFF_DEPENDENCES_H
 #define EDGEWISE_LIB_DIALECT_SWEEP_TRANSFORMS_AUTODIFF_DEPENDENCES_H
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -14,6 +15,9 @@ inline bool holdsFloats(Type type) {
 
 /// Returns the operands of `op`, and what its regions use from outside.
 SetVector<Value> getSources(Operation *op);
+
+/// Returns whether a result of `function` is one that it saves for a gradient.
+bool isSavedResult(func::FuncOp function, unsigned number);
 
 } // namespace mlir::sweep
 

@@ -9,6 +9,8 @@
 //    operands. `SweepDerivatives.h` has the rule for a sweep, and
 //    `ScalarDerivatives.h` those for the ops of its body.
 // 4. The function returns the cotangents of the chosen arguments.
+// 5. Each result that `--sweep-save-for-gradient` has added becomes a further
+//    argument, so that what computed it dies.
 //
 // The transpose of a gather is a sum on the reversed graph, so
 //
@@ -24,20 +26,13 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Backward.h"
 #include "Dependences.h"
-#include "ScalarDerivatives.h"
-#include "SweepDerivatives.h"
 #include "edgewise/Dialect/EW/IR/EW.h"
 #include "edgewise/Dialect/EWRT/IR/EWRT.h"
 #include "edgewise/Dialect/Sweep/Transforms/Autodiff.h"
-#include "edgewise/Dialect/Sweep/Utils/Primitives.h"
-#include "edgewise/Dialect/Sweep/Utils/Scalars.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "edgewise/Dialect/Sweep/Utils/Shapes.h"
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/IR/TypeUtilities.h"
-#include "mlir/Transforms/RegionUtils.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::sweep {
 #define GEN_PASS_DEF_DIFFERENTIATESWEEPSPASS
@@ -48,10 +43,6 @@ using namespace mlir;
 using namespace mlir::ew;
 using namespace mlir::sweep;
 
-static Type getCotangentType(Value value) {
-  return getArithmeticType(getElementTypeOrSelf(value));
-}
-
 /// Returns the numbers of the results that take a cotangent.
 static SmallVector<unsigned> getSeededResults(func::FuncOp function,
                                               ArrayRef<unsigned> chosen) {
@@ -59,7 +50,8 @@ static SmallVector<unsigned> getSeededResults(func::FuncOp function,
     return llvm::to_vector(chosen);
   return llvm::filter_to_vector(
       llvm::seq(function.getNumResults()), [&](unsigned number) {
-        return holdsFloats(function.getResultTypes()[number]);
+        return holdsFloats(function.getResultTypes()[number]) &&
+               !isSavedResult(function, number);
       });
 }
 
@@ -80,8 +72,12 @@ sweep::getGradientType(func::FuncOp function,
     return emitError(function.getLoc())
            << "@" << function.getName()
            << " has no float result to differentiate";
-  if (options.withResults)
-    llvm::append_range(results, type.getResults());
+  for (auto [number, result] : llvm::enumerate(type.getResults())) {
+    if (isSavedResult(function, number))
+      inputs.push_back(result);
+    else if (options.withResults)
+      results.push_back(result);
+  }
   for (unsigned number : options.arguments) {
     if (number >= function.getNumArguments())
       return emitError(function.getLoc())
@@ -97,207 +93,21 @@ sweep::getGradientType(func::FuncOp function,
   return FunctionType::get(function.getContext(), inputs, results);
 }
 
-namespace {
-/// Builds the backward pass of one function, before its return.
-class Backward {
-public:
-  Backward(func::FuncOp function, ArrayRef<unsigned> arguments)
-      : b(function.getLoc(), function.front().getTerminator()),
-        forward(
-            llvm::make_pointer_range(function.front().without_terminator())) {
-    for (unsigned number : arguments)
-      active.insert(function.getArgument(number));
-    for (Operation *op : forward)
-      if (dependsOnActive(op))
-        for (Value result : op->getResults())
-          if (holdsFloats(result.getType()))
-            active.insert(result);
-  }
-
-  /// Takes `cotangent` as that of the function's `result`.
-  void seed(Value result, unsigned number, Value cotangent);
-  LogicalResult run();
-  Value getGradient(BlockArgument argument);
-
-private:
-  bool dependsOnActive(Operation *op) {
-    return llvm::any_of(getSources(op),
-                        [&](Value source) { return active.contains(source); });
-  }
-  Operation *findEscapingBits(Operation *op);
-  void add(Value value, Value cotangent);
-  Value buildZeros(Value like);
-  Value castToShapeOf(Value tensor, Value like);
-
-  LogicalResult propagate(Operation *op, Value cotangent);
-  LogicalResult propagate(GenericOp op, Value cotangent);
-  LogicalResult propagateScalar(Operation *op, Value cotangent);
-
-  ImplicitLocOpBuilder b;
-  SmallVector<Operation *> forward;
-  DenseSet<Value> active;
-  DenseMap<Value, Value> cotangents;
-};
-} // namespace
-
-void Backward::add(Value value, Value cotangent) {
-  if (!cotangent || !active.contains(value))
-    return;
-  Value &total = cotangents[value];
-  if (!total)
-    total = cotangent;
-  else if (!isa<TensorType>(value.getType()))
-    total = arith::AddFOp::create(b, total, cotangent);
-  else
-    total = buildMap(b, {total, cotangent},
-                     [](ImplicitLocOpBuilder &b, ValueRange in) {
-                       return arith::AddFOp::create(b, in[0], in[1]);
-                     });
-}
-
-Value Backward::buildZeros(Value like) {
-  Value zero = createScalar(b, getCotangentType(like), 0);
-  return isa<TensorType>(like.getType())
-             ? buildSplat(b, buildShape(b, like), zero)
-             : zero;
-}
-
-Value Backward::castToShapeOf(Value tensor, Value like) {
-  Type type =
-      cast<ShapedType>(like.getType()).clone(getElementTypeOrSelf(tensor));
-  return b.createOrFold<tensor::CastOp>(type, tensor);
-}
-
-void Backward::seed(Value result, unsigned number, Value cotangent) {
-  if (isa<TensorType>(result.getType())) {
-    SmallVector<Value> shape = buildShape(b, result);
-    for (auto [axis, given] : llvm::enumerate(buildShape(b, cotangent)))
-      ewrt::AssertOp::create(b,
-                             b.createOrFold<arith::CmpIOp>(
-                                 arith::CmpIPredicate::eq, given, shape[axis]),
-                             ("the cotangent of result " + Twine(number) +
-                              " has the extent {0} on axis " + Twine(axis) +
-                              ", but that result has {1}")
-                                 .str(),
-                             ValueRange{given, shape[axis]});
-    // The backward pass should know the extents that the forward one knows.
-    cotangent = buildReshape(b, cotangent, shape);
-  }
-  add(result, buildConvert(b, cotangent, getCotangentType(result)));
-}
-
-LogicalResult Backward::propagate(GenericOp op, Value cotangent) {
-  // Inputs that read one tensor in one way are a single source, whose
-  // cotangent covers them all.
-  SmallVector<std::pair<Value, Value>> sources;
-  DenseSet<std::pair<Value, Attribute>> distinct;
-  for (auto [input, argument] :
-       llvm::zip(op.getInputsMutable(), op.getBody()->getArguments()))
-    if (distinct.insert({skipCasts(input.get()), op.getAccess(input)}).second)
-      sources.emplace_back(input.get(), argument);
-  SetVector<Value> scalars;
-  getUsedValuesDefinedAbove(op.getRegion(), scalars);
-  for (Value scalar : scalars)
-    sources.emplace_back(scalar, scalar);
-
-  for (auto [outside, inside] : sources) {
-    if (!active.contains(outside))
-      continue;
-    FailureOr<Value> part = buildSourceCotangent(b, op, inside, cotangent);
-    if (failed(part))
-      return failure();
-    if (*part && outside == inside)
-      part = tensor::ExtractOp::create(b, *part, ValueRange()).getResult();
-    add(outside, *part);
-  }
+/// Gives `function` a further argument, which stands for the tensor `saved`.
+static LogicalResult takeAsArgument(func::FuncOp function, Value saved) {
+  if (failed(function.insertArgument(function.getNumArguments(), saved.getType(),
+                                     {}, saved.getLoc())))
+    return failure();
+  ImplicitLocOpBuilder b(saved.getLoc(), saved.getContext());
+  b.setInsertionPointAfterValue(saved);
+  SmallVector<OpOperand *> uses(llvm::make_pointer_range(saved.getUses()));
+  Value value = b.createOrFold<tensor::CastOp>(
+      saved.getType(),
+      buildCheckedView(b, function.getArguments().back(), saved,
+                       "a saved tensor", "the forward pass has"));
+  for (OpOperand *use : uses)
+    use->set(value);
   return success();
-}
-
-LogicalResult Backward::propagateScalar(Operation *op, Value cotangent) {
-  if (!isScalarArithmetic(op))
-    return emitNotDifferentiable(op)
-           << (op->getNumRegions() || isa<ewrt::ParallelDoOp>(op)
-                   ? ": gradients do not pass through control flow"
-                   : "");
-  for (OpOperand &operand : op->getOpOperands()) {
-    if (!active.contains(operand.get()))
-      continue;
-    FailureOr<Value> part = buildOperandCotangent(b, operand, cotangent);
-    if (failed(part))
-      return failure();
-    add(operand.get(), *part);
-  }
-  return success();
-}
-
-LogicalResult Backward::propagate(Operation *op, Value cotangent) {
-  // `part` goes where `window` lies in `whole`.
-  auto insert = [&](Value part, Value whole,
-                    OffsetSizeAndStrideOpInterface window) {
-    return tensor::InsertSliceOp::create(
-        b, part, whole, window.getMixedOffsets(), window.getMixedSizes(),
-        window.getMixedStrides());
-  };
-  if (auto generic = dyn_cast<GenericOp>(op))
-    return propagate(generic, cotangent);
-  Value source = op->getNumOperands() ? op->getOperand(0) : Value();
-  if (isa<tensor::CastOp>(op)) {
-    add(source, cotangent);
-  } else if (isa<ReshapeOp>(op)) {
-    add(source, buildReshape(b, cotangent, buildShape(b, source)));
-  } else if (auto slice = dyn_cast<tensor::ExtractSliceOp>(op)) {
-    add(source,
-        insert(castToShapeOf(cotangent, slice), buildZeros(source), slice));
-  } else if (auto slice = dyn_cast<tensor::InsertSliceOp>(op)) {
-    add(source, tensor::ExtractSliceOp::create(
-                    b, slice.getSourceType().clone(getCotangentType(source)),
-                    cotangent, slice.getMixedOffsets(), slice.getMixedSizes(),
-                    slice.getMixedStrides()));
-    add(slice.getDest(),
-        insert(castToShapeOf(buildZeros(source), source), cotangent, slice));
-  } else if (auto collective = dyn_cast<ewrt::CollectiveOp>(op)) {
-    Value rows = collective.getRows() ? Value() : buildExtent(b, source, 0);
-    Value part = buildCollective(b, cotangent, rows, collective.getGroup(),
-                                 getCotangentType(source));
-    add(source, buildReshape(b, part, buildShape(b, source)));
-  } else if (auto extract = dyn_cast<tensor::ExtractOp>(op)) {
-    add(source, tensor::InsertOp::create(b, cotangent, buildZeros(source),
-                                         extract.getIndices()));
-  } else {
-    return propagateScalar(op, cotangent);
-  }
-  return success();
-}
-
-/// Returns a bitcast by which an active value leaves `op` as integers. They get
-/// no cotangent, so the gradient would silently be cut off.
-Operation *Backward::findEscapingBits(Operation *op) {
-  Operation *found = nullptr;
-  if (!llvm::all_of(op->getResultTypes(), holdsFloats) && dependsOnActive(op))
-    op->walk([&](arith::BitcastOp bitcast) { found = bitcast; });
-  return found;
-}
-
-LogicalResult Backward::run() {
-  for (Operation *op : llvm::reverse(forward)) {
-    if (Operation *bitcast = findEscapingBits(op))
-      return emitNotDifferentiable(bitcast);
-    b.setLoc(op->getLoc());
-    PinScope pin(&*b.getInsertionPoint(), getAssignedPlace(op));
-    for (Value result : op->getResults())
-      if (Value cotangent = cotangents.lookup(result))
-        if (failed(propagate(op, cotangent)))
-          return failure();
-  }
-  return success();
-}
-
-Value Backward::getGradient(BlockArgument argument) {
-  Value total = cotangents.lookup(argument);
-  total = buildConvert(b, total ? total : buildZeros(argument),
-                       getElementTypeOrSelf(argument));
-  return isa<TensorType>(total.getType()) ? castToShapeOf(total, argument)
-                                          : total;
 }
 
 namespace {
@@ -341,12 +151,19 @@ struct DifferentiateSweepsPass
     if (failed(backward.run()))
       return failure();
 
-    SmallVector<Value> results;
-    if (withResults)
-      llvm::append_range(results, end->getOperands());
+    SmallVector<Value> results, saved;
+    for (auto [number, result] : llvm::enumerate(end->getOperands())) {
+      if (isSavedResult(function, number))
+        saved.push_back(result);
+      else if (withResults)
+        results.push_back(result);
+    }
     for (unsigned number : numbers)
       results.push_back(backward.getGradient(function.getArgument(number)));
     end->setOperands(results);
+    for (Value value : saved)
+      if (failed(takeAsArgument(function, value)))
+        return failure();
     function.removeResAttrsAttr();
     function.setFunctionType(type->clone(function.front().getArgumentTypes(),
                                          end->getOperandTypes()));

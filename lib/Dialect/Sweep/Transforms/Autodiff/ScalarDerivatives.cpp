@@ -2,7 +2,7 @@
 
 #include "ScalarDerivatives.h"
 
-#include "edgewise/Dialect/Sweep/Utils/Scalars.h"
+#include "edgewise/Dialect/Sweep/Utils/Term.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -18,37 +18,6 @@ InFlightDiagnostic sweep::emitNotDifferentiable(Operation *op) {
   return emitError(op->getLoc())
          << "cannot differentiate '" << op->getName() << "'";
 }
-
-namespace {
-/// A float in the IR, with operators that build ops, so that a derivative reads
-/// as its formula.
-struct Term {
-  ImplicitLocOpBuilder &b;
-  Value value;
-
-  template <typename Op, typename... Others>
-  Term apply(Others... others) const {
-    return {b, Op::create(b, value, others.value...)};
-  }
-  Term constant(double number) const {
-    return {b, createFloat(b, value.getType(), number)};
-  }
-  /// Returns this where `predicate` holds of the two, and otherwise `other`.
-  Term onlyIf(Term left, CmpFPredicate predicate, Term right,
-              Term other) const {
-    Value holds = CmpFOp::create(b, predicate, left.value, right.value);
-    return {b, SelectOp::create(b, holds, value, other.value)};
-  }
-
-  Term operator-() const { return apply<NegFOp>(); }
-  Term operator+(Term other) const { return apply<AddFOp>(other); }
-  Term operator-(Term other) const { return apply<SubFOp>(other); }
-  Term operator*(Term other) const { return apply<MulFOp>(other); }
-  Term operator/(Term other) const { return apply<DivFOp>(other); }
-  Term operator+(double other) const { return *this + constant(other); }
-  Term operator*(double other) const { return *this * constant(other); }
-};
-} // namespace
 
 /// Returns `g` times the derivative of `y = op(x)`.
 static Value differentiateUnary(Operation *op, Term g, Term x, Term y) {

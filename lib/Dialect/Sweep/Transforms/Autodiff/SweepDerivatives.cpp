@@ -9,6 +9,8 @@
 #include "SweepDerivatives.h"
 
 #include "ScalarDerivatives.h"
+#include "edgewise/Dialect/EW/IR/EW.h"
+#include "edgewise/Dialect/Sweep/Utils/Matchers.h"
 #include "edgewise/Dialect/Sweep/Utils/Primitives.h"
 #include "edgewise/Dialect/Sweep/Utils/Scalars.h"
 
@@ -70,30 +72,16 @@ static Value differentiateReduce(ImplicitLocOpBuilder &builder, GenericOp op,
 
 static FailureOr<Value> differentiateOverEdges(ImplicitLocOpBuilder &builder,
                                                GenericOp op, Value cotangent) {
-  std::optional<Edges> edges = Edges::of(op.getGraph());
-  auto isPlain = [&](OpOperand &array) {
-    Access access(op.getAccess(array));
-    return access == Access::getIdentity(access.domain,
-                                         static_cast<int>(op.getNumAxes()));
-  };
-  if (edges && op.getInputs().size() == 1 &&
-      llvm::all_of(op.getArrays(), isPlain)) {
-    Domain from = op.getDomain(op.getArrays().front());
-    Domain to = op.getDomain(op.getArrays().back());
-    Value element = op.getBody()->getArgument(0),
-          yielded = op.getYieldedValues().front();
-    if (yielded == element && to == Domain::Edge &&
-        (from == Domain::Source || from == Domain::Destination))
-      return buildReduce(builder,
-                         from == Domain::Source ? edges->reverse() : *edges,
-                         cotangent, AtomicRMWKind::addf);
-    auto reduce = yielded.getDefiningOp<ReduceOp>();
-    if (reduce && reduce.getValue() == element && from == Domain::Edge &&
-        to == Domain::Destination &&
-        (reduce.getKind() == AtomicRMWKind::addf ||
-         isExtremum(reduce.getKind())))
-      return differentiateReduce(builder, op, reduce, cotangent);
-  }
+  if (std::optional<Gather> gather = Gather::match(op.getResult(0)))
+    return buildReduce(builder,
+                       gather->domain == Domain::Source
+                           ? gather->edges.reverse()
+                           : gather->edges,
+                       cotangent, AtomicRMWKind::addf);
+  if (std::optional<Reduction> reduction = Reduction::match(op.getResult(0));
+      reduction && (reduction->reduce.getKind() == AtomicRMWKind::addf ||
+                    isExtremum(reduction->reduce.getKind())))
+    return differentiateReduce(builder, op, reduction->reduce, cotangent);
   return emitNotDifferentiable(op) << " once it is fused";
 }
 
@@ -148,7 +136,8 @@ static FailureOr<Value> backpropagate(SweepBuilder &sweep,
                                       Value cotangent, Value source) {
   DenseSet<Value> active = {source};
   for (Operation *op : ops) {
-    if (llvm::none_of(op->getOperands(),
+    if (isa<ew::StopGradientOp>(op) ||
+        llvm::none_of(op->getOperands(),
                       [&](Value own) { return active.contains(own); }))
       continue;
     if (isa<BitcastOp>(op))
@@ -157,6 +146,9 @@ static FailureOr<Value> backpropagate(SweepBuilder &sweep,
       if (isa<FloatType>(result.getType()))
         active.insert(result);
   }
+
+  if (!active.contains(value))
+    return Value();
 
   DenseMap<Value, Value> cotangents = {{value, cotangent}};
   for (Operation *op : llvm::reverse(ops)) {

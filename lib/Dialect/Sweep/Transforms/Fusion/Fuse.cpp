@@ -5,7 +5,8 @@
 //
 // 1. Bounds on the same indices are made equal, so that their sweeps can merge,
 //    and sums over all rows become sweeps that threads can share.
-// 2. The factors of matmuls are marked as stored.
+// 2. The factors of matmuls are marked as stored, and so is what several sweeps
+//    would compute from those or from the results of matmuls.
 // 3. From the last sweep to the first, each takes in the bodies of its per-edge
 //    and cheap producers. Elementwise work then joins the matmul before it.
 // 4. Sweeps over the same destinations are merged: producers, then siblings.
@@ -140,6 +141,7 @@ private:
     Refusal commonReason = "fusion is turned off";
     if (!keepApart) {
       storeFactors(function);
+      storeSharedValues(function);
       commonReason =
           succeeded(fuseWithinBudget())
               ? ""
@@ -189,7 +191,7 @@ private:
       if (std::isfinite(maxCost))
         storeCostlyValues(function, maxCost);
       fuse();
-      if (isWithinBudget())
+      if (leastMemory || isWithinBudget())
         return success();
       OwningOpRef<func::FuncOp> copy = unfused->clone();
       function.getBody().takeBody(copy->getBody());

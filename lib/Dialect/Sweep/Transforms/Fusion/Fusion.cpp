@@ -14,11 +14,10 @@ OpResult Fusion::getProducedValue(unsigned input) const {
 }
 
 GenericOp Fusion::commit() {
-  if (unchecked) {
+  for (GenericOp op : unchecked) {
     OpBuilder builder(consumer);
-    Location loc = getOriginLocation(unchecked.getLoc(), "check indices");
-    assignPlace(CheckOp::create(builder, loc, unchecked.getGraph()),
-                fused.place);
+    Location loc = getOriginLocation(op.getLoc(), "check indices");
+    assignPlace(CheckOp::create(builder, loc, op.getGraph()), fused.place);
   }
   for (Operation *dependent : llvm::reverse(dependents))
     dependent->moveAfter(consumer);

@@ -12,7 +12,7 @@ using namespace mlir::ew;
 using namespace mlir::sweep;
 
 bool sweep::isFusable(GenericOp op) {
-  return op.hasPureTensorSemantics() && !op.getSchedule() &&
+  return op.hasPureTensorSemantics() && !op.getSchedule() && !op.isInTile() &&
          (!op.getGraph() || Edges::of(op.getGraph()));
 }
 
@@ -60,14 +60,6 @@ bool sweep::isCastOfArgument(GenericOp op) {
          });
 }
 
-OpResult sweep::findProducer(Value tensor) {
-  tensor = skipCasts(tensor);
-  if (auto reshape = tensor.getDefiningOp<ReshapeOp>())
-    tensor = skipCasts(reshape.getSource());
-  return tensor.getDefiningOp<GenericOp>() ? cast<OpResult>(tensor)
-                                           : OpResult();
-}
-
 SetVector<Operation *> sweep::getReaders(Value result) {
   SetVector<Operation *> readers;
   for (Operation *user : result.getUsers()) {
@@ -104,24 +96,4 @@ bool sweep::hasRowPerEdge(Value tensor) {
     }
   }
   return false;
-}
-
-std::optional<int64_t> sweep::getRowBytes(Value tensor) {
-  auto type = cast<ShapedType>(tensor.getType());
-  ArrayRef<int64_t> features = type.getShape().drop_front(type.getRank() > 0);
-  if (!ShapedType::isStaticShape(features))
-    return std::nullopt;
-  return ShapedType::getNumElements(features) * getElementBytes(type);
-}
-
-bool sweep::keepsRows(ImplicitLocOpBuilder &builder, Value view, Value source) {
-  if (view == source)
-    return true;
-  if (cast<ShapedType>(view.getType()).getRank() == 0 ||
-      cast<ShapedType>(source.getType()).getRank() == 0)
-    return false;
-  return isSameExtent(buildExtent(builder, view, 0),
-                      buildExtent(builder, source, 0)) ||
-         (getRowBytes(view).value_or(0) > 0 &&
-          getRowBytes(view) == getRowBytes(source));
 }

@@ -4,7 +4,7 @@
 #define EDGEWISE_LIB_DIALECT_SWEEP_TRANSFORMS_FUSION_FUSIONANALYSIS_H
 
 #include "edgewise/Dialect/Sweep/IR/Sweep.h"
-#include "mlir/IR/ImplicitLocOpBuilder.h"
+#include "edgewise/Dialect/Sweep/Utils/Shapes.h"
 
 namespace mlir::sweep {
 
@@ -20,18 +20,12 @@ bool isTrivial(GenericOp op);
 /// Returns whether `op` gives an argument another element type, cheaply.
 bool isCastOfArgument(GenericOp op);
 
-/// Returns the result of a `sweep.generic` that `tensor` is a view of, or null.
-OpResult findProducer(Value tensor);
 /// Returns the live ops that read `result`, looking through its views.
 SetVector<Operation *> getReaders(Value result);
 
 /// Returns whether the rows of `tensor` are edges, as far as its producers
 /// show.
 bool hasRowPerEdge(Value tensor);
-/// Returns whether `view` has the rows of the tensor that it is a view of.
-bool keepsRows(ImplicitLocOpBuilder &builder, Value view, Value source);
-/// Returns the bytes of a row of `tensor`, unless they are dynamic.
-std::optional<int64_t> getRowBytes(Value tensor);
 
 } // namespace mlir::sweep
 

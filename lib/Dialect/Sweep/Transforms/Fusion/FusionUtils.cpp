@@ -40,7 +40,7 @@ LogicalResult sweep::convertToEdgeSweep(SweepBuilder &sweep, int rowAxis,
 }
 
 LogicalResult sweep::convertToDenseSweep(SweepBuilder &sweep) {
-  if (sweep.getNumAxes() == kMaxAxes)
+  if (sweep.getNumAxes() == kMaxAxes || !sweep.body->getOps<LookupOp>().empty())
     return failure();
   int rowAxis = sweep.getNumAxes();
   sweep.extents.push_back(sweep.edges->count);

@@ -96,7 +96,7 @@ static Refusal planAbsorption(Fusion &fusion, GenericOp earlier) {
 static void planCheck(Fusion &fusion) {
   if (std::optional<Edges> own = Edges::of(fusion.consumer.getGraph());
       own && !impliesBounds(*fusion.fused.edges, *own))
-    fusion.unchecked = fusion.consumer;
+    fusion.unchecked.push_back(fusion.consumer);
 }
 
 static bool isTotal(GenericOp op) {
@@ -148,7 +148,7 @@ Refusal sweep::planProducerMerge(Fusion &fusion, unsigned input) {
 
   ImplicitLocOpBuilder builder(consumer.getLoc(), consumer);
   SweepBuilder producer(producerOp);
-  if (!keepsRows(builder, fusion.fused.inputs[input].tensor, result))
+  if (!keepsRows(fusion.fused.inputs[input].tensor, result))
     return "it is reshaped into other rows";
   if (fusion.fused.place != producer.place)
     return "it is pinned to another place than its reader";

@@ -19,7 +19,9 @@
 #include "FusionAnalysis.h"
 #include "FusionRules.h"
 #include "FusionUtils.h"
+#include "Lookups.h"
 #include "StoreOrRecompute.h"
+#include "edgewise/Dialect/Sweep/Analysis/EdgeRows.h"
 #include "edgewise/Dialect/Sweep/Analysis/StaticValues.h"
 
 using namespace mlir;
@@ -28,9 +30,6 @@ using namespace mlir::sweep;
 
 /// Bounds the time and the stack that compiling one sweep takes.
 constexpr size_t kMaxBodySize = 1000;
-
-/// Static per-edge values up to this size are stored rather than recomputed.
-constexpr int64_t kMaxStoredRowBytes = 16;
 
 static bool transposes(GenericOp op) {
   return llvm::any_of(op.getInputsMutable(), [&](OpOperand &input) {
@@ -57,6 +56,8 @@ static Refusal checkProfitable(OpResult result, GenericOp consumer,
                                const SweepBuilder::Input &input) {
   auto producer = cast<GenericOp>(result.getOwner());
   Domain domain = input.access.domain;
+  if (domain == Domain::Lookup)
+    return "it is a table, in which its reader looks rows up";
   bool isAtNodes = domain == Domain::Source || domain == Domain::Destination;
   if (isAtNodes && transposes(producer))
     return "each edge would transpose its node's row, element by element";
@@ -77,8 +78,7 @@ static Refusal checkProfitable(OpResult result, GenericOp consumer,
       hasRowPerEdge(result) ||
       (domain == Domain::Edge && (edges->source || edges->destination));
   if (isStatic(result) && !isStatic(consumer.getResult(0)) &&
-      (!isPerEdge ||
-       getRowBytes(result).value_or(INT64_MAX) <= kMaxStoredRowBytes))
+      (!isPerEdge || !isWide(result)))
     return "it is static, so it is computed once for all calls";
   if (isAtNodes && isCastOfArgument(producer))
     return {};
@@ -137,11 +137,12 @@ Refusal sweep::planInlining(Fusion &fusion, unsigned input) {
 
   ImplicitLocOpBuilder builder(fusion.consumer.getLoc(), fusion.consumer);
   Domain domain = fused.inputs[input].access.domain;
-  if (domain != Domain::Uniform && !keepsRows(builder, view, result))
+  if (domain != Domain::Uniform && !keepsRows(view, result))
     return "it is reshaped into other rows";
   if (producerEdges) {
+    makeRoomForEnds(fusion, producer);
     if (failed(unifyGraphs(fused, producer, /*mayReverse=*/true)))
-      return "with its reader, it needs more than two arrays of indices";
+      return "it takes one array of indices for both ends of the edges";
   } else if (domain != Domain::Uniform &&
              failed(convertToEdgeSweep(producer,
                                        producer.outputs[0].access.axes[0],
@@ -152,7 +153,7 @@ Refusal sweep::planInlining(Fusion &fusion, unsigned input) {
   if (failed(spliceProducer(builder, fused, input, producer, 0)))
     return "its feature axes do not match those of its reader";
   if (producerEdges && !impliesBounds(*fused.edges, *producerEdges))
-    fusion.unchecked = producerOp;
+    fusion.unchecked.push_back(producerOp);
   return {};
 }
 

@@ -3,6 +3,7 @@
 #include "StoreOrRecompute.h"
 
 #include "FusionAnalysis.h"
+#include "edgewise/Dialect/Sweep/Analysis/EdgeRows.h"
 #include "edgewise/Dialect/Sweep/Analysis/Work.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
@@ -112,6 +113,40 @@ static bool needsVectors(Operation *op) {
 
 static bool hasContraction(Operation *op) {
   return !findContractions(cast<GenericOp>(op)).empty();
+}
+
+/// Returns whether recomputing `op` for each of its readers would read a stored
+/// per-edge tensor anyway, and either read more than its result or do more than
+/// a few additions.
+static bool isCheaperToStore(GenericOp op) {
+  if (op.getNumResults() != 1 || !findRecomputedProducer(op.getResult(0)) ||
+      getReaders(op.getResult(0)).size() < 2)
+    return false;
+  SetVector<Operation *> slice = getRecomputedSlice(op);
+  SetVector<Value> wide;
+  bool readsStored = false;
+  for (Operation *recomputed : slice) {
+    auto sweep = cast<GenericOp>(recomputed);
+    for (OpOperand &input : sweep.getInputsMutable()) {
+      Access access(sweep.getAccess(input));
+      bool hasRows = sweep.getGraph() ? access.domain != Domain::Uniform
+                                      : !access.axes.empty() && access.axes[0] == 0;
+      if (!hasRows || !isWide(input.get()) || findRecomputedProducer(input.get()))
+        continue;
+      wide.insert(input.get());
+      readsStored |= findProducer(input.get()) && hasRowPerEdge(input.get());
+    }
+  }
+  return readsStored && (wide.size() > 1 || llvm::any_of(slice, needsVectors));
+}
+
+void sweep::storeSharedValues(func::FuncOp function) {
+  // In the program's order, so that storing one value makes later ones cheaper.
+  function.walk([](GenericOp op) {
+    if (isFusable(op) && isCheaperToStore(op))
+      setReasonToStore(op, "several kernels read it, and it comes from a "
+                           "tensor that is stored already");
+  });
 }
 
 void sweep::storeFactors(func::FuncOp function) {

@@ -31,6 +31,11 @@ void setReasonToStore(GenericOp op, Refusal reason);
 /// Their other readers then find them there too.
 void storeFactors(func::FuncOp function);
 
+/// Marks as stored the values that several sweeps would each compute from a
+/// stored per-edge tensor. In a tile that costs no memory, and a state that
+/// passes from layer to layer is thereby updated once in each.
+void storeSharedValues(func::FuncOp function);
+
 /// Marks as stored each per-edge value that would be computed more than once,
 /// and that takes more than `maxCost` operations for each of its elements.
 void storeCostlyValues(func::FuncOp function, double maxCost);

@@ -1,11 +1,12 @@
 //===- SizeEstimates.h - How large tensors will be --------------*- C++ -*-===//
 
-#ifndef EDGEWISE_LIB_PLACEMENT_SIZEESTIMATES_H
-#define EDGEWISE_LIB_PLACEMENT_SIZEESTIMATES_H
+#ifndef EDGEWISE_DIALECT_SWEEP_ANALYSIS_SIZEESTIMATES_H
+#define EDGEWISE_DIALECT_SWEEP_ANALYSIS_SIZEESTIMATES_H
 
+#include "edgewise/Dialect/Sweep/IR/Sweep.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
-namespace mlir::ew {
+namespace mlir::sweep {
 
 /// The extents of a function of sweeps, worked out from its types and from the
 /// examples that `--ew-specialize` has recorded. Any other is a guess.
@@ -31,12 +32,13 @@ private:
   Shape getShape(Value tensor) const;
   Shape inferShape(OpResult result) const;
   void addArgument(BlockArgument argument);
+  void addTile(TiledOp op);
   void addInteger(OpResult result);
 
   DenseMap<Value, Attribute> integers;
   DenseMap<Value, Shape> shapes;
 };
 
-} // namespace mlir::ew
+} // namespace mlir::sweep
 
-#endif // EDGEWISE_LIB_PLACEMENT_SIZEESTIMATES_H
+#endif // EDGEWISE_DIALECT_SWEEP_ANALYSIS_SIZEESTIMATES_H

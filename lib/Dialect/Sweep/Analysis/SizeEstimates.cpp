@@ -1,6 +1,6 @@
 //===- SizeEstimates.cpp - How large tensors will be ----------------------===//
 
-#include "SizeEstimates.h"
+#include "edgewise/Dialect/Sweep/Analysis/SizeEstimates.h"
 
 #include "edgewise/Dialect/EW/IR/EW.h"
 #include "edgewise/Dialect/EWRT/IR/EWRT.h"
@@ -11,6 +11,7 @@
 
 using namespace mlir;
 using namespace mlir::ew;
+using namespace mlir::sweep;
 
 constexpr int64_t kGuessedRows = 100'000;
 constexpr int64_t kGuessedFeatures = 64;
@@ -20,8 +21,11 @@ SizeEstimates::SizeEstimates(Operation *function) {
   for (BlockArgument argument : function->getRegion(0).getArguments())
     addArgument(argument);
   function->walk([&](Operation *op) {
-    if (isa<sweep::GenericOp>(op->getParentOp()))
+    if (isa<GenericOp>(op->getParentOp()))
       return;
+    if (auto tiled = dyn_cast<TiledOp>(op->getParentOp());
+        tiled && !op->getPrevNode())
+      addTile(tiled);
     for (OpResult result : op->getResults()) {
       if (isa<TensorType>(result.getType()))
         shapes[result] = inferShape(result);
@@ -32,7 +36,7 @@ SizeEstimates::SizeEstimates(Operation *function) {
   // A cotangent has no example, but is viewed in the shape of its result.
   for (BlockArgument argument : function->getRegion(0).getArguments())
     for (Operation *user : argument.getUsers())
-      if (auto view = dyn_cast<sweep::ReshapeOp>(user);
+      if (auto view = dyn_cast<ReshapeOp>(user);
           view && view.getSource() == argument && !isKnown(argument) &&
           view.getType().getRank() == view.getSource().getType().getRank())
         shapes[argument] = getShape(view);
@@ -47,6 +51,16 @@ void SizeEstimates::addArgument(BlockArgument argument) {
     shapes[argument] = Shape(example.asArrayRef());
   else if (argument.getType().isIntOrIndex())
     integers[argument] = IntegerAttr::get(argument.getType(), example[0]);
+}
+
+/// All the tiles together do what one tile of all the edges would.
+void SizeEstimates::addTile(TiledOp op) {
+  auto graph = op.getGraph().getDefiningOp<GraphOp>();
+  if (!graph)
+    return;
+  Value first = graph->getOperand(0);
+  if (Extent count = graph.getNumEdges() ? find(first) : getShape(first)[0])
+    integers[op.getCount()] = Builder(op).getIndexAttr(*count);
 }
 
 void SizeEstimates::addInteger(OpResult result) {
@@ -65,7 +79,7 @@ void SizeEstimates::addInteger(OpResult result) {
     // As if a rank saw only its own rows.
     if (auto halo = count.getHalo().getDefiningOp<ewrt::HaloOp>())
       value = integers.lookup(halo.getEndRow());
-  } else if (sweep::isScalarArithmetic(op) && op->getNumResults() == 1) {
+  } else if (isScalarArithmetic(op) && op->getNumResults() == 1) {
     // On a copy, since a fold may change its op in place.
     OwningOpRef<Operation *> copy = op->clone();
     auto operands = llvm::map_to_vector(
@@ -85,7 +99,7 @@ SizeEstimates::Shape SizeEstimates::inferShape(OpResult result) const {
         extents, [&](OpFoldResult extent) { return find(extent); });
   };
   return TypeSwitch<Operation *, Shape>(result.getOwner())
-      .Case<sweep::IotaOp, sweep::ReshapeOp>(
+      .Case<IotaOp, ReshapeOp>(
           [&](auto op) { return findAll(op.getExtents()); })
       .Case([&](tensor::EmptyOp op) { return findAll(op.getMixedSizes()); })
       .Case([&](tensor::ExtractSliceOp op) {
@@ -105,6 +119,9 @@ SizeEstimates::Shape SizeEstimates::inferShape(OpResult result) const {
       })
       .Case([&](scf::IfOp op) {
         return getShape(op.thenYield().getOperand(result.getResultNumber()));
+      })
+      .Case([&](TiledOp op) {
+        return getShape(op.getYieldedValues()[result.getResultNumber()]);
       })
       .Default([&](Operation *) { return getShape(result); });
 }
@@ -156,7 +173,9 @@ bool SizeEstimates::isKnown(Value tensor) const {
 }
 
 double SizeEstimates::getNumEdges(Value graph) const {
-  auto op = graph.getDefiningOp<sweep::GraphOp>();
+  if (auto tiled = dyn_cast<TiledOp>(graph.getParentBlock()->getParentOp()))
+    return get(tiled.getCount());
+  auto op = graph.getDefiningOp<GraphOp>();
   if (!op)
     return kGuessedRows;
   Value first = op->getOperand(0);

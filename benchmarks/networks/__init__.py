@@ -1,0 +1,1 @@
+"""Networks on edges, written plainly in `@ew.jit`, beside PyTorch."""
