@@ -142,7 +142,12 @@ NETWORKS = [
         mesh_graph_net,
         graphs.mesh,
         lambda n, e, d: (
-            [torch.randn(n, d), torch.randn(e, d), *draw_layers(3 * d, d, d, d), *torch.randn(2, d)],
+            [
+                torch.randn(n, d),
+                torch.randn(e, d),
+                *draw_layers(3 * d, d, d, d),
+                *torch.randn(2, d),
+            ],
             [],
         ),
         1.6,

@@ -8,7 +8,11 @@ Edges = tuple[torch.Tensor, int]
 def mesh(side: int = 64) -> Edges:
     """A square of triangles."""
     grid = torch.arange(side * side).view(side, side)
-    neighbours = [(grid[:, :-1], grid[:, 1:]), (grid[:-1], grid[1:]), (grid[:-1, :-1], grid[1:, 1:])]
+    neighbours = [
+        (grid[:, :-1], grid[:, 1:]),
+        (grid[:-1], grid[1:]),
+        (grid[:-1, :-1], grid[1:, 1:]),
+    ]
     half = torch.cat([torch.stack(pair).flatten(1) for pair in neighbours], 1)
     return torch.cat([half, half.flip(0)], 1), side * side
 

@@ -87,7 +87,9 @@ def compare_relational(num_types: int = 24, width: int = 64) -> list[str]:
         return relational(graph, x, layer.weight, types, 1 / pairs.bincount()[pairs])
 
     leaves, cotangents = [x, layer.weight], [torch.randn(n, width)]
-    steps = [train(each, leaves, cotangents) for each in (forward, lambda: layer(x, edge_index, types))]
+    steps = [
+        train(each, leaves, cotangents) for each in (forward, lambda: layer(x, edge_index, types))
+    ]
     check_agreement("R-GCN", steps[0](), steps[1]())
     ours, theirs = time_in_turns(steps)
     name = f"R-GCN with {num_types} types, times `RGCNConv`'s speed"
@@ -100,9 +102,14 @@ def compare_activations(width: int = 64) -> Iterator[list[str]]:
     jitted = ew.jit(lambda g, x, y, name: g.reduce(getattr(g.send_uv(x, y), name)()))
     names = ["relu", "softplus", "sigmoid", "tanh", "sin"]
     relu, softplus, *others = time_in_turns(
-        [train(partial(jitted, graph, x, y, name), [x, y], [torch.randn(n, width)]) for name in names]
+        [
+            train(partial(jitted, graph, x, y, name), [x, y], [torch.randn(n, width)])
+            for name in names
+        ]
     )
-    detail = ", ".join(f"{name} {ms / relu:.2f}" for name, ms in zip(names[2:], others, strict=True))
+    detail = ", ".join(
+        f"{name} {ms / relu:.2f}" for name, ms in zip(names[2:], others, strict=True)
+    )
     name = "softplus on edges, times ReLU's time"
     yield [name, judge(name, softplus / relu, 3, is_limit=True), detail]
 
@@ -112,4 +119,6 @@ if __name__ == "__main__":
     header = ["block, width", "ms", "speed-up", "against hand-moved maps", "GFLOP/s", "a matmul's"]
     print(format_table(header, [compare_block(each, width) for each in chosen for width in WIDTHS]))
     print()
-    print(format_table(["other work", "figure", ""], [compare_relational(), *compare_activations()]))
+    print(
+        format_table(["other work", "figure", ""], [compare_relational(), *compare_activations()])
+    )

@@ -55,10 +55,14 @@ Expected<OwningOpRef<ModuleOp>> Compilation::lowerTo(Stage stage,
 
   // No later stage changes what the function takes and returns.
   signature = program.getSignature(**module);
-  config.firstStage = Stage::Fused;
-  config.lastStage = stage;
-  if (llvm::Error error = program.lower(**module, config))
-    return error;
+  for (auto [first, last] : {std::pair(Stage::Fused, Stage::Buffers),
+                             {Stage::Loops, Stage::LLVMDialect}}) {
+    config.firstStage = first;
+    config.lastStage = std::min(stage, last);
+    if (llvm::Error error = first <= stage ? program.lower(**module, config)
+                                           : llvm::Error::success())
+      return error;
+  }
   return module;
 }
 

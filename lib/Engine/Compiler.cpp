@@ -139,8 +139,8 @@ EwStatus ewProgramFindReadArguments(EwProgram *program,
   return EW_OK;
 }
 
-EwStatus ewProgramCountSaved(EwProgram *program, const EwCompileOptions *options,
-                             size_t *count) {
+EwStatus ewProgramCountSaved(EwProgram *program,
+                             const EwCompileOptions *options, size_t *count) {
   Expected<Settings> settings = Settings::create(options);
   if (!settings)
     return report(EW_INVALID_ARGUMENT, settings.takeError());

@@ -167,6 +167,10 @@ llvm::Error Program::lower(ModuleOp copy, PipelineConfig config) {
   config.saving = saving;
   config.leastMemory = leastMemory;
   PassManager pm(&context);
+#ifdef NDEBUG
+  // Kernels are most of the IR, and only the compiler has written them.
+  pm.enableVerifier(config.firstStage < Stage::Loops);
+#endif
   buildPipeline(pm, config);
   return diagnose([&] { return pm.run(copy); });
 }

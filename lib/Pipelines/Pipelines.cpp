@@ -77,8 +77,8 @@ static void buildSweepsStage(OpPassManager &pm, const PipelineConfig &config) {
 }
 
 static void buildFusedStage(OpPassManager &pm, const PipelineConfig &config) {
-  pm.addNestedPass<func::FuncOp>(
-      createFuseSweepsPass({/*keepApart=*/!config.fuse, config.leastMemory, config.explains}));
+  pm.addNestedPass<func::FuncOp>(createFuseSweepsPass(
+      {/*keepApart=*/!config.fuse, config.leastMemory, config.explains}));
   addCleanUp(pm);
 }
 

@@ -149,7 +149,8 @@ static Value findStorage(Value value) {
   while (Operation *op = value.getDefiningOp()) {
     if (auto tiled = dyn_cast<sweep::TiledOp>(op))
       value = tiled.getYieldedValues()[cast<OpResult>(value).getResultNumber()];
-    else if (sweep::isView(op) || sweep::isReadInPlace(op) || isa<TransferOp>(op))
+    else if (sweep::isView(op) || sweep::isReadInPlace(op) ||
+             isa<TransferOp>(op))
       value = op->getOperand(0);
     else
       break;
@@ -187,8 +188,9 @@ void Collector::addTemporaries(Operation *op, size_t kernel,
     if (auto stage = dyn_cast<sweep::GenericOp>(op);
         stage && stage.isInTile() &&
         stage.getDomain(*stage.getTiedOpOperand(result)) == sweep::Domain::Edge)
-      reason = "a reader cannot share its tiles, and storing it costs less than "
-               "computing it again";
+      reason =
+          "a reader cannot share its tiles, and storing it costs less than "
+          "computing it again";
     temporaries[result] = explanation.temporaries.size();
     explanation.temporaries.push_back(
         {kernel, formatBytes(sizes, result), reason});
@@ -225,12 +227,13 @@ void Collector::addKernel(Operation *op, const SizeEstimates &sizes) {
       getTraits(op).library == Library::MPI ? "ranks exchange through the host"
       : getTraits(op).site == Site::Host    ? "splits and joins on the host"
                                             : getReason(op->getLoc());
-  size_t kernel = add({.kind = Step::Kind::Kernel,
-                       .what = llvm::join(llvm::reverse(names), ", "),
-                       .place = formatPlace(getKey(op).place),
-                       .detail = formatKey(op, layout),
-                       .operations = formatOperations(sizes, op),
-                       .reason = (reason + describeTiles(op) + getRepetition(op)).str()});
+  size_t kernel =
+      add({.kind = Step::Kind::Kernel,
+           .what = llvm::join(llvm::reverse(names), ", "),
+           .place = formatPlace(getKey(op).place),
+           .detail = formatKey(op, layout),
+           .operations = formatOperations(sizes, op),
+           .reason = (reason + describeTiles(op) + getRepetition(op)).str()});
   connect(op->getOperands(), kernel);
   for (Value result : op->getResults())
     producers[result] = kernel;
@@ -284,7 +287,8 @@ void Collector::visit(func::FuncOp function) {
   function.walk([&](Operation *op) {
     if (auto transfer = dyn_cast<TransferOp>(op))
       addTransfer(transfer, sizes);
-    else if (getTraits(op).library != Library::None && !sweep::isReadInPlace(op))
+    else if (getTraits(op).library != Library::None &&
+             !sweep::isReadInPlace(op))
       addKernel(op, sizes);
   });
   for (auto [number, value] :

@@ -46,7 +46,8 @@ namespace {
 class Program {
 public:
   Program(const nb::bytes &source, const char *name, const char *entry,
-          std::string device, const Shapes &shapes, bool fuse, const char *memory)
+          std::string device, const Shapes &shapes, bool fuse,
+          const char *memory)
       : device(std::move(device)), fuse(fuse) {
     EwProgram *created = nullptr;
     const char *text = source.c_str();
@@ -74,7 +75,8 @@ public:
   size_t countSaved() const {
     EwCompileOptions options = getOptions();
     size_t count = 0;
-    callCompiler([&] { return ewProgramCountSaved(program.get(), &options, &count); });
+    callCompiler(
+        [&] { return ewProgramCountSaved(program.get(), &options, &count); });
     return count;
   }
 
@@ -185,7 +187,8 @@ void python::bindCompiler(nb::module_ &module) {
       .def(nb::init<const nb::bytes &, const char *, const char *, std::string,
                     const Shapes &, bool, const char *>(),
            nb::arg("source"), nb::arg("name"), nb::arg("entry"),
-           nb::arg("device"), nb::arg("shapes").none(), nb::arg("fuse"), nb::arg("memory"))
+           nb::arg("device"), nb::arg("shapes").none(), nb::arg("fuse"),
+           nb::arg("memory"))
       .def("save_for_gradient", &Program::saveForGradient)
       .def("count_saved", &Program::countSaved)
       .def("differentiate", &Program::differentiate)

@@ -9,7 +9,7 @@ from edgewise._frameworks import Tensor
 from edgewise._jit import builtin, method
 from edgewise._tracing import elementwise, messages, shapes
 from edgewise._tracing.numbers import peek
-from edgewise._tracing.trace import check_tensor
+from edgewise._tracing.trace import Value, check_tensor
 
 
 def widen_float(x: Tensor) -> tuple[Tensor, str]:
@@ -40,12 +40,15 @@ def minimum(x: Tensor, y: Tensor) -> Tensor:
 
 @method
 def clamp(x: Tensor, min: Any = None, max: Any = None) -> Tensor:
-    """As in PyTorch, an element that equals a bound keeps its gradient."""
+    """At a bound the gradient is PyTorch's: 0 beside a number, and half beside a tensor."""
     check_tensor("x", x)
     if min is None and max is None:
         raise TypeError("clamp needs a min, a max or both")
-    x = x if min is None else where(x < min, min, x)
-    return x if max is None else where(x > max, max, x)
+    if min is not None:
+        x = maximum(x, min) if isinstance(min, Value) else where(x <= min, min, x)
+    if max is not None:
+        x = minimum(x, max) if isinstance(max, Value) else where(x >= max, max, x)
+    return x
 
 
 @method

@@ -36,7 +36,11 @@ class Jitted(Traceable, Generic[_Parameters]):
     """A function that is traced and compiled for each kind of arguments that it is called with."""
 
     def __init__(
-        self, function: Callable[_Parameters, Any], location: str | None = None, fuse: bool = True, memory: str = "balanced"
+        self,
+        function: Callable[_Parameters, Any],
+        location: str | None = None,
+        fuse: bool = True,
+        memory: str = "balanced",
     ) -> None:
         """Only the package's own functions, which capture nothing, have a `location`."""
         functools.update_wrapper(self, function)
@@ -110,11 +114,15 @@ class Jitted(Traceable, Generic[_Parameters]):
 
 
 @overload
-def jit(function: Callable[_Parameters, Any], *, fuse: bool = True, memory: str = "balanced") -> Jitted[_Parameters]: ...
+def jit(
+    function: Callable[_Parameters, Any], *, fuse: bool = True, memory: str = "balanced"
+) -> Jitted[_Parameters]: ...
 
 
 @overload
-def jit(*, fuse: bool = True, memory: str = "balanced") -> Callable[[Callable[_Parameters, Any]], Jitted[_Parameters]]: ...
+def jit(
+    *, fuse: bool = True, memory: str = "balanced"
+) -> Callable[[Callable[_Parameters, Any]], Jitted[_Parameters]]: ...
 
 
 def jit(function: Any = ..., *, fuse: bool = True, memory: str = "balanced") -> Any:

@@ -59,11 +59,6 @@ class Callee(Protocol):
     def find_needs(self, arguments: Positions) -> Needs: ...
 
 
-def reaches_few_nodes(num_edges: Any, num_nodes: Any) -> bool:
-    """The rule by which `--sweep-move-linear-maps` leaves a matmul on the edges."""
-    return bool(num_nodes > 4 * num_edges + 16384)
-
-
 def choose_device(gpu: int, default: str = "cpu") -> str:
     """Returns where to run a call whose tensors are on `gpu`."""
     if gpu != HOST:
@@ -91,9 +86,9 @@ class Routine:
         self._options = options or Options()
         features = [shape[1:] for shape in self._shapes or ()]
         rows = [shape[0] for shape in self._shapes or () if shape]
-        # Where edges may reach few nodes, the rows decide which matmuls move to the nodes.
-        deciding = rows if rows and reaches_few_nodes(min(rows), max(rows)) else []
-        self._recipe = (*self._program, features, deciding, *self._options)
+        # Whether there are more nodes than edges decides where a matmul runs.
+        order = [sorted(set(rows)).index(own) for own in rows]
+        self._recipe = (*self._program, features, order, *self._options)
         # A choice between devices rests on the machine and on the first call's sizes.
         self._persists = device != "auto"
         self._functions: dict[Derivation, _native.Function] = {}

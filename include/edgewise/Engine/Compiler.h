@@ -49,15 +49,17 @@ EW_API EwStatus ewProgramDifferentiateResults(EwProgram *program,
                                               size_t numResults);
 
 /// Makes the program return, after its own results, the tensors that a gradient
-/// by some of `arguments` should not compute again. If it is then differentiated,
-/// it takes those tensors after the cotangents instead. Compile the two with the
-/// same options. Only a compiled function's signature lists the saved tensors.
+/// by some of `arguments` should not compute again. If it is then
+/// differentiated, it takes those tensors after the cotangents instead. Compile
+/// the two with the same options. Only a compiled function's signature lists
+/// the saved tensors.
 EW_API EwStatus ewProgramSaveForGradient(EwProgram *program,
                                          const uint32_t *arguments,
                                          size_t numArguments);
 
 /// Sets what the program does with per-edge values: `balanced`, the default,
-/// stores those that are costly to recompute, and `least` recomputes all it can.
+/// stores those that are costly to recompute, and `least` recomputes all it
+/// can.
 EW_API EwStatus ewProgramSetMemory(EwProgram *program, const char *policy);
 
 /// Sets a flag for each argument of the entry: whether a gradient can reach it

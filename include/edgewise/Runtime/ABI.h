@@ -164,8 +164,8 @@ struct EwrtRowSweep {
 /// its states of this many bytes. So all begin on a cache line.
 constexpr int64_t kEwrtTileAlignment = 64;
 
-/// Launches each stage on `tile`, which has `count` edges. `scratch` has room for
-/// the locals of `capacity` edges.
+/// Launches each stage on `tile`, which has `count` edges. `scratch` has room
+/// for the locals of `capacity` edges.
 struct EwrtTileTask {
   EwrtGraph *tile;
   int64_t count;
@@ -189,13 +189,22 @@ struct EwrtStageBlockTask {
   EwrtSpan<char> states;
 };
 
+/// Says which edges make a tile.
+enum class EwrtTileCut : int64_t {
+  /// Consecutive ones, in the caller's order.
+  Edges,
+  /// All those of some destinations.
+  Rows,
+  /// Some of those of one destination.
+  Pieces,
+};
+
 struct EwrtTiledSweep {
   const void *captures;
   EwrtKernel<EwrtTileTask> body;
-  /// The most edges of a tile, unless they have one destination.
+  /// The most edges of a tile, unless they are one whole row.
   int64_t size;
-  /// Whether a tile must have all the edges of its destinations.
-  int64_t isGrouped;
+  EwrtTileCut cut;
   /// The bytes of the locals of one edge.
   int64_t scratchBytes;
   /// The room for one state of each stage that reduces all edges.

@@ -104,7 +104,22 @@ static void buildPass(CPUKernel &kernel, BodyEmitter &row, unsigned number,
 // No edges
 //===----------------------------------------------------------------------===//
 
+/// What it reads at a destination is the same for all of its edges.
+static void buildDenseStage(CPUKernel &kernel) {
+  LoopBuilder &b = kernel.getBuilder();
+  ValueRange task = kernel.unpackTask(
+      {b.getIndexType(), b.getIndexType(), getSpanType(b, 32)});
+  EdgeIndices position = {.destination = b.loadIndex(task[2], task[0])};
+  kernel.forEachTile(kernel.scaleRows(task[0]), kernel.scaleRows(task[1]),
+                     [&](const Tile &tile) {
+                       BodyEmitter point(kernel, tile, position);
+                       storeRow(point);
+                     });
+}
+
 void cpu::buildDenseKernel(CPUKernel &kernel) {
+  if (kernel.getOp().isInTile())
+    return buildDenseStage(kernel);
   auto buildTile = [&](const Tile &tile) {
     BodyEmitter point(kernel, tile, {});
     storeRow(point, /*mayStream=*/true);
@@ -114,9 +129,6 @@ void cpu::buildDenseKernel(CPUKernel &kernel) {
     return kernel.forEachTile(buildTile);
   LoopBuilder &b = kernel.getBuilder();
   ValueRange task = kernel.unpackTask({b.getIndexType(), b.getIndexType()});
-  if (kernel.getOp().isInTile())
-    return kernel.forEachTile(kernel.scaleRows(task[0]),
-                              kernel.scaleRows(task[1]), buildTile);
   if (!tiling.blocks.empty())
     return b.loop(task[0], task[1], 1, [&](Value block) {
       kernel.forEachTileOfBlock(block, buildTile);
@@ -134,7 +146,8 @@ void cpu::buildDenseKernel(CPUKernel &kernel) {
 //===----------------------------------------------------------------------===//
 
 namespace {
-/// The `EwrtEdgesTask` or, in a stage, the `EwrtStageTask` at the head of a task.
+/// The `EwrtEdgesTask` or, in a stage, the `EwrtStageTask` at the head of a
+/// task.
 class EdgeBlock {
 public:
   EdgeBlock(CPUKernel &kernel, TypeRange laterTypes = {})
@@ -190,7 +203,8 @@ void cpu::buildEdgesKernel(CPUKernel &kernel) {
 
 void cpu::buildBlockKernel(CPUKernel &kernel) {
   LoopBuilder &b = kernel.getBuilder();
-  EdgeBlock locate(kernel, {b.getIndexType(), b.getIndexType(), getSpanType(b, 8)});
+  EdgeBlock locate(kernel,
+                   {b.getIndexType(), b.getIndexType(), getSpanType(b, 8)});
   ValueRange task = locate.getLaterFields();
   Value part = task[0], isLater = b.isEqual(task[1], 0);
   States states = kernel.viewStates(task[2]);

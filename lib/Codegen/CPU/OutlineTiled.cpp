@@ -1,7 +1,8 @@
 //===- OutlineTiled.cpp - The function that runs on each tile -------------===//
 //
 // The runtime cuts the edges into tiles, and gives each thread scratch memory.
-// What is left of a `sweep.tiled` becomes a function that it calls for each tile:
+// What is left of a `sweep.tiled` becomes a function that it calls for each
+// tile:
 //
 //   sweep.tiled %g size 96 {
 //   ^bb0(%tile, %count):
@@ -42,8 +43,9 @@ Value cpu::getRuntimeTile(TiledOp op) {
   if (auto cast = dyn_cast<UnrealizedConversionCastOp>(op.getBody()->front()))
     return cast.getResult(0);
   auto builder = OpBuilder::atBlockBegin(op.getBody());
-  return UnrealizedConversionCastOp::create(
-             builder, op.getLoc(), builder.getType<ewrt::GraphType>(), op.getTile())
+  return UnrealizedConversionCastOp::create(builder, op.getLoc(),
+                                            builder.getType<ewrt::GraphType>(),
+                                            op.getTile())
       .getResult(0);
 }
 
@@ -77,7 +79,8 @@ static FailureOr<ScratchLayout> layOutLocals(TiledOp tiled) {
                                "each of its edges");
     int64_t bytes = std::max<int64_t>(
         ShapedType::getNumElements(type.getShape().drop_front()) *
-            getElementBytes(type), 1);
+            getElementBytes(type),
+        1);
     int64_t offset = 0;
     for (auto [begin, end] : endOfLive)
       if (begin < offset + bytes)
@@ -100,15 +103,18 @@ static func::FuncOp buildBody(TiledOp tiled, const ScratchLayout &layout,
 
   IRMapping mapping;
   mapping.map(captures, ewrt::UnpackOp::create(b, captures.getTypes(),
-                                               function.getArgument(1)).getResults());
+                                               function.getArgument(1))
+                            .getResults());
   for (Value constant : constants)
     b.clone(*constant.getDefiningOp(), mapping);
   Type index = b.getIndexType();
   ValueRange task =
       ewrt::UnpackOp::create(
-          b, TypeRange{b.getType<ewrt::GraphType>(), index, index,
-                       MemRefType::get(ShapedType::kDynamic, b.getI8Type())},
-          function.getArgument(2)).getResults();
+          b,
+          TypeRange{b.getType<ewrt::GraphType>(), index, index,
+                    MemRefType::get(ShapedType::kDynamic, b.getI8Type())},
+          function.getArgument(2))
+          .getResults();
   Value count = task[1], capacity = task[2], scratch = task[3];
   mapping.map(tiled.getCount(), count);
 
@@ -117,9 +123,10 @@ static func::FuncOp buildBody(TiledOp tiled, const ScratchLayout &layout,
       mapping.map(op.getResult(0), task[0]);
     else if (auto local = dyn_cast<memref::AllocOp>(op))
       mapping.map(local.getResult(),
-                  memref::ViewOp::create(b, local.getType(), scratch,
-                                         b.mul(capacity, layout.offsets.at(local)),
-                                         count).getResult());
+                  memref::ViewOp::create(
+                      b, local.getType(), scratch,
+                      b.mul(capacity, layout.offsets.at(local)), count)
+                      .getResult());
     else if (!isa<memref::DeallocOp>(op))
       b.clone(op, mapping);
   }
@@ -148,13 +155,16 @@ static LogicalResult outline(TiledOp tiled, SymbolTable &symbols) {
     std::optional<int64_t> bytes = getConstantIntValue(total.getStateBytes());
     if (!bytes)
       return total.emitOpError("is in a tile, so its state must be static");
-    stateBytes += static_cast<int64_t>(llvm::alignTo(*bytes, kEwrtTileAlignment));
+    stateBytes +=
+        static_cast<int64_t>(llvm::alignTo(*bytes, kEwrtTileAlignment));
   }
   IRRewriter rewriter(tiled);
   Operation *cast = tiled.getGraph().getDefiningOp();
   rewriter.replaceOpWithNewOp<ewrt::SweepTilesOp>(
       tiled, graph, tiled.getSize(),
-      /*is_grouped=*/!tiled.getBody()->getOps<ewrt::SweepRowsOp>().empty(),
+      tiled.getOneDestination()                              ? "pieces"
+      : tiled.getBody()->getOps<ewrt::SweepRowsOp>().empty() ? "edges"
+                                                             : "rows",
       layout->size, stateBytes, body.getName(), captures);
   if (cast->use_empty())
     cast->erase();

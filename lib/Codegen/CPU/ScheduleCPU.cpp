@@ -22,6 +22,7 @@
 #include "Tiling.h"
 #include "edgewise/Codegen/Passes.h"
 #include "edgewise/Dialect/EW/IR/EW.h"
+#include "edgewise/Dialect/Sweep/Analysis/Work.h"
 
 namespace mlir::ew {
 #define GEN_PASS_DEF_SCHEDULECPUPASS
@@ -44,6 +45,10 @@ constexpr int64_t kMaxPrefetchEdges = 24;
 
 /// A transposition prefetches this far along the rows that it reads.
 constexpr int64_t kPrefetchElements = 32;
+
+/// A dense kernel repeats its body for so many vectors that it has about this
+/// many instructions, and for enough to hide their latency.
+constexpr int64_t kMaxDenseCodeSize = 512, kMinDenseVectors = 2;
 
 /// Returns the bits of the widest accumulator or result, and at least 32.
 static int64_t getElementBits(GenericOp op) {
@@ -106,6 +111,11 @@ static ScheduleAttr chooseSchedule(GenericOp op, unsigned vectorBits) {
         op.getGraph() && op.getBody()->getOps<FoldOp>().empty())
       vectors = llvm::divideCeilSigned(*size, lanes);
   }
+  // A long body without a loop of its own gains nothing from more copies.
+  if (!op.getGraph() && op.getBody()->getOps<FoldOp>().empty())
+    vectors = std::min(
+        vectors, std::max(kMaxDenseCodeSize / estimateCodeSize(*op.getBody()),
+                          kMinDenseVectors));
   vectors = std::max<int64_t>(vectors, 1);
 
   int64_t prefetch =

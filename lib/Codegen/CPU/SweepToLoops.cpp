@@ -56,7 +56,7 @@ static Value buildWidth(LoopBuilder &b, const FeatureSpace &space,
 /// Builds the kernels of `op`, and their launch on the runtime's `graph` or on
 /// the op's tile.
 static void buildLaunch(GenericOp op, Value graph, SymbolTable &symbols,
- llvm::StringMap<FlatSymbolRefAttr> &kernels,
+                        llvm::StringMap<FlatSymbolRefAttr> &kernels,
                         const KernelName &common) {
   FeatureSpace space(op);
   Tiling tiling(space);
@@ -81,8 +81,9 @@ static void buildLaunch(GenericOp op, Value graph, SymbolTable &symbols,
   if (traversal == Traversal::Dense && isInTile) {
     SmallVector<Value> own(op.getExtents());
     own.front() = b.index(1);
-    ewrt::SweepEdgesOp::create(b, graph, buildWidth(b, space, space.buildExtents(b, own)),
-                               buildKernel("dense", buildDenseKernel), captures, isInTile);
+    ewrt::SweepEdgesOp::create(
+        b, graph, buildWidth(b, space, space.buildExtents(b, own)),
+        buildKernel("dense", buildDenseKernel), captures, isInTile);
     return;
   }
   if (traversal == Traversal::Dense) {
@@ -103,8 +104,9 @@ static void buildLaunch(GenericOp op, Value graph, SymbolTable &symbols,
 
   Value width = buildWidth(b, space, extents);
   if (traversal == Traversal::Edges) {
-    ewrt::SweepEdgesOp::create(
-        b, graph, width, buildKernel("edges", buildEdgesKernel), captures, isInTile);
+    ewrt::SweepEdgesOp::create(b, graph, width,
+                               buildKernel("edges", buildEdgesKernel), captures,
+                               isInTile);
     return;
   }
 
@@ -143,10 +145,11 @@ struct ConvertSweepToLoopsPass
   void runOnOperation() override {
     SymbolTable symbols(getOperation());
     llvm::StringMap<FlatSymbolRefAttr> kernels;
-    if (failed(lowerSweeps(getOperation(), /*onHost=*/true,
-                           [&](GenericOp op, Value graph, const KernelName &name) {
-                             buildLaunch(op, graph, symbols, kernels, name);
-                           })) ||
+    if (failed(
+            lowerSweeps(getOperation(), /*onHost=*/true,
+                        [&](GenericOp op, Value graph, const KernelName &name) {
+                          buildLaunch(op, graph, symbols, kernels, name);
+                        })) ||
         failed(outlineTiledOps(getOperation(), symbols)))
       signalPassFailure();
   }

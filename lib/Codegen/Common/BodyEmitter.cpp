@@ -88,8 +88,9 @@ TileValue BodyEmitter::buildLookup(LookupOp lookup) {
   LoopBuilder &b = kernel.getBuilder();
   Value index =
       vector::ExtractOp::create(b, get(lookup.getIndex()).vectors.front(), 0);
-  OpOperand &table = kernel.getOp().getInputsMutable()
-      [cast<BlockArgument>(lookup.getTable()).getArgNumber()];
+  OpOperand &table =
+      kernel.getOp().getInputsMutable()[cast<BlockArgument>(lookup.getTable())
+                                            .getArgNumber()];
   return tile.load(kernel.getArray(table),
                    arith::IndexCastOp::create(b, b.getIndexType(), index));
 }

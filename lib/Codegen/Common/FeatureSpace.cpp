@@ -12,6 +12,8 @@ using namespace mlir::sweep;
 
 /// Schedules are chosen on tensors, where a window is still a slice.
 static bool mayBeWindow(Value array) {
+  if (auto view = array.getDefiningOp<ReshapeOp>())
+    array = view.getSource();
   return getWindow(array.getType()) ||
          (array.getDefiningOp() && isReadInPlace(array.getDefiningOp()));
 }

@@ -129,7 +129,8 @@ BufferView Kernel::viewOperand(OpOperand &operand) {
     array.rowStride = b.index(window->rowStride);
     size = b.mul(getOwnExtent(0), array.rowStride);
     // Without a graph, the rows are one of the sweep's axes.
-    if (int own = access.getNumRowAxes() ? kUnit : access.axes.front(); own != kUnit)
+    if (int own = access.getNumRowAxes() ? kUnit : access.axes.front();
+        own != kUnit)
       if (std::optional<unsigned> axis = space.findAxis(own)) {
         array.strides[*axis] = array.rowStride;
         if (array.innermostAxis == axis)

@@ -20,8 +20,8 @@ struct StateLayout {
   Value bytes;
 };
 
-/// Returns the type in which a kernel receives a capture. A window arrives as the
-/// address of the buffer that it lies in.
+/// Returns the type in which a kernel receives a capture. A window arrives as
+/// the address of the buffer that it lies in.
 Type getTypeInKernel(Value capture);
 
 class BodyEmitter;

@@ -40,8 +40,10 @@ static std::string describeKernels(GenericOp op) {
   // The report of a guard has its location.
   std::string text;
   llvm::raw_string_ostream stream(text);
-  function->print(stream, OpPrintingFlags().printGenericOpForm().useLocalScope()
-                              .enableDebugInfo(!op.getBody()->getOps<GuardOp>().empty()));
+  function->print(
+      stream,
+      OpPrintingFlags().printGenericOpForm().useLocalScope().enableDebugInfo(
+          !op.getBody()->getOps<GuardOp>().empty()));
   return text;
 }
 
@@ -62,7 +64,8 @@ LogicalResult codegen::lowerSweeps(
   for (auto [index, op] : llvm::enumerate(ops)) {
     bool needsGraph = op.getGraph() && !op.isInTile();
     Value graph = needsGraph ? findRuntimeGraph(op.getGraph()) : Value();
-    if ((needsGraph && !graph) || !op.hasPureBufferSemantics() || !op.getSchedule())
+    if ((needsGraph && !graph) || !op.hasPureBufferSemantics() ||
+        !op.getSchedule())
       return op.emitOpError(
           "needs a schedule, buffers and a runtime graph first");
     auto [first, isNew] = numbers.try_emplace(describeKernels(op), index);

@@ -19,7 +19,8 @@ struct KernelName {
 /// that does not, with the runtime's graph. Then erases it.
 LogicalResult lowerSweeps(
     ModuleOp module, bool onHost,
-    function_ref<void(sweep::GenericOp, Value graph, const KernelName &)> lower);
+    function_ref<void(sweep::GenericOp, Value graph, const KernelName &)>
+        lower);
 
 /// Returns the runtime's graph that `graph` has been cast from, or null.
 Value findRuntimeGraph(Value graph);

@@ -1,7 +1,8 @@
 //===- VectorMath.cpp - Elementary functions on vectors of f32 ------------===//
 //
-// A call of the C library takes one lane at a time, and rounds differently from a
-// GPU's. So these functions are spelled out in arithmetic that every target has.
+// A call of the C library takes one lane at a time, and rounds differently from
+// a GPU's. So these functions are spelled out in arithmetic that every target
+// has.
 //
 // `erf`, `exp` and `tanh` are upstream's. Its other approximations would change
 // users' results: its `log` clamps subnormal numbers, its `sin` and `cos` lose
@@ -75,20 +76,31 @@ static Term narrow(Term x) {
 /// low bits of the sum. Unlike a conversion, that is defined for NaN.
 constexpr double kRounderF32 = 0x1.8p23, kRounderF64 = 0x1.8p52;
 
-/// Returns `m` and `e` with `x = m * 2^e` and `m` within a factor of sqrt(2) of
-/// one, for a positive, finite `x`.
-static std::pair<Term, Term> splitExponent(Term x) {
+namespace {
+/// `mantissa * 2^exponent`, with a mantissa within a factor of sqrt(2) of one.
+struct SplitFloat {
+  Term mantissa;
+  Term exponent;
+};
+} // namespace
+
+/// Takes a positive, normal `x`.
+static SplitFloat splitNormal(Term x) {
   constexpr int64_t kMantissaBits = 23, kBitsOfRootHalf = 0x3f3504f3;
   ImplicitLocOpBuilder &b = x.b;
-  Value isSubnormal = compare(x, CmpFPredicate::OLT, FLT_MIN);
-  Value bits = applyToBits<SubIOp>(
-      b, toBits((x * 0x1p23).onlyIf(isSubnormal, x)), kBitsOfRootHalf);
-  Term exponent = {
-      b, SIToFPOp::create(b, x.value.getType(),
-                          applyToBits<ShRSIOp>(b, bits, kMantissaBits))};
+  Value bits = applyToBits<SubIOp>(b, toBits(x), kBitsOfRootHalf);
+  Value exponent = SIToFPOp::create(
+      b, x.value.getType(), applyToBits<ShRSIOp>(b, bits, kMantissaBits));
   bits = applyToBits<AndIOp>(b, bits, (1 << kMantissaBits) - 1);
   return {fromBits(applyToBits<AddIOp>(b, bits, kBitsOfRootHalf), x),
-          (exponent + -23).onlyIf(isSubnormal, exponent)};
+          {b, exponent}};
+}
+
+/// Takes a positive, finite `x`.
+static SplitFloat split(Term x) {
+  Value isSubnormal = compare(x, CmpFPredicate::OLT, FLT_MIN);
+  auto [mantissa, exponent] = splitNormal((x * 0x1p23).onlyIf(isSubnormal, x));
+  return {mantissa, (exponent + -23).onlyIf(isSubnormal, exponent)};
 }
 
 /// Returns a logarithm of `x`, given what it is for a positive, finite `x`.
@@ -104,37 +116,40 @@ static Term completeLogarithm(Term x, Term logarithm) {
 //===----------------------------------------------------------------------===//
 
 /// The coefficients are those of Cephes's `logf`.
-static Term buildLog(Term x) {
-  auto [mantissa, exponent] = splitExponent(x);
-  Term f = mantissa + -1;
+static Term buildFiniteLog(SplitFloat x) {
+  Term f = x.mantissa + -1;
   Term series = evaluatePolynomial(
       f, {7.0376836292e-2, -1.1514610310e-1, 1.1676998740e-1, -1.2420140846e-1,
           1.4249322787e-1, -1.6668057665e-1, 2.0000714765e-1, -2.4999993993e-1,
           3.3333331174e-1, -0.5});
-  return completeLogarithm(x, fuse(exponent, std::numbers::ln2,
-                                   (f * f).apply<math::FmaOp>(series, f)));
+  return fuse(x.exponent, std::numbers::ln2,
+              (f * f).apply<math::FmaOp>(series, f));
+}
+
+static Term buildLog(Term x) {
+  return completeLogarithm(x, buildFiniteLog(split(x)));
 }
 
 static Term buildLog1p(Term x) {
   // What the sum has lost matters only while it is near 1. There, 2 - sum is
   // close enough to its reciprocal to spare a division.
-  Term sum = x + 1, lost = x - (sum + -1), logarithm = buildLog(sum);
-  Term corrected = lost.apply<math::FmaOp>(-sum + 2, logarithm);
-  Value isNearOne = compare(x.apply<math::AbsFOp>(), CmpFPredicate::OLT, 1);
-  return x.onlyIf(compare(sum, CmpFPredicate::OEQ, 1),
-                  corrected.onlyIf(isNearOne, logarithm));
+  Term sum = x + 1, lost = x - (sum + -1), room = x.constant(2) - sum;
+  Term slope = room.onlyIf(compare(room, CmpFPredicate::OGT, 0), x.constant(0));
+  Term logarithm =
+      lost.apply<math::FmaOp>(slope, buildFiniteLog(splitNormal(sum)));
+  return completeLogarithm(sum, logarithm.apply<math::CopySignOp>(x));
 }
 
 /// Returns `2^(y * log2(x))` for an `x` that is not negative. The product
 /// magnifies the error of the logarithm, so both are formed in f64.
 static Term buildPositivePower(Term x, Term y) {
   using std::numbers::ln2;
-  auto [mantissa, exponent] = splitExponent(x);
+  auto [mantissa, exponent] = split(x);
   Term m = widen(mantissa), s = (m + -1) / (m + 1);
   Term atanh = s * evaluatePolynomial(s * s, {1. / 13, 1. / 11, 1. / 9, 1. / 7,
                                               1. / 5, 1. / 3, 1});
-  Term product = widen(y) * completeLogarithm(
-                                widen(x), fuse(atanh, 2 / ln2, widen(exponent)));
+  Term product = widen(y) * completeLogarithm(widen(x), fuse(atanh, 2 / ln2,
+                                                             widen(exponent)));
 
   // Past these bounds the result is 0 or infinite in f32.
   constexpr double kBound = 200;
@@ -175,8 +190,8 @@ static Term buildPower(Term x, Term y) {
 //===----------------------------------------------------------------------===//
 
 /// Returns `x` less the nearest multiple of pi/2, and an integer that equals
-/// that multiple modulo 4, for any `x` (Payne and Hanek). Each piece of 2/pi has
-/// 24 bits, so its product with `x` is exact in f64.
+/// that multiple modulo 4, for any `x` (Payne and Hanek). Each piece of 2/pi
+/// has 24 bits, so its product with `x` is exact in f64.
 static SmallVector<Value> reduceLargeAngle(Term x) {
   constexpr double kPieces[] = {0xA2F983p-24,  0x6E4E44p-48,  0x1529FCp-72,
                                 0x2757D1p-96,  0xF534DDp-120, 0xC0DB62p-144,
@@ -204,7 +219,8 @@ static std::pair<Term, Value> reduceAngle(Term x) {
   for (double part : {0x1.921fb6p0, -0x1.777a5cp-25, -0x1.ee59dap-50})
     small[0] = fuse(multiple, -part, {b, small[0]}).value;
 
-  Value isLarge = compare(x, CmpFPredicate::OGT, kMaxSmall), isAnyLarge = isLarge;
+  Value isLarge = compare(x, CmpFPredicate::OGT, kMaxSmall),
+        isAnyLarge = isLarge;
   if (isa<VectorType>(isLarge.getType()))
     isAnyLarge =
         vector::ReductionOp::create(b, vector::CombiningKind::OR, isLarge);
@@ -231,9 +247,9 @@ static Term buildShiftedSine(Term x, int64_t quarters) {
       evaluatePolynomial(z,
                          {-1.9515295891e-4, 8.3321608736e-3, -1.6666654611e-1}),
       r);
-  Term cosine = evaluatePolynomial(z, {2.443315711809948e-5,
-                                       -1.388731625493765e-3,
-                                       4.166664568298827e-2, -0.5, 1});
+  Term cosine =
+      evaluatePolynomial(z, {2.443315711809948e-5, -1.388731625493765e-3,
+                             4.166664568298827e-2, -0.5, 1});
   Value quadrant = applyToBits<AddIOp>(b, multiple, quarters);
   auto isSet = [&](int64_t bit) -> Value {
     return CmpIOp::create(b, CmpIPredicate::ne,
@@ -265,8 +281,8 @@ static Term buildAtan2(Term y, Term x) {
                              1.99926957e-1, -3.33331019e-1}),
       t);
   Term inQuadrant = (-inOctant + pi / 2).onlyIf(isSteep, inOctant);
-  Value isLeft = compare(x.constant(1).apply<math::CopySignOp>(x),
-                         CmpFPredicate::OLT, 0);
+  Value isLeft =
+      compare(x.constant(1).apply<math::CopySignOp>(x), CmpFPredicate::OLT, 0);
   return (-inQuadrant + pi)
       .onlyIf(isLeft, inQuadrant)
       .apply<math::CopySignOp>(y);

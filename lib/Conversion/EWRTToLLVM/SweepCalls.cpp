@@ -101,7 +101,8 @@ CallLowering::Results CallLowering::lower(ewrt::SweepRowsOp op,
             adaptor.getWidth(), adaptor.getStateBytes(),
             getAddress(op.getRowsAttr()), pack(getAddresses(op.getLongRows())),
             getInteger(std::ssize(op.getLongRows()) / 2), direct});
-  callOrReturn(op.getInTile() ? "ewrtTileRows" : "ewrtSweepRows", {adaptor.getGraph(), sweep});
+  callOrReturn(op.getInTile() ? "ewrtTileRows" : "ewrtSweepRows",
+               {adaptor.getGraph(), sweep});
   return {};
 }
 
@@ -110,7 +111,7 @@ CallLowering::Results CallLowering::lower(ewrt::SweepTilesOp op,
   Value sweep =
       pack({packCaptures(op.getCaptures().getTypes(), adaptor.getCaptures()),
             getAddress(op.getBodyAttr()), getInteger(op.getSizeAttr().getInt()),
-            getInteger(op.getIsGrouped()),
+            getInteger(*op.getCutNumber()),
             getInteger(op.getScratchBytesAttr().getInt()),
             getInteger(op.getStateBytesAttr().getInt())});
   callOrReturn("ewrtSweepTiles", {adaptor.getGraph(), sweep});

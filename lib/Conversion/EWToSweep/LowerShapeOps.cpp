@@ -207,8 +207,10 @@ static void lower(LoweringContext &context, tensor::ConcatOp op) {
     return;
 
   auto axis = static_cast<int64_t>(op.getDim());
-  SmallVector<Value> parts = llvm::filter_to_vector(
-      op.getInputs(), [&](Value own) { return getStaticExtent(own, axis) != 0; });
+  SmallVector<Value> parts =
+      llvm::filter_to_vector(op.getInputs(), [&](Value own) {
+        return getStaticExtent(own, axis) != 0;
+      });
   context.replaceOp(parts.empty() ? op.getInputs().front()
                                   : buildConcat(context, parts, axis));
 }

@@ -43,6 +43,7 @@ add_edgewise_compiler_library(EdgewiseSweepTransforms
   Transforms/Fusion/FusionUtils.cpp
   Transforms/Fusion/Lookups.cpp
   Transforms/Fusion/MergeSweeps.cpp
+  Transforms/Fusion/MultiplyByType.cpp
   Transforms/Fusion/Rematerialize.cpp
   Transforms/Fusion/ReduceRowsAsEdges.cpp
   Transforms/Fusion/StoreInSweepOrder.cpp

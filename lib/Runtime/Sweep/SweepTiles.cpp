@@ -1,9 +1,10 @@
 //===- SweepTiles.cpp - Sweeping the edges tile by tile -------------------===//
 //
-// The edges are cut into parts, and a thread takes one part at a time, tile after
-// tile. A stage that reduces all edges has a state for each part. Those are added
-// to its total in their order, a wave of parts at a time. The parts depend only on
-// the graph, so the number of threads, which sizes a wave, never shows in the bits.
+// The edges are cut into parts, and a thread takes one part at a time, tile
+// after tile. A stage that reduces all edges has a state for each part. Those
+// are added to its total in their order, a wave of parts at a time. The parts
+// depend only on the graph, so the number of threads, which sizes a wave, never
+// shows in the bits.
 //
 // A long row is a tile by itself. Those come last, each on all threads.
 //
@@ -32,10 +33,11 @@ namespace {
 class Tiler {
 public:
   Tiler(Call &call, Graph &graph, const EwrtTiledSweep &sweep)
-      : graph(graph), size(sweep.size),
-        grouping(sweep.isGrouped ? &graph.getGrouping(call) : nullptr),
-        total(grouping ? getCostBefore(grouping->getNumRows())
-                       : graph.getSources().size),
+      : graph(graph), size(sweep.size), hasRows(sweep.cut == EwrtTileCut::Rows),
+        grouping(sweep.cut == EwrtTileCut::Edges ? nullptr
+                                                 : &graph.getGrouping(call)),
+        total(hasRows ? getCostBefore(grouping->getNumRows())
+                      : graph.getSources().size),
         // An even number keeps two threads equally busy.
         numParts(std::clamp<int64_t>(total / (kTilesPerPart * size) / 2 * 2, 1,
                                      kMaxTiledParts)) {}
@@ -45,16 +47,20 @@ public:
   /// Returns the most edges of any tile that is not a long row.
   int64_t getCapacity() const {
     int64_t most = std::min(size, graph.getSources().size);
-    for (int64_t row = 0; grouping && row < grouping->getNumRows(); ++row)
+    for (int64_t row = 0; hasRows && row < grouping->getNumRows(); ++row)
       if (getDegree(row) <= kPartLength)
         most = std::max(most, getDegree(row));
     return most;
   }
 
   void sweepPart(Tile &tile, int64_t part) const;
-  void sweepLongRows(Call &call, const EwrtTiledSweep &sweep, TileStates states) const;
+  void sweepLongRows(Call &call, const EwrtTiledSweep &sweep,
+                     TileStates states) const;
 
 private:
+  void sweepRows(Tile &tile, int64_t begin, int64_t end) const;
+  void sweepPieces(Tile &tile, int64_t begin, int64_t end) const;
+
   int64_t getEdgesBefore(int64_t row) const {
     return grouping->getOffsets().data[row];
   }
@@ -71,6 +77,8 @@ private:
 
   const Graph &graph;
   int64_t size;
+  /// Whether tiles have whole rows.
+  bool hasRows;
   const Grouping *grouping;
   int64_t total;
   int64_t numParts;
@@ -83,11 +91,25 @@ void Tiler::sweepPart(Tile &tile, int64_t part) const {
   if (!grouping) {
     for (; begin < end; begin += size)
       tile.runOnEdges(graph, begin, std::min(begin + size, end));
-    return;
+  } else if (hasRows) {
+    sweepRows(tile, findRowAtCost(begin), findRowAtCost(end));
+  } else {
+    sweepPieces(tile, begin, end);
   }
+}
 
-  end = findRowAtCost(end);
-  for (int64_t row = findRowAtCost(begin), next = 0; row < end; row = next) {
+void Tiler::sweepPieces(Tile &tile, int64_t begin, int64_t end) const {
+  auto [offsets, numOffsets] = grouping->getOffsets();
+  for (int64_t next = 0; begin < end; begin = next) {
+    int64_t row =
+        std::upper_bound(offsets, offsets + numOffsets, begin) - offsets - 1;
+    next = std::min({begin + size, getEdgesBefore(row + 1), end});
+    tile.runOnPiece(*grouping, row, begin, next);
+  }
+}
+
+void Tiler::sweepRows(Tile &tile, int64_t begin, int64_t end) const {
+  for (int64_t row = begin, next = 0; row < end; row = next) {
     next = row + 1;
     while (next < std::min(end, row + size) &&
            getEdgesBefore(next + 1) - getEdgesBefore(row) <= size)
@@ -99,7 +121,7 @@ void Tiler::sweepPart(Tile &tile, int64_t part) const {
 
 void Tiler::sweepLongRows(Call &call, const EwrtTiledSweep &sweep,
                           TileStates states) const {
-  if (!grouping || grouping->getLongRows().empty())
+  if (!hasRows || grouping->getLongRows().empty())
     return;
   int64_t longest = 0;
   for (int64_t row : grouping->getLongRows())
@@ -109,16 +131,19 @@ void Tiler::sweepLongRows(Call &call, const EwrtTiledSweep &sweep,
     tile.runOnLongRow(*grouping, row);
 }
 
-void runtime::sweepTiles(Call &call, Graph &graph, const EwrtTiledSweep &sweep) {
+void runtime::sweepTiles(Call &call, Graph &graph,
+                         const EwrtTiledSweep &sweep) {
   checkGraphSize(graph.getSources(), graph.getDestinations());
   graph.check(call);
   Tiler tiler(call, graph, sweep);
   int64_t numParts = tiler.getNumParts();
   int64_t numThreads = std::min<int64_t>(getNumThreads(), numParts);
-  int64_t waveSize =
-      sweep.stateBytes ? std::min(kPartsPerThread * numThreads, numParts) : numParts;
+  int64_t waveSize = sweep.stateBytes
+                         ? std::min(kPartsPerThread * numThreads, numParts)
+                         : numParts;
 
-  Scratch<char> memory(call.getAllocations(), (1 + waveSize) * sweep.stateBytes);
+  Scratch<char> memory(call.getAllocations(),
+                       (1 + waveSize) * sweep.stateBytes);
   TileStates states = {memory.data(), waveSize};
   std::deque<Tile> tiles;
   for (int64_t capacity = tiler.getCapacity(); std::ssize(tiles) < numThreads;)

@@ -23,7 +23,8 @@ static int64_t alignForTile(int64_t size) {
 
 Tile::Tile(Call &call, const EwrtTiledSweep &sweep, TileStates states,
            int64_t capacity)
-    : call(call), sweep(sweep), states(states), capacity(alignForTile(capacity)),
+    : call(call), sweep(sweep), states(states),
+      capacity(alignForTile(capacity)),
       locals(call.getAllocations(), this->capacity * sweep.scratchBytes),
       sources(call.getAllocations(), capacity + kEwrtLookahead),
       destinations(call.getAllocations(), capacity + kEwrtLookahead),
@@ -45,7 +46,8 @@ void Tile::runBody(int64_t count, int64_t rows) {
   nextStates = states.data;
   // Locals that lie close together stay in the cache.
   int64_t used = alignForTile(std::max(count, std::min(sweep.size, capacity)));
-  EwrtTileTask task{this, count, used, {locals.data(), used * sweep.scratchBytes}};
+  EwrtTileTask task{
+      this, count, used, {locals.data(), used * sweep.scratchBytes}};
   sweep.body(&call, sweep.captures, &task);
   isFirst = false;
   if (failure)
@@ -69,30 +71,43 @@ void Tile::runOnEdges(const Graph &graph, int64_t begin, int64_t end) {
   for (auto [indices, list] : {std::pair(&graph.getSources(), sources.data()),
                                {&graph.getDestinations(), destinations.data()}})
     if (indices->elementBytes != 0)
-      visit(*indices, [&](const auto *data) { std::copy(data + begin, data + stop, list); });
+      visit(*indices, [&](const auto *data) {
+        std::copy(data + begin, data + stop, list);
+      });
   std::iota(ids.data(), ids.data() + (stop - begin), begin);
+  runBody(end - begin, 0);
+}
+
+void Tile::listEdges(const Grouping &grouping, int64_t begin, int64_t end) {
+  int64_t count =
+      std::min(end + kEwrtLookahead, grouping.getNumEdges()) - begin;
+  EwrtEdgeList edges = grouping.getEdges();
+  std::copy_n(edges.sources.data + begin, count, sources.data());
+  if (edges.ids.size)
+    std::copy_n(edges.ids.data + begin, count, ids.data());
+  else
+    std::iota(ids.data(), ids.data() + count, begin);
+}
+
+void Tile::runOnPiece(const Grouping &grouping, int64_t row, int64_t begin,
+                      int64_t end) {
+  listEdges(grouping, begin, end);
+  std::fill_n(destinations.data(), end - begin, row);
   runBody(end - begin, 0);
 }
 
 void Tile::runOnRows(const Grouping &grouping, int64_t begin, int64_t end) {
   const uint32_t *all = grouping.getOffsets().data;
-  int64_t first = all[begin], count = all[end] - first;
-  int64_t ahead = std::min(count + kEwrtLookahead, grouping.getNumEdges() - first);
-  EwrtEdgeList edges = grouping.getEdges();
-  std::copy_n(edges.sources.data + first, ahead, sources.data());
-  if (edges.ids.size)
-    std::copy_n(edges.ids.data + first, ahead, ids.data());
-  else
-    std::iota(ids.data(), ids.data() + ahead, first);
-
+  int64_t first = all[begin];
+  listEdges(grouping, first, all[end]);
   offsets[0] = 0;
   for (int64_t number = 0; number < end - begin; ++number) {
     rowNumbers[number] = begin + number;
     offsets[number + 1] = all[begin + number + 1] - first;
-    std::fill(&destinations[offsets[number]], &destinations[offsets[number + 1]],
-              rowNumbers[number]);
+    std::fill(&destinations[offsets[number]],
+              &destinations[offsets[number + 1]], rowNumbers[number]);
   }
-  runBody(count, end - begin);
+  runBody(all[end] - first, end - begin);
 }
 
 void Tile::runOnLongRow(const Grouping &grouping, int64_t row) {
@@ -129,8 +144,9 @@ void Tile::sweepEdges(const void *captures, int64_t width,
     kernel(&call, captures, &task);
   };
   if (isLong)
-    guard([&] { parallelForRanges(numEdges, getEdgeCycles(width), sweepRange); });
-  else
+    guard(
+        [&] { parallelForRanges(numEdges, getEdgeCycles(width), sweepRange); });
+  else if (numEdges)
     sweepRange(0, numEdges);
 }
 
@@ -142,8 +158,9 @@ void Tile::sweepRows(const EwrtRowSweep &stage) {
       return sweepLongRows(call, {&row, 1}, stage);
     }
     EwrtSpan<const uint32_t> firstSlots = {offsets.data(), numRows + 1};
-    EwrtRowsTask task{0, numRows, firstSlots, edges, {rowNumbers.data(), numRows},
-                      firstSlots};
+    EwrtRowsTask task{
+        0,         numRows, firstSlots, edges, {rowNumbers.data(), numRows},
+        firstSlots};
     stage.rows(&call, stage.captures, &task);
   });
 }
@@ -154,9 +171,11 @@ void Tile::sweepTotal(const void *captures, int64_t stateBytes,
   EwrtSpan<char> own = {nextStates, (1 + states.numParts) * stateBytes};
   nextStates += (1 + states.numParts) * alignForTile(stateBytes);
   auto reduce = [&](int64_t begin, int64_t end, int64_t state, bool isEmpty) {
-    for (int64_t first = begin; first == begin || first < end; first += kEdgesPerBlock) {
-      EwrtStageBlockTask task{getTask(first, std::min(first + kEdgesPerBlock, end)),
-                              state, isEmpty && first == begin, own};
+    for (int64_t first = begin; first == begin || first < end;
+         first += kEdgesPerBlock) {
+      EwrtStageBlockTask task{
+          getTask(first, std::min(first + kEdgesPerBlock, end)), state,
+          isEmpty && first == begin, own};
       block(&call, captures, &task);
     }
   };

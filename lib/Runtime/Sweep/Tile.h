@@ -35,9 +35,13 @@ public:
   void runOnEdges(const Graph &graph, int64_t begin, int64_t end);
   /// Runs them on the edges of the rows `[begin, end)`.
   void runOnRows(const Grouping &grouping, int64_t begin, int64_t end);
-  /// Like that, for one long row, on all threads. It adds to the totals itself.
+  /// Runs them on the edges of `row` in the slots `[begin, end)`.
+  void runOnPiece(const Grouping &grouping, int64_t row, int64_t begin,
+                  int64_t end);
+  /// Runs them on one long row, on all threads. It adds to the totals itself.
   void runOnLongRow(const Grouping &grouping, int64_t row);
-  /// Adds the first `count` parts to the totals, and writes the stages' outputs.
+  /// Adds the first `count` parts to the totals, and writes the stages'
+  /// outputs.
   void addParts(int64_t count);
 
   // What the body calls. These do not throw, since it could not pass that on.
@@ -49,6 +53,8 @@ public:
                   EwrtKernel<EwrtLongRow> combine);
 
 private:
+  /// Lists the sources and ids of the edges in the slots `[begin, end)`.
+  void listEdges(const Grouping &grouping, int64_t begin, int64_t end);
   void runBody(int64_t count, int64_t rows);
   /// Runs `work` unless earlier work has failed, and keeps what it throws.
   template <typename Work>

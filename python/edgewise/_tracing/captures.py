@@ -25,7 +25,10 @@ _Reader = Callable[[], Any]
 _MAX_VALUES = 256
 _UNBOUND = object()
 _CONTAINERS = (tuple, list, dict, set, frozenset)
-_PURE_MODULES = ("math", *(f"edgewise._{name}" for name in ("functions", "geometric", "moments", "parts")))
+_PURE_MODULES = (
+    "math",
+    *(f"edgewise._{name}" for name in ("functions", "geometric", "moments", "parts")),
+)
 _PURE_BUILTINS = """
     abs all any bool dict divmod enumerate filter float format int isinstance len list map max min
     pow range repr reversed round set slice sorted str sum tuple zip

@@ -76,6 +76,7 @@ def send_ue_recv(
     clauses = _format_clauses(x, reduce_op, rows, ties)
     shape = [x.shape[0] if rows is None else rows, *_broadcast_features(x, y)]
     element = promote([x.element, y.element])
+    x.trace.ends.append((dst, shape[0]))
     return _emit(
         f"send_ue_recv {message_op} {reduce_op}", [x, y, src, dst], clauses, shape, element
     )
@@ -92,7 +93,7 @@ def send_u_recv(
 
 def send_uv(x: Value, y: Value, src: Value, dst: Value, message_op: str) -> Value:
     _check_message(message_op)
-    x.trace.gathers += [(src, x.shape[0]), (dst, y.shape[0])]
+    x.trace.ends += [(src, x.shape[0]), (dst, y.shape[0])]
     shape = [src.shape[0], *_broadcast_features(x, y)]
     return _emit(
         f"send_uv {message_op}", [x, y, src, dst], "", shape, promote([x.element, y.element])
@@ -100,7 +101,7 @@ def send_uv(x: Value, y: Value, src: Value, dst: Value, message_op: str) -> Valu
 
 
 def gather(x: Value, index: Value) -> Value:
-    x.trace.gathers.append((index, x.shape[0]))
+    x.trace.ends.append((index, x.shape[0]))
     return _emit("gather", [x, index], "", [index.shape[0], *x.shape[1:]], x.element)
 
 
@@ -109,6 +110,7 @@ def segment_reduce(data: Value, ids: Value, reduce_op: str, rows: Extent, ties: 
     reduce_op = _check_reduce(reduce_op)
     clauses = _format_clauses(data, reduce_op, rows, ties)
     shape = [rows, *data.shape[1:]]
+    data.trace.ends.append((ids, rows))
     return _emit(f"segment_reduce {reduce_op}", [data, ids], clauses, shape, data.element)
 
 

@@ -11,7 +11,6 @@ from edgewise._elements import DTYPE_NAMES, FLOATS, get_element
 from edgewise._tracing import contractions, elementwise, reductions, shapes
 from edgewise._tracing.trace import Value, check_tensor
 
-
 _GENERAL_ADVICE = (
     "write it with the ops that docs/python.md lists, or apply it outside the function and pass "
     "the result as an argument"

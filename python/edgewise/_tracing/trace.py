@@ -14,11 +14,12 @@ import numpy as np
 from edgewise import _native
 from edgewise._elements import FLOATS, format_type
 from edgewise._frameworks import Framework, find_framework
-from edgewise._routine import reaches_few_nodes
 from edgewise._tracing.numbers import Extent, Facts, Getter, Leaves, Number, peek, settle
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _VARIANT = os.path.join(os.path.dirname(__file__), "variant.py")
+# A matmul on so few nodes more than there are edges is not worth compiling another variant.
+_MAX_SPARE_NODES = 1024
 
 
 class _Active(threading.local):
@@ -113,8 +114,8 @@ class Trace:
         self._tensors: list[_Argument] = []
         self._numbers: list[str] = []
         self._statics: list[_Argument] = []
-        # The indices that rows are gathered by, each with the number of those rows.
-        self.gathers: list[tuple[Value, Extent]] = []
+        # The indices that rows are gathered or reduced by, each with the number of those rows.
+        self.ends: list[tuple[Value, Extent]] = []
         # The rows of the first factor of each matmul.
         self.multiplied_rows: list[Extent] = []
         self._sparse_indices: list[Value] = []
@@ -251,8 +252,8 @@ class Trace:
     def find_sparse_indices(self) -> None:
         """Notes the edges that reach few nodes, if a matmul could move from them to the nodes."""
         multiplied = set(map(peek, self.multiplied_rows))
-        for index, num_nodes in self.gathers:
-            if peek(index.shape[0]) in multiplied and reaches_few_nodes(index.shape[0], num_nodes):
+        for index, num_nodes in self.ends:
+            if peek(index.shape[0]) in multiplied and num_nodes > index.shape[0] + _MAX_SPARE_NODES:
                 self._sparse_indices.append(index)
 
     def _format_attributes(self, value: Value, *attributes: str) -> str:

@@ -15,10 +15,10 @@ gpu.module @kernels {
   // CHECK-LABEL: llvm.func @functions
   // CHECK-NOT:     __nv_
   // CHECK:         llvm.intr.sqrt
-  // CHECK:         llvm.call @__nv_logf
+  // CHECK:         llvm.call @__nv_tanf
   gpu.func @functions(%x: f32) kernel {
     %0 = math.rsqrt %x : f32
-    %1 = math.log %0 : f32
+    %1 = math.tan %0 : f32
     gpu.return
   }
 }

@@ -116,12 +116,12 @@ def test_message_functions(name):
 
 
 @pytest.mark.cpu_only
-@pytest.mark.parametrize("name", [name for name in MESSAGES if name != "concat"])
+@pytest.mark.parametrize("name", MESSAGES)
 def test_nothing_is_stored_for_each_edge(name):
     edges = 200_000
-    graph = ew.Graph(torch.randint(100, (2, edges)))
+    graph = ew.Graph(torch.randint(400, (2, edges)))
     x, e, w = (
-        torch.randn(100, 6, requires_grad=True),
+        torch.randn(400, 6, requires_grad=True),
         torch.randn(edges, 6),
         torch.randn(6, 6, requires_grad=True),
     )

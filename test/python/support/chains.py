@@ -275,6 +275,34 @@ class Chain:
         text = f"tensor.reshape $0(%{shape}) : ($t0, {shape_type}) -> $t"
         return self.emit(rows, features, text, lambda f, g, x: x.reshape(-1, *features), x)
 
+    def slice(self, x, offset, size):
+        """Along the last axis."""
+        features = (*x.features[:-1], size)
+        offsets, sizes = [0] * len(features) + [offset], ", ".join(map(str, features))
+        strides = [1] * len(offsets)
+        text = f"tensor.extract_slice $0{offsets} [%{x.rows}, {sizes}] {strides} : $t0 to $t"
+        return self.emit(x.rows, features, text, lambda f, g, x: x[..., offset : offset + size], x)
+
+    def concat(self, parts):
+        """Along the last axis."""
+        *outer, _ = parts[0].features
+        names, types = (", ".join(f"${kind}{at}" for at in range(len(parts))) for kind in ("", "t"))
+        text = f"tensor.concat dim({len(outer) + 1}) {names} : ({types}) -> $t"
+        features = (*outer, sum(part.features[-1] for part in parts))
+        return self.emit(
+            parts[0].rows, features, text, lambda f, g, *all: f.concat(all, -1), *parts
+        )
+
+    def look_up(self, features, limit=1):
+        """Returns a table's row for each edge, by a type that follows from its ends."""
+        table = self.add_argument(None, (4, *features), limit)
+        mask = self.define("arith.constant 3 : i64")
+        masks = self.define(f"tensor.splat %{mask}[%edges] : {INDEX}")
+        mixed = self.define(f"arith.addi %src, %dst : {INDEX}")
+        types = self.define(f"arith.andi %{mixed}, %{masks} : {INDEX}")
+        text = f"ew.gather $0, %{types} : ($t0, {INDEX}) -> $t"
+        return self.emit("edges", features, text, lambda f, g, t: t[(g.src + g.dst) & 3], table)
+
     def factorize(self, features):
         size = int(np.prod(features))
         outer = pick(self.rng, [n for n in range(1, size + 1) if size % n == 0])
@@ -338,6 +366,87 @@ class Chain:
             x = self.multiply(self.relu(x) if layer else x, pick(self.rng, widths), 0.0)
             x = self.add_bias(x, "addf") if self.rng.random() < 0.6 else x
         return self.normalize(x) if self.rng.random() < 0.5 else x
+
+    def make_edge_network(self, x):
+        """A layer on both ends of each edge and on its own features, and perhaps its sum."""
+        if not x.rows or len(x.features) != 1:
+            return None
+        nodes = x if x.rows == "nodes" else self.find("nodes", (pick(self.rng, WIDTHS[1:4]),))
+        own = x if x.rows == "edges" else self.find("edges", (pick(self.rng, WIDTHS[:4]),))
+        parts = [self.gather(nodes, "src"), self.gather(nodes, "dst"), own]
+        if self.rng.random() < 0.3:
+            parts[0] = self.combine("subf", *parts[:2])
+        h = self.make_mlp(self.concat([parts[at] for at in self.rng.permutation(3)]))
+        if self.rng.random() < 0.4:
+            h = self.combine("mulf", h, self.spread(self.find("edges", ()), h, [1]))
+        if self.rng.random() < 0.3:
+            return h
+        # The edges may keep a state, which a later layer reads.
+        self.pool.append(self.combine("addf", h, self.find("edges", h.features)))
+        return self.make_segment_reduce(h)
+
+    def make_gate(self, x):
+        """Two windows of the last axis, which may overlap."""
+        if not x.rows or not x.features or x.features[-1] < 2:
+            return None
+        size = int(self.rng.integers(1, x.features[-1]))
+        gate, value = (
+            self.slice(x, int(self.rng.integers(x.features[-1] - size + 1)), size) for _ in range(2)
+        )
+        return self.combine("mulf", self.apply("math.tanh", gate), value)
+
+    def make_concat(self, x):
+        if not x.rows or not x.features or x.features[-1] > 70:
+            return None
+        other = self.find(x.rows, (*x.features[:-1], pick(self.rng, [1, 3, 8])))
+        return self.concat([x, other] if self.rng.random() < 0.5 else [other, x])
+
+    def make_lookup(self, x):
+        return self.combine("mulf", x, self.look_up(x.features)) if x.rows == "edges" else None
+
+    def make_typed_matmul(self, x):
+        if not x.rows or len(x.features) != 1 or x.features[0] > 48:
+            return None
+        x = x if x.rows == "edges" else self.gather(x, "src")
+        columns = pick(self.rng, WIDTHS[: 5 if self.sizes["edges"] <= 300 else 4])
+        w = self.look_up((*x.features, columns), x.features[0] ** -0.5)
+        maps = ", ".join(
+            f"affine_map<(e, o, i) -> ({axes})>" for axes in ("e, i", "e, i, o", "e, o")
+        )
+        text = (
+            f"linalg.contract indexing_maps = [{maps}] ins($0, $1 : $t0, $t1) outs($2 : $t2) -> $t"
+        )
+
+        def function(f, g, x, w, _):
+            return f.einsum("ei,eio->eo", x, w)
+
+        return self.emit(
+            "edges", (columns,), text, function, x, w, self.splat("edges", (columns,), 0.0)
+        )
+
+    def make_written_softmax(self, x):
+        if x.rows != "edges":
+            return None
+        ends = ("%src, %dst", lambda g: g)
+        most = self.segment_reduce(x, ends, "max")
+        if self.rng.random() < 0.5:
+            text = "ew.stop_gradient $0 : $t"
+            most = self.emit("nodes", x.features, text, lambda f, g, x: x.detach(), most)
+        powers = self.apply("math.exp", self.combine("subf", x, self.gather(most, "dst")))
+        total = self.combine("addf", self.segment_reduce(powers, ends, "sum"), 2**-60)
+        return self.combine("divf", powers, self.gather(total, "dst"))
+
+    def make_elementary_function(self, x):
+        positive = self.apply("math.exp", self.apply("math.tanh", x))
+        name = pick(self.rng, ["log", "log1p", "cos", "atan2", "powf"])
+        if name not in ("atan2", "powf"):
+            return self.apply(f"math.{name}", positive)
+
+        def function(f, g, x, y):
+            return f.atan2(x, y) if name == "atan2" else x**y
+
+        other = self.apply("math.tanh", self.find(x.rows, x.features))
+        return self.emit(x.rows, x.features, f"math.{name} $0, $1 : $t", function, positive, other)
 
     def make_reduce(self, x):
         shape = self.get_shape(x)

@@ -13,7 +13,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 # The ATen ops that round their results, and those that round their terms too. The others only
 # move or choose elements.
 _ROUNDING_OPS = {"add", "sub", "rsub", "mul", "div", "pow", "sqrt", "rsqrt", "exp"}
-_ROUNDING_OPS |= {"sin", "cos", "tanh", "tanh_backward"}
+_ROUNDING_OPS |= {"sin", "cos", "tanh", "tanh_backward", "log", "log1p", "atan2", "reciprocal"}
 _SUMMING_OPS = {"sum", "mean", "mm", "bmm", "index_add"}
 _NUM_SAMPLES = 3
 _MARGIN = 8

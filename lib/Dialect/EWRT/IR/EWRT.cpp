@@ -99,6 +99,14 @@ ParallelDoOp::verifySymbolUses(SymbolTableCollection &symbolTable) {
 // Launches
 //===----------------------------------------------------------------------===//
 
+static std::optional<int64_t> findNumber(ArrayRef<StringRef> names,
+                                         StringRef name) {
+  const StringRef *found = llvm::find(names, name);
+  if (found == names.end())
+    return std::nullopt;
+  return found - names.begin();
+}
+
 static LogicalResult verifyKernels(Operation *op, ArrayRef<Attribute> symbols,
                                    SymbolTableCollection &symbolTable) {
   FunctionType expected = getKernelType(op->getContext());
@@ -140,6 +148,16 @@ SweepTilesOp::verifySymbolUses(SymbolTableCollection &symbolTable) {
   return verifyKernels(*this, getBodyAttr(), symbolTable);
 }
 
+std::optional<int64_t> SweepTilesOp::getCutNumber() {
+  return findNumber({"edges", "rows", "pieces"}, getCut());
+}
+
+LogicalResult SweepTilesOp::verify() {
+  if (!getCutNumber())
+    return emitOpError("must be cut into edges, rows or pieces");
+  return success();
+}
+
 LogicalResult SweepRowsOp::verify() {
   if (getLongRows().size() % 2)
     return emitOpError("needs two long_rows kernels for each pass");
@@ -150,12 +168,7 @@ LogicalResult SweepRowsOp::verify() {
 }
 
 std::optional<int64_t> GpuSweepOp::getTraversalNumber() {
-  static constexpr StringLiteral kNames[] = {"dense", "edges", "total",
-                                             "grouped"};
-  const StringLiteral *found = llvm::find(kNames, getTraversal());
-  if (found == std::end(kNames))
-    return std::nullopt;
-  return found - kNames;
+  return findNumber({"dense", "edges", "total", "grouped"}, getTraversal());
 }
 
 LogicalResult GpuSweepOp::verify() {

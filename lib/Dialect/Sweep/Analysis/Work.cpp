@@ -2,6 +2,7 @@
 
 #include "edgewise/Dialect/Sweep/Analysis/Work.h"
 
+#include "edgewise/Dialect/Sweep/Utils/Scalars.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Interfaces/CastInterfaces.h"
 #include "llvm/Support/CheckedArithmetic.h"
@@ -134,6 +135,14 @@ Work sweep::countWork(GenericOp op, ArrayRef<double> extents,
   return WorkCounter(op, extents, leftOut).count();
 }
 
+int64_t sweep::estimateCodeSize(Block &body) {
+  constexpr int64_t kPolynomialSize = 20;
+  int64_t size = 0;
+  for (Operation &op : body)
+    size += isApproximated(&op) ? kPolynomialSize : 1;
+  return size;
+}
+
 //===----------------------------------------------------------------------===//
 // Contractions
 //===----------------------------------------------------------------------===//
@@ -148,6 +157,28 @@ static std::optional<int64_t> getSize(GenericOp op, AxisSet axes) {
     size = known ? llvm::checkedMul(*size, *known) : std::nullopt;
   }
   return size;
+}
+
+/// Returns whether each row has two matrices of its own that `sum` multiplies,
+/// of which one is so thin that storing their elements would gain little.
+static bool isThinProductOfRows(GenericOp op, const BodyAnalysis &analysis,
+                                Operation *sum) {
+  constexpr int64_t kMaxThinExtent = 16;
+  auto fold = dyn_cast<FoldOp>(sum);
+  ValueRange factors = sum->getOperand(0).getDefiningOp()->getOperands();
+  if (!fold || !llvm::all_of(factors, [&](Value factor) {
+        return op.getGraph()
+                   ? analysis.variesByEdge(factor)
+                   : (analysis.getAxes(factor) & analysis.getAxes(fold))[0];
+      }))
+    return false;
+  AxisSet left = analysis.getAxes(factors[0]),
+          right = analysis.getAxes(factors[1]);
+  return llvm::any_of(
+      std::array{left & ~right, right & ~left, AxisSet().set(fold.getAxis())},
+      [&](AxisSet axes) {
+        return getSize(op, axes).value_or(INT64_MAX) <= kMaxThinExtent;
+      });
 }
 
 SmallVector<Contraction> sweep::findContractions(GenericOp op) {
@@ -175,7 +206,8 @@ SmallVector<Contraction> sweep::findContractions(GenericOp op) {
              (analysis.variesByEdge(factor) && !analysis.variesByEdge(other) &&
               isa<FoldOp>(sum));
     };
-    if (hasOwnAxis(left, right) && hasOwnAxis(right, left))
+    if (hasOwnAxis(left, right) && hasOwnAxis(right, left) &&
+        !isThinProductOfRows(op, analysis, &sum))
       contractions.push_back(
           {&sum,
            getSize(op, analysis.getAxes(sum.getOperand(0)) & featureAxes)});

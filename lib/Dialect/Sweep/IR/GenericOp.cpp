@@ -147,7 +147,10 @@ static LogicalResult verifyArray(GenericOp op, OpOperand &array) {
       memref && !memref.getLayout().isIdentity() && !getWindow(memref))
     return emitError() << "must be contiguous within each row";
 
-  if (!op.getGraph() && access.getDomain() != Domain::Uniform)
+  auto tiled = dyn_cast<TiledOp>(op->getParentOp());
+  bool hasRow = tiled && tiled.getOneDestination() && op.isDpsInput(&array) &&
+                access.getDomain() == Domain::Destination;
+  if (!op.getGraph() && access.getDomain() != Domain::Uniform && !hasRow)
     return emitError() << "must be uniform, as there is no graph";
 
   if (!op.isDpsInit(&array))

@@ -1,6 +1,6 @@
 //===- TiledOp.cpp - The sweep.tiled op -----------------------------------===//
 
-#include "edgewise/Dialect/Sweep/IR/Sweep.h"
+#include "edgewise/Dialect/Sweep/Analysis/BodyAnalysis.h"
 
 using namespace mlir;
 using namespace mlir::sweep;
@@ -11,6 +11,9 @@ static LogicalResult verifyStage(TiledOp op, GenericOp stage) {
                              stage.getExtents().front() != op.getCount())
     return stage.emitOpError("is a stage, so it must run over the tile, or "
                              "over as many rows as that has edges");
+  if (op.getOneDestination() &&
+      getRequiredTraversal(stage) == Traversal::Grouped)
+    return stage.emitOpError("needs all the edges of its destinations");
   if (stage.getPlace() != ew::kHost)
     return stage.emitOpError("is a stage, so it must run on the host");
   return success();

@@ -16,6 +16,19 @@ static MemRefType getContiguousType(Operation *op) {
   return ew::getBufferType(op->getResult(0).getType());
 }
 
+/// Returns the buffer that the reshape `op` makes of `source`. That of a window
+/// has the same rows, and so is the same window.
+static MemRefType getViewType(Operation *op, Type source) {
+  MemRefType type = getContiguousType(op);
+  std::optional<Window> window = getWindow(source);
+  if (!window)
+    return type;
+  SmallVector<int64_t> strides = type.getStridesAndOffset().first;
+  strides.front() = window->rowStride;
+  return MemRefType::Builder(type).setLayout(
+      StridedLayoutAttr::get(op->getContext(), window->offset, strides));
+}
+
 namespace {
 /// An iota has a buffer only in name: nothing allocates, reads or writes it.
 struct IotaModel : BufferizableOpInterface::ExternalModel<IotaModel, IotaOp> {
@@ -50,10 +63,14 @@ struct ReshapeModel
   }
 
   FailureOr<BufferLikeType> getBufferType(Operation *op, Value,
-                                          const BufferizationOptions &,
-                                          const BufferizationState &,
-                                          SmallVector<Value> &) const {
-    return cast<BufferLikeType>(getContiguousType(op));
+                                          const BufferizationOptions &options,
+                                          const BufferizationState &state,
+                                          SmallVector<Value> &stack) const {
+    FailureOr<BufferLikeType> source =
+        bufferization::getBufferType(op->getOperand(0), options, state, stack);
+    if (failed(source))
+      return failure();
+    return cast<BufferLikeType>(getViewType(op, *source));
   }
 
   LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
@@ -62,7 +79,7 @@ struct ReshapeModel
     auto operands = getBufferOperands(op, rewriter, options, state);
     if (failed(operands))
       return failure();
-    MemRefType type = getContiguousType(op);
+    MemRefType type = getViewType(op, operands->front().getType());
     SmallVector<OpFoldResult> sizes(type.getRank()), strides(type.getRank());
     Value stride = arith::ConstantIndexOp::create(rewriter, op->getLoc(), 1);
     for (int64_t axis : llvm::reverse(llvm::seq(type.getRank()))) {
@@ -75,9 +92,12 @@ struct ReshapeModel
       stride =
           rewriter.createOrFold<arith::MulIOp>(op->getLoc(), stride, extent);
     }
+    std::optional<Window> window = getWindow(type);
+    if (window)
+      strides.front() = rewriter.getIndexAttr(window->rowStride);
     replaceOpWithNewBufferizedOp<memref::ReinterpretCastOp>(
-        rewriter, op, type, operands->front(), rewriter.getIndexAttr(0), sizes,
-        strides);
+        rewriter, op, type, operands->front(),
+        rewriter.getIndexAttr(window ? window->offset : 0), sizes, strides);
     return success();
   }
 };
@@ -125,8 +145,9 @@ struct TiledModel
     if (failed(buffers))
       return failure();
     rewriter.modifyOpInPlace(yield, [&] { yield->setOperands({}); });
-    auto onBuffers = TiledOp::create(rewriter, op->getLoc(), TypeRange(),
-                                     tiled.getGraph(), tiled.getSize());
+    auto onBuffers =
+        TiledOp::create(rewriter, op->getLoc(), TypeRange(), tiled.getGraph(),
+                        tiled.getSize(), tiled.getOneDestination());
     rewriter.inlineRegionBefore(tiled.getRegion(), onBuffers.getRegion(),
                                 onBuffers.getRegion().end());
     replaceOpWithBufferizedValues(rewriter, op, *buffers);

@@ -20,7 +20,8 @@
 //   sweep.generic ins(%x) outs(%window)
 //
 // Upstream's elimination of empty tensors does this for parts that are computed
-// in their order and one at a time, but one `sweep.tiled` often computes them all.
+// in their order and one at a time, but one `sweep.tiled` often computes them
+// all.
 //
 //===----------------------------------------------------------------------===//
 
@@ -42,7 +43,8 @@ using namespace mlir::sweep;
 static memref::CopyOp findFillingCopy(Operation *op, memref::AllocOp whole) {
   auto window = dyn_cast<memref::SubViewOp>(op);
   if (!window || !window->hasOneUse() || !getWindow(window.getType()) ||
-      window.getDroppedDims().any() || !isZeroInteger(window.getMixedOffsets()[0]) ||
+      window.getDroppedDims().any() ||
+      !isZeroInteger(window.getMixedOffsets()[0]) ||
       !isOneInteger(window.getMixedStrides()[0]) ||
       !isEqualConstantIntOrValue(window.getMixedSizes()[0],
                                  whole.getMixedSizes()[0]))
@@ -126,7 +128,8 @@ static void writeInPlace(memref::AllocOp whole, memref::CopyOp copy) {
 }
 
 namespace {
-struct ConcatInPlacePass : sweep::impl::ConcatInPlacePassBase<ConcatInPlacePass> {
+struct ConcatInPlacePass
+    : sweep::impl::ConcatInPlacePassBase<ConcatInPlacePass> {
   void runOnOperation() override {
     SmallVector<std::pair<memref::AllocOp, memref::CopyOp>> parts;
     getOperation().walk([&](memref::AllocOp whole) {

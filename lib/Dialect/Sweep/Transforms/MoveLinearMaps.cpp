@@ -1,8 +1,8 @@
 //===- MoveLinearMaps.cpp - Matmuls on nodes in place of edges ------------===//
 //
-// A graph has several times as many edges as nodes, so a matmul should run on the
-// nodes wherever linearity allows. After `--sweep-simplify` has split those that
-// read a concatenation, three patterns apply until none does:
+// A graph has several times as many edges as nodes, so a matmul should run on
+// the nodes wherever linearity allows. After `--sweep-simplify` has split those
+// that read a concatenation, three patterns apply until none does:
 //
 // 1. Hoist: `gather(x) @ w` becomes `gather(x @ w)`, with the same bits.
 // 2. Distribute: `(gather(x) - gather(y)) @ w` becomes two products to hoist.
@@ -16,8 +16,10 @@
 //   %p = sweep.generic ins(%x, %w) { mulf, fold }
 //   %y = sweep.generic %g ins(%p at source) outs(... at edge)
 //
-// The last two change the order of a sum, so only feature extents decide on them.
-// A rounding to a narrower type is a sweep of its own, which no pattern crosses.
+// The last two change the order of a sum, so only feature extents decide on
+// them. A rounding to a narrower type is a sweep of its own, which no pattern
+// crosses. Where examples show more nodes than edges, the products run on the
+// edges.
 //
 // The gradient of hoisted weights sums over all nodes, where a NaN that no edge
 // reads would be multiplied by 0. So for a gradient, those nodes are set to 0.
@@ -47,10 +49,6 @@ constexpr int64_t kMinDistributedFeatures = 16;
 
 /// Bounds how many sums and products a rewrite looks through.
 constexpr int kMaxDepth = 6;
-
-/// Edges reach few nodes if there are more than this many for each edge, and
-/// that many besides.
-constexpr double kMaxNodesPerEdge = 4, kMaxSpareNodes = 16384;
 
 //===----------------------------------------------------------------------===//
 // Linear maps
@@ -240,8 +238,8 @@ static bool isSumOfGathers(Value rows, int depth = kMaxDepth) {
   return map && isa<AddFOp, SubFOp>(map->op) &&
          llvm::all_of(llvm::seq(2U), [&](unsigned operand) {
            Value term = map->getWholeInput(operand);
-           return term &&
-                  (GatheredRows::match(term) || isSumOfGathers(term, depth / 2));
+           return term && (GatheredRows::match(term) ||
+                           isSumOfGathers(term, depth / 2));
          });
 }
 
@@ -260,12 +258,13 @@ static LogicalResult distributeLinearMap(GenericOp op,
     PinScope pin(op, ew::getAssignedPlace(op));
     Value left = map->apply(builder, sum.getWholeInput(0));
     Value right = map->apply(builder, sum.getWholeInput(1));
-    distributed = buildMap(builder, {left, right},
-                           [&](ImplicitLocOpBuilder &b, ValueRange in) -> Value {
-                             if (isa<AddFOp>(sum.op))
-                               return AddFOp::create(b, in[0], in[1]);
-                             return SubFOp::create(b, in[0], in[1]);
-                           });
+    distributed =
+        buildMap(builder, {left, right},
+                 [&](ImplicitLocOpBuilder &b, ValueRange in) -> Value {
+                   if (isa<AddFOp>(sum.op))
+                     return AddFOp::create(b, in[0], in[1]);
+                   return SubFOp::create(b, in[0], in[1]);
+                 });
   }
   replaceSweep(rewriter, op, distributed);
   return success();
@@ -279,8 +278,8 @@ namespace {
 /// Builds the sum of some messages for each destination, term by term.
 class SinkingSum {
 public:
-  SinkingSum(ImplicitLocOpBuilder &builder, const Edges &edges)
-      : builder(builder), edges(edges) {}
+  SinkingSum(ImplicitLocOpBuilder &builder, const Edges &edges, bool isSparse)
+      : builder(builder), edges(edges), isSparse(isSparse) {}
 
   /// Returns whether `messages` are a linear map that nothing else needs, after
   /// any additions and any scaling of whole rows.
@@ -291,11 +290,13 @@ public:
 private:
   /// Returns the operand of `map` through which it holds a linear map.
   static std::optional<unsigned> findLinearOperand(const Map &map, int depth);
+  Value buildProducts(const LinearMap &map, Value sums);
   /// Sums `input`, in `shape`, after scaling it.
   Value buildScaled(const SweepBuilder::Input &input, ValueRange shape);
 
   ImplicitLocOpBuilder &builder;
   Edges edges;
+  bool isSparse;
   /// The factors of each edge that the present term stands under.
   SmallVector<SweepBuilder::Input> scales;
 };
@@ -342,6 +343,17 @@ Value SinkingSum::buildScaled(const SweepBuilder::Input &input,
                      AtomicRMWKind::addf);
 }
 
+Value SinkingSum::buildProducts(const LinearMap &map, Value sums) {
+  if (!isSparse)
+    return map.apply(builder, sums);
+  // Each edge computes its destination's product, with the same bits. As they
+  // all agree, any of them is their maximum.
+  Value products = map.apply(
+      builder, buildGather(builder, edges, sums, Domain::Destination));
+  return buildReduce(builder, edges, products, AtomicRMWKind::maximumf,
+                     Ties::Split);
+}
+
 Value SinkingSum::build(Value messages) {
   if (std::optional<LinearMap> map = LinearMap::match(messages)) {
     SmallVector<Value> shape = buildShape(builder, map->getRows());
@@ -350,7 +362,7 @@ Value SinkingSum::build(Value messages) {
          Access::getIdentity(Domain::Uniform, static_cast<int>(shape.size()))},
         shape);
     // A row without edges is 0, even if a weight is infinite.
-    return buildMasked(builder, map->apply(builder, sums), edges.destination);
+    return buildMasked(builder, buildProducts(*map, sums), edges.destination);
   }
 
   Map map = *Map::match(messages);
@@ -367,28 +379,41 @@ Value SinkingSum::build(Value messages) {
                   });
 }
 
+namespace {
 /// `sum(c * (h @ w + b))` becomes `sum(c * h) @ w + sum(c * b)`.
-static LogicalResult sinkLinearMap(GenericOp op, PatternRewriter &rewriter) {
-  std::optional<Reduction> sum = Reduction::match(op.getResult(0));
-  if (!sum || sum->reduce.getKind() != AtomicRMWKind::addf ||
-      !SinkingSum::holdsLinearMap(sum->messages))
-    return rewriter.notifyMatchFailure(op, "is no sum of a linear map");
+struct SinkLinearMap : OpRewritePattern<GenericOp> {
+  SinkLinearMap(MLIRContext *context, const DenseSet<Value> &sparseIndices)
+      : OpRewritePattern(context), sparseIndices(sparseIndices) {}
 
-  ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
-  Value sunk;
-  {
-    PinScope pin(op, ew::getAssignedPlace(op));
-    sunk = SinkingSum(builder, sum->edges).build(sum->messages);
+  LogicalResult matchAndRewrite(GenericOp op,
+                                PatternRewriter &rewriter) const override {
+    std::optional<Reduction> sum = Reduction::match(op.getResult(0));
+    if (!sum || sum->reduce.getKind() != AtomicRMWKind::addf ||
+        !SinkingSum::holdsLinearMap(sum->messages))
+      return rewriter.notifyMatchFailure(op, "is no sum of a linear map");
+
+    ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
+    Value sunk;
+    {
+      PinScope pin(op, ew::getAssignedPlace(op));
+      sunk = SinkingSum(builder, sum->edges,
+                        sparseIndices.contains(sum->edges.destination.indices))
+                 .build(sum->messages);
+    }
+    replaceSweep(rewriter, op, sunk);
+    return success();
   }
-  replaceSweep(rewriter, op, sunk);
-  return success();
-}
+
+  const DenseSet<Value> &sparseIndices;
+};
+} // namespace
 
 //===----------------------------------------------------------------------===//
 // The pass
 //===----------------------------------------------------------------------===//
 
-/// Returns the arrays of indices that the examples show to reach few nodes.
+/// Returns the arrays of indices that the examples show to be fewer than their
+/// nodes.
 static DenseSet<Value> findSparseIndices(func::FuncOp function) {
   SizeEstimates sizes(function);
   DenseSet<Value> sparse;
@@ -396,8 +421,8 @@ static DenseSet<Value> findSparseIndices(func::FuncOp function) {
     Edges edges = *Edges::of(op);
     for (Edges::End end : {edges.source, edges.destination})
       if (end && sizes.isKnown(end.indices) &&
-          sizes.get(end.bound) >
-              kMaxNodesPerEdge * sizes.getExtent(end.indices, 0) + kMaxSpareNodes)
+          !end.bound.getDefiningOp<IndexBoundOp>() &&
+          sizes.get(end.bound) > sizes.getExtent(end.indices, 0))
         sparse.insert(end.indices);
   });
   return sparse;
@@ -413,13 +438,14 @@ struct MoveLinearMapsPass
     RewritePatternSet patterns(&getContext());
     patterns.add<HoistLinearMap>(&getContext(), sparseIndices, forGradient);
     patterns.add(distributeLinearMap);
-    patterns.add(sinkLinearMap);
+    patterns.add<SinkLinearMap>(&getContext(), sparseIndices);
     // Gradients are taken of the arithmetic as it was written.
     if (failed(applyPatternsGreedily(
             getOperation(), std::move(patterns),
             GreedyRewriteConfig()
                 .setUseTopDownTraversal()
-                .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled)
+                .setRegionSimplificationLevel(
+                    GreedySimplifyRegionLevel::Disabled)
                 .setMaxIterations(GreedyRewriteConfig::kNoLimit)
                 .enableFolding(false)
                 .enableConstantCSE(false))))

@@ -11,8 +11,8 @@ static bool isIdentity(GenericOp op, OpOperand &array) {
          Access::getIdentity(access.domain, static_cast<int>(op.getNumAxes()));
 }
 
-/// Returns the sweep over edges that gives `tensor` of one other tensor with the
-/// same features, or null.
+/// Returns the sweep over edges that gives `tensor` of one other tensor with
+/// the same features, or null.
 static GenericOp matchPrimitive(Value tensor) {
   auto op = skipCasts(tensor).getDefiningOp<GenericOp>();
   if (op && Edges::of(op.getGraph()) && op.getInputs().size() == 1 &&
@@ -63,7 +63,33 @@ std::optional<SweepBuilder::Input> Map::getInput(unsigned operand) const {
     return std::nullopt;
   GenericOp own = sweep;
   OpOperand &input = own.getArrays()[argument.getArgNumber()];
-  return {{skipCasts(input.get()), Access(own.getAccess(input))}};
+  SweepBuilder::Input read = {skipCasts(input.get()),
+                              Access(own.getAccess(input))};
+
+  auto copy = read.tensor.getDefiningOp<GenericOp>();
+  if (!copy || copy.getGraph() || copy.getInputs().size() != 1 ||
+      copy.getNumResults() != 1 || read.access.stretch.any() ||
+      copy.getYieldedValues().front() != copy.getBody()->getArgument(0))
+    return read;
+  SmallVector<int> numbers(copy.getNumAxes(), kUnit);
+  Access output(copy.getAccess(copy.getArrays().back()));
+  for (auto [written, axis] : llvm::zip_equal(output.axes, read.access.axes))
+    if (written != kUnit)
+      numbers[written] = axis;
+  Access source(copy.getAccess(copy.getArrays().front()));
+  renumber(source, numbers);
+  return {{skipCasts(copy.getInputs().front()), source}};
+}
+
+Value Map::getScalar(unsigned operand) const {
+  std::optional<SweepBuilder::Input> input = getInput(operand);
+  if (!input)
+    return op->getOperand(operand);
+  auto splat = input->tensor.getDefiningOp<GenericOp>();
+  return splat && splat.getBody()->getNumArguments() == 0 &&
+                 splat.getNumResults() == 1
+             ? splat.getYieldedValues().front()
+             : Value();
 }
 
 Value Map::getWholeInput(unsigned operand) const {

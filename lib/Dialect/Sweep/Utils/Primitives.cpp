@@ -73,7 +73,8 @@ Value sweep::buildSoftmax(ImplicitLocOpBuilder &builder, const Edges &edges,
   // The scale is at most 1, so a later sum may take it out of its terms.
   return buildMap(builder, {numerators, toEdges(scales)},
                   [](ImplicitLocOpBuilder &b, ValueRange in) {
-                    return MulFOp::create(b, in[0], in[1], FastMathFlags::reassoc);
+                    return MulFOp::create(b, in[0], in[1],
+                                          FastMathFlags::reassoc);
                   });
 }
 

@@ -43,8 +43,8 @@ static Value createConstant(ImplicitLocOpBuilder &builder, Type type,
 
 Value sweep::createFloat(ImplicitLocOpBuilder &builder, Type type,
                          double value) {
-  return createConstant(builder, type,
-                        builder.getFloatAttr(getElementTypeOrSelf(type), value));
+  return createConstant(
+      builder, type, builder.getFloatAttr(getElementTypeOrSelf(type), value));
 }
 
 Value sweep::createScalar(ImplicitLocOpBuilder &builder, Type type,
@@ -61,7 +61,8 @@ Type sweep::withElementType(Value value, Type element) {
 }
 
 Value sweep::roundToOddF32(ImplicitLocOpBuilder &b, Value value) {
-  Value nearest = TruncFOp::create(b, withElementType(value, b.getF32Type()), value);
+  Value nearest =
+      TruncFOp::create(b, withElementType(value, b.getF32Type()), value);
   Value widened = ExtFOp::create(b, value.getType(), nearest);
   Value isInexact = CmpFOp::create(b, CmpFPredicate::ONE, widened, value);
   Value magnitude = math::AbsFOp::create(b, value);

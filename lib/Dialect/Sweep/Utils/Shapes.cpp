@@ -161,8 +161,8 @@ bool sweep::keepsRows(Value view, Value source) {
   if (cast<ShapedType>(view.getType()).getRank() == 0 ||
       cast<ShapedType>(source.getType()).getRank() == 0)
     return false;
-  return inspectExtent(view, 0,
-                       [&](Value rows) { return hasExtent(source, 0, rows); }) ||
+  return inspectExtent(
+             view, 0, [&](Value rows) { return hasExtent(source, 0, rows); }) ||
          (getRowBytes(view).value_or(0) > 0 &&
           getRowBytes(view) == getRowBytes(source));
 }

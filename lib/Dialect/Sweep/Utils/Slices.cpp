@@ -37,16 +37,24 @@ sweep::matchFeatureSlice(tensor::ExtractSliceOp slice) {
   return range && range->axis > 0 ? range : std::nullopt;
 }
 
+/// Looks through the views that keep a static row.
+static bool isOnlyReadBySweeps(Value tensor) {
+  return llvm::all_of(tensor.getUses(), [&](OpOperand &use) {
+    if (auto view = dyn_cast<ReshapeOp>(use.getOwner()))
+      return getRowBytes(view) && keepsRows(view, tensor) &&
+             isOnlyReadBySweeps(view);
+    auto reader = dyn_cast<GenericOp>(use.getOwner());
+    return reader && reader.isDpsInput(&use);
+  });
+}
+
 bool sweep::isReadInPlace(Operation *op) {
   auto slice = dyn_cast<tensor::ExtractSliceOp>(op);
   std::optional<AxisRange> range = slice ? matchSlice(slice) : std::nullopt;
   return range && range->axis == 1 && range->stride == 1 &&
          getRowBytes(slice.getSource()) && getRowBytes(slice) &&
          slice.getOffsets().empty() && slice.getStrides().empty() &&
-         llvm::all_of(slice->getUses(), [](OpOperand &use) {
-           auto reader = dyn_cast<GenericOp>(use.getOwner());
-           return reader && reader.isDpsInput(&use);
-         });
+         isOnlyReadBySweeps(slice);
 }
 
 //===----------------------------------------------------------------------===//
@@ -141,7 +149,8 @@ SmallVector<AxisRange> sweep::cutAxis(ArrayRef<AxisRange> ranges,
 static Value buildSliceOfIota(ImplicitLocOpBuilder &builder,
                               SmallVector<Value> shape, AxisRange range) {
   SweepBuilder sweep(builder.getLoc(), shape);
-  sweep.extents[range.axis] = arith::ConstantIndexOp::create(builder, range.size);
+  sweep.extents[range.axis] =
+      arith::ConstantIndexOp::create(builder, range.size);
   ImplicitLocOpBuilder &b = sweep.bodyBuilder;
   Type word = b.getI64Type();
   Value offset = createScalar(b, word, 0);
@@ -150,7 +159,9 @@ static Value buildSliceOfIota(ImplicitLocOpBuilder &builder,
                                     {Domain::Uniform, axis});
     if (axis == range.axis)
       position = arith::AddIOp::create(
-          b, arith::MulIOp::create(b, position, createScalar(b, word, range.stride)),
+          b,
+          arith::MulIOp::create(b, position,
+                                createScalar(b, word, range.stride)),
           createScalar(b, word, range.offset));
     Value extent = builder.createOrFold<arith::IndexCastOp>(word, shape[axis]);
     offset = arith::AddIOp::create(b, arith::MulIOp::create(b, offset, extent),
@@ -194,7 +205,8 @@ Value sweep::buildSlice(ImplicitLocOpBuilder &builder, Value tensor,
     if (std::optional<AxisRange> outer = matchSlice(slice);
         outer && outer->axis == range.axis)
       return buildSlice(builder, slice.getSource(),
-                        {range.axis, outer->offset + range.offset * outer->stride,
+                        {range.axis,
+                         outer->offset + range.offset * outer->stride,
                          range.size, range.stride * outer->stride});
 
   SmallVector<Value> shape = buildShape(builder, tensor);
@@ -266,7 +278,8 @@ Value sweep::buildRestricted(ImplicitLocOpBuilder &builder, GenericOp op,
                              AxisRange range) {
   SweepBuilder sweep(op);
   sweep.outputs[0].replaces = nullptr;
-  sweep.extents[range.axis] = arith::ConstantIndexOp::create(builder, range.size);
+  sweep.extents[range.axis] =
+      arith::ConstantIndexOp::create(builder, range.size);
   for (auto &[tensor, access] : sweep.inputs)
     if (const int *found = llvm::find(access.axes, range.axis);
         found != access.axes.end())

@@ -244,18 +244,23 @@ def EWRT_SweepRowsOp : EWRT_LaunchOp<"sweep_rows", [AttrSizedOperandSegments]> {
 def EWRT_SweepTilesOp : EWRT_LaunchOp<"sweep_tiles"> {
   let summary = "Runs a function on every tile of the edges";
   let description = [{
-    `EwrtTiledSweep` explains the numbers. The `body` is like a kernel, but may
-    launch others on its tile.
+    `EwrtTiledSweep` explains the attributes. The `cut` is `edges`, `rows` or
+    `pieces`. The `body` is like a kernel, but may launch others on its tile.
   }];
   let arguments = (ins EWRT_GraphType:$graph,
                        ConfinedAttr<I64Attr, [IntPositive]>:$size,
-                       UnitAttr:$is_grouped, I64Attr:$scratch_bytes,
+                       StrAttr:$cut, I64Attr:$scratch_bytes,
                        I64Attr:$state_bytes, FlatSymbolRefAttr:$body,
                        Variadic<EWRT_Packable>:$captures);
   let assemblyFormat = [{
-    $graph `size` $size (`grouped` $is_grouped^)? `scratch_bytes` $scratch_bytes
+    $graph `size` $size `cut` $cut `scratch_bytes` $scratch_bytes
     `state_bytes` $state_bytes $body
     `captures` `(` ($captures^ `:` type($captures))? `)` attr-dict
+  }];
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    /// Returns the `EwrtTileCut`.
+    std::optional<int64_t> getCutNumber();
   }];
 }
 

@@ -3,8 +3,8 @@
 #ifndef EDGEWISE_DIALECT_SWEEP_ANALYSIS_EDGEROWS_H
 #define EDGEWISE_DIALECT_SWEEP_ANALYSIS_EDGEROWS_H
 
-#include "edgewise/Dialect/Sweep/Utils/Shapes.h"
 #include "edgewise/Dialect/Sweep/IR/Sweep.h"
+#include "edgewise/Dialect/Sweep/Utils/Shapes.h"
 
 namespace mlir::sweep {
 

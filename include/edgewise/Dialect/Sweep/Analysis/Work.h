@@ -27,6 +27,9 @@ struct Work {
 Work countWork(GenericOp op, ArrayRef<double> extents,
                ArrayRef<Operation *> leftOut = {});
 
+/// Returns about how many instructions a sweep's `body` is for each vector.
+int64_t estimateCodeSize(Block &body);
+
 /// A sum of products in which each factor has an axis that the other lacks, as
 /// in a matmul. The edge counts as an axis. Each element of a factor is used
 /// many times, so such a sum is fast only if its factors are in memory, and too

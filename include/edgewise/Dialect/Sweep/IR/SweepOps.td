@@ -223,6 +223,8 @@ def Sweep_TiledOp : Sweep_Op<"tiled", [RecursiveMemoryEffects, SingleBlock]> {
     destinations or, if it is uniform, a term of its reduction. The body yields
     those that are needed afterwards. If a stage goes by destination, a tile has
     all the edges of its destinations, and later stages may read their rows.
+    With `one_destination`, a tile instead has some of the edges of a single one,
+    such as a type of edge, and even a dense stage may read `at destination`.
 
     ```mlir
     %out = sweep.tiled %graph size 96 -> tensor<?x64xf32> {
@@ -235,11 +237,13 @@ def Sweep_TiledOp : Sweep_Op<"tiled", [RecursiveMemoryEffects, SingleBlock]> {
     ```
   }];
   let arguments = (ins Sweep_GraphType:$graph,
-                       ConfinedAttr<I32Attr, [IntPositive]>:$size);
+                       ConfinedAttr<I32Attr, [IntPositive]>:$size,
+                       UnitAttr:$one_destination);
   let results = (outs Variadic<AnyRankedTensor>:$results);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
-    $graph `size` $size (`->` type($results)^)? attr-dict-with-keyword $region
+    $graph `size` $size (`one_destination` $one_destination^)?
+    (`->` type($results)^)? attr-dict-with-keyword $region
   }];
   let hasRegionVerifier = 1;
 

@@ -25,7 +25,7 @@ def MoveLinearMapsPass : Pass<"sweep-move-linear-maps", "::mlir::func::FuncOp"> 
   let summary = "Moves matmuls from the edges to the nodes";
   let description = [{
     A matmul of gathered rows moves in front of the gather, unless the examples
-    show that the edges reach few nodes. One of a sum or difference of gathered
+    show more nodes than edges. One of a sum or difference of gathered
     rows of 16 features or more is distributed first. One whose result is only
     scaled, added to and summed by destination moves behind that sum.
   }];

@@ -40,9 +40,12 @@ struct Map {
     return map && isa<Op>(map->op) ? map : std::nullopt;
   }
 
-  /// Returns the tensor that an operand of `op` is read from, and how. A scalar
-  /// has neither.
+  /// Returns the tensor that an operand of `op` is read from, and how, from
+  /// before any broadcast. A scalar has neither.
   std::optional<SweepBuilder::Input> getInput(unsigned operand) const;
+
+  /// Returns the scalar that the operand is, or is a splat of, or else null.
+  Value getScalar(unsigned operand) const;
 
   /// Returns that tensor if it has the shape of the result, or null.
   Value getWholeInput(unsigned operand) const;

@@ -26,8 +26,8 @@ std::optional<AxisRange> matchSlice(tensor::ExtractSliceOp slice);
 /// Like that, unless the axis counts rows.
 std::optional<AxisRange> matchFeatureSlice(tensor::ExtractSliceOp slice);
 
-/// Returns whether `op` is a slice that needs no copy: one run of each row, which
-/// only sweeps read.
+/// Returns whether `op` is a slice that needs no copy: one run of each row,
+/// which only sweeps read.
 bool isReadInPlace(Operation *op);
 
 /// Returns `range` of `tensor`. Of a slice, a concatenation or an iota, it is

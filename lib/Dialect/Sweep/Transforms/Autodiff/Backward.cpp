@@ -77,13 +77,14 @@ Value Backward::buildJoined(Value whole,
     Value sum;
     for (auto [slice, range] : llvm::zip_equal(slices, ranges))
       if (range.offset <= piece.offset && piece.getEnd() <= range.getEnd())
-        sum = buildSum(sum, buildSlice(b, cotangents.at(slice->getResult(0)),
-                                       {axis, piece.offset - range.offset,
-                                        piece.size}));
+        sum = buildSum(
+            sum, buildSlice(b, cotangents.at(slice->getResult(0)),
+                            {axis, piece.offset - range.offset, piece.size}));
     shape[axis] = arith::ConstantIndexOp::create(b, piece.size);
     parts.push_back(
         sum ? sum
-            : buildSplat(b, shape, createScalar(b, getCotangentType(whole), 0)));
+            : buildSplat(b, shape,
+                         createScalar(b, getCotangentType(whole), 0)));
   }
   return buildConcat(b, parts, axis);
 }
@@ -98,6 +99,7 @@ Value Backward::finish(Value value) {
            isZeroInteger(slice.getMixedOffsets().front());
   });
   for (tensor::ExtractSliceOp slice : slices) {
+    b.setLoc(slice.getLoc());
     std::optional<AxisRange> range = matchSlice(slice);
     if (range && range->stride == 1 && (range->axis > 0 || !arePrefixes))
       byAxis[range->axis].push_back(slice);
@@ -130,8 +132,8 @@ Value sweep::buildCheckedView(ImplicitLocOpBuilder &b, Value given, Value like,
     ewrt::AssertOp::create(b,
                            b.createOrFold<arith::CmpIOp>(
                                arith::CmpIPredicate::eq, extent, shape[axis]),
-                           (name + " has the extent {0} on axis " + Twine(axis) +
-                            ", but " + expected + " {1}")
+                           (name + " has the extent {0} on axis " +
+                            Twine(axis) + ", but " + expected + " {1}")
                                .str(),
                            ValueRange{extent, shape[axis]});
   return buildReshape(b, given, shape);
@@ -209,7 +211,8 @@ LogicalResult Backward::propagate(Operation *op, Value cotangent) {
                     cotangent, slice.getMixedOffsets(), slice.getMixedSizes(),
                     slice.getMixedStrides()));
     add(slice.getDest(),
-        buildInsertion(b, castToShapeOf(buildZeros(source), source), cotangent, slice));
+        buildInsertion(b, castToShapeOf(buildZeros(source), source), cotangent,
+                       slice));
   } else if (auto collective = dyn_cast<ewrt::CollectiveOp>(op)) {
     Value rows = collective.getRows() ? Value() : buildExtent(b, source, 0);
     Value part = buildCollective(b, cotangent, rows, collective.getGroup(),
@@ -237,12 +240,13 @@ LogicalResult Backward::run() {
   for (Operation *op : llvm::reverse(forward)) {
     if (Operation *bitcast = findEscapingBits(op))
       return emitNotDifferentiable(bitcast);
-    b.setLoc(op->getLoc());
     PinScope pin(&*b.getInsertionPoint(), getAssignedPlace(op));
-    for (Value result : op->getResults())
-      if (Value cotangent = finish(result))
-        if (failed(propagate(op, cotangent)))
-          return failure();
+    for (Value result : op->getResults()) {
+      Value cotangent = finish(result);
+      b.setLoc(op->getLoc());
+      if (cotangent && failed(propagate(op, cotangent)))
+        return failure();
+    }
   }
   return success();
 }

@@ -18,6 +18,8 @@ class Backward {
 public:
   Backward(func::FuncOp function, ArrayRef<unsigned> arguments);
 
+  ArrayRef<Operation *> getForwardOps() const { return forward; }
+
   /// Takes `cotangent` as that of the function's `result`.
   void seed(Value result, unsigned number, Value cotangent);
   LogicalResult run();

@@ -10,7 +10,8 @@
 //    `ScalarDerivatives.h` those for the ops of its body.
 // 4. The function returns the cotangents of the chosen arguments.
 // 5. Each result that `--sweep-save-for-gradient` has added becomes a further
-//    argument, so that what computed it dies.
+//    argument, so that what computed it dies. The rest of the forward pass is
+//    done as late as it can be.
 //
 // The transpose of a gather is a sum on the reversed graph, so
 //
@@ -95,8 +96,8 @@ sweep::getGradientType(func::FuncOp function,
 
 /// Gives `function` a further argument, which stands for the tensor `saved`.
 static LogicalResult takeAsArgument(func::FuncOp function, Value saved) {
-  if (failed(function.insertArgument(function.getNumArguments(), saved.getType(),
-                                     {}, saved.getLoc())))
+  if (failed(function.insertArgument(function.getNumArguments(),
+                                     saved.getType(), {}, saved.getLoc())))
     return failure();
   ImplicitLocOpBuilder b(saved.getLoc(), saved.getContext());
   b.setInsertionPointAfterValue(saved);
@@ -108,6 +109,26 @@ static LogicalResult takeAsArgument(func::FuncOp function, Value saved) {
   for (OpOperand *use : uses)
     use->set(value);
   return success();
+}
+
+/// Moves what is left of the forward pass to where it is first needed.
+/// Otherwise the tensors of every layer would be recomputed at the start, and
+/// live at once.
+static void recomputeLate(ArrayRef<Operation *> forward) {
+  for (Operation *op : llvm::reverse(forward)) {
+    if (isOpTriviallyDead(op)) {
+      op->erase();
+      continue;
+    }
+    if (!isMemoryEffectFree(op) ||
+        llvm::none_of(op->getResultTypes(), llvm::IsaPred<TensorType>))
+      continue;
+    auto users = llvm::map_to_vector(op->getUsers(), [&](Operation *user) {
+      return op->getBlock()->findAncestorOpInBlock(*user);
+    });
+    op->moveBefore(
+        *llvm::min_element(users, std::mem_fn(&Operation::isBeforeInBlock)));
+  }
 }
 
 namespace {
@@ -139,6 +160,7 @@ struct DifferentiateSweepsPass
     if (failed(type))
       return failure();
     Backward backward(function, numbers);
+    ArrayRef<Operation *> forward = backward.getForwardOps();
     Operation *end = function.front().getTerminator();
     for (unsigned number : getSeededResults(function, seededResults)) {
       Value result = end->getOperand(number);
@@ -164,6 +186,8 @@ struct DifferentiateSweepsPass
     for (Value value : saved)
       if (failed(takeAsArgument(function, value)))
         return failure();
+    if (!saved.empty())
+      recomputeLate(forward);
     function.removeResAttrsAttr();
     function.setFunctionType(type->clone(function.front().getArgumentTypes(),
                                          end->getOperandTypes()));

@@ -1,8 +1,8 @@
 //===- EdgeStates.cpp - Per-edge values that pass between layers ----------===//
 //
-// A layer ends where the edges need a sum over other edges than those of their own
-// destination. Each op on edges belongs to the first layer that needs its result.
-// A result that a later layer needs as well is a state, as `e` is in
+// A layer ends where the edges need a sum over other edges than those of their
+// own destination. Each op on edges belongs to the first layer that needs its
+// result. A result that a later layer needs as well is a state, as `e` is in
 //
 //   for block in blocks:
 //       message = block(x[src], x[dst], e)
@@ -41,7 +41,8 @@ static Readiness joinOperands(Operation *op,
     joined.followsEdgeMatmul |= own.followsEdgeMatmul;
     if (own.layer > joined.layer)
       joined = {own.layer, own.destinations, joined.followsEdgeMatmul};
-    else if (own.layer == joined.layer && own.destinations != joined.destinations)
+    else if (own.layer == joined.layer &&
+             own.destinations != joined.destinations)
       joined.destinations = nullptr;
   }
   return joined;

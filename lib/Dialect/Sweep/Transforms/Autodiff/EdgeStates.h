@@ -8,8 +8,8 @@
 
 namespace mlir::sweep {
 
-/// Returns the per-edge tensors of unfused sweeps that come from a matmul on the
-/// edges of one layer, and that a later layer reads.
+/// Returns the per-edge tensors of unfused sweeps that come from a matmul on
+/// the edges of one layer, and that a later layer reads.
 DenseSet<Value> findEdgeStates(func::FuncOp function, const EdgeRows &edgeRows);
 
 } // namespace mlir::sweep

@@ -1,10 +1,12 @@
 //===- SaveForGradient.cpp - What a forward call keeps --------------------===//
 //
 // A framework calls a function and its gradient at different times. Unless the
-// first call leaves something for the second, that must run the whole model again.
+// first call leaves something for the second, that must run the whole model
+// again.
 //
 // 1. The pass builds the backward pass on a copy, to see which values it reads.
-// 2. Some values are too costly to compute twice: matmuls on nodes, sums over
+// 2. Some values are too costly to compute twice: most matmuls on nodes, sums
+// over
 //    edges, and the states of `EdgeStates.h`. Work on edges is not among them,
 //    since its results are what memory cannot hold.
 // 3. A minimum cut between the two finds the fewest bytes to keep.
@@ -24,12 +26,14 @@
 
 #include "Backward.h"
 #include "Dependences.h"
+#include "Dialect/Sweep/Transforms/Fusion/FusionAnalysis.h"
 #include "Dialect/Sweep/Transforms/Fusion/StoreOrRecompute.h"
 #include "EdgeStates.h"
 #include "edgewise/Dialect/EW/IR/EW.h"
 #include "edgewise/Dialect/EWRT/IR/EWRT.h"
 #include "edgewise/Dialect/Sweep/Analysis/StaticValues.h"
 #include "edgewise/Dialect/Sweep/Transforms/Passes.h"
+#include "edgewise/Dialect/Sweep/Utils/Matchers.h"
 #include "edgewise/Support/MinCut.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/IRMapping.h"
@@ -57,8 +61,9 @@ static SetVector<Value> findValuesRead(func::FuncOp function,
   for (auto [number, result] :
        llvm::enumerate(copy->front().getTerminator()->getOperands()))
     if (holdsFloats(result.getType()))
-      backward.seed(result, number,
-                    copy->front().addArgument(result.getType(), result.getLoc()));
+      backward.seed(
+          result, number,
+          copy->front().addArgument(result.getType(), result.getLoc()));
   if (failed(backward.run()))
     return {};
 
@@ -81,7 +86,12 @@ namespace {
 class SavedValues {
 public:
   explicit SavedValues(func::FuncOp function)
-      : edgeRows(function), states(findEdgeStates(function, edgeRows)) {}
+      : edgeRows(function), states(findEdgeStates(function, edgeRows)),
+        hasEdgeMatmul(
+            llvm::any_of(function.getOps<GenericOp>(), [&](GenericOp op) {
+              return edgeRows.contains(op.getResult(0)) &&
+                     hasLargeContraction(op);
+            })) {}
 
   /// Returns the tensors to save, so that `read` is cheap to recompute.
   SmallVector<Value> choose(ArrayRef<Value> read);
@@ -93,6 +103,7 @@ private:
 
   EdgeRows edgeRows;
   DenseSet<Value> states;
+  bool hasEdgeMatmul;
 };
 } // namespace
 
@@ -106,6 +117,21 @@ double SavedValues::getWeight(Value value) const {
   return edgeRows.contains(value) ? kGuessedDegree * bytes : bytes;
 }
 
+/// Returns whether the matmul `op` prepares rows for the edges, and does not
+/// make them narrower. Beside a matmul on those edges, it takes little time.
+static bool isProjection(GenericOp op) {
+  Value result = op.getResult(0);
+  return llvm::all_of(getReaders(result),
+                      [](Operation *reader) {
+                        return reader->getNumResults() == 1 &&
+                               Gather::match(reader->getResult(0));
+                      }) &&
+         llvm::all_of(op.getInputs(), [&](Value factor) {
+           return getRowBytes(factor).value_or(INT64_MAX) <=
+                  getRowBytes(result);
+         });
+}
+
 bool SavedValues::isCostly(Value value) const {
   if (edgeRows.contains(value))
     return states.contains(value);
@@ -113,9 +139,10 @@ bool SavedValues::isCostly(Value value) const {
   auto sweep = dyn_cast<GenericOp>(op);
   if (!sweep)
     return op->getNumRegions() > 0;
-  return hasLargeContraction(sweep) ||
-         llvm::any_of(sweep.getInputs(),
-                      [&](Value input) { return edgeRows.contains(input); });
+  if (llvm::any_of(sweep.getInputs(),
+                   [&](Value input) { return edgeRows.contains(input); }))
+    return true;
+  return hasLargeContraction(sweep) && !(hasEdgeMatmul && isProjection(sweep));
 }
 
 SmallVector<Value> SavedValues::choose(ArrayRef<Value> read) {
@@ -162,7 +189,8 @@ static void appendResults(func::FuncOp function, ValueRange saved) {
   DictionaryAttr mark = builder.getDictionaryAttr(
       builder.getNamedAttr(EWDialect::kSavedAttrName, builder.getUnitAttr()));
   for (Value value : saved) {
-    (void)function.insertResult(function.getNumResults(), value.getType(), mark);
+    (void)function.insertResult(function.getNumResults(), value.getType(),
+                                mark);
     auto type = cast<RankedTensorType>(value.getType());
     results.push_back(place ? type.cloneWithEncoding(DataAttr::get(
                                   type.getContext(), std::nullopt, place))
@@ -171,8 +199,9 @@ static void appendResults(func::FuncOp function, ValueRange saved) {
   Operation *end = function.front().getTerminator();
   end->insertOperands(end->getNumOperands(), saved);
   if (function->hasAttr(EWDialect::kDeclaredAttrName))
-    function->setAttr(EWDialect::kDeclaredAttrName,
-                      TypeAttr::get(declared.clone(declared.getInputs(), results)));
+    function->setAttr(
+        EWDialect::kDeclaredAttrName,
+        TypeAttr::get(declared.clone(declared.getInputs(), results)));
 }
 
 namespace {
@@ -188,10 +217,9 @@ struct SaveForGradientPass
           return number >= function.getNumArguments() ||
                  !holdsFloats(function.getArgumentTypes()[number]);
         })) {
-      emitError(getOperation().getLoc())
-          << "there is no function @" << entry
-          << " of one block whose arguments (" << ArrayRef(numbers)
-          << ") are floats";
+      emitError(getOperation().getLoc()) << "there is no function @" << entry
+                                         << " of one block whose arguments ("
+                                         << ArrayRef(numbers) << ") are floats";
       return signalPassFailure();
     }
     SetVector<Value> read = findValuesRead(function, numbers);

@@ -5,8 +5,9 @@
 //
 // 1. Bounds on the same indices are made equal, so that their sweeps can merge,
 //    and sums over all rows become sweeps that threads can share.
-// 2. The factors of matmuls are marked as stored, and so is what several sweeps
-//    would compute from those or from the results of matmuls.
+// 2. A product with a matrix for each type becomes a matmul. The factors of
+//    matmuls are marked as stored, and so is what several sweeps would compute
+//    from those or from the results of matmuls.
 // 3. From the last sweep to the first, each takes in the bodies of its per-edge
 //    and cheap producers. Elementwise work then joins the matmul before it.
 // 4. Sweeps over the same destinations are merged: producers, then siblings.
@@ -35,6 +36,7 @@
 #include "FusionRules.h"
 #include "StoreOrRecompute.h"
 #include "WhyNotFused.h"
+#include "edgewise/Dialect/EWRT/IR/EWRT.h"
 #include "edgewise/Dialect/Sweep/Transforms/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Dominance.h"
@@ -58,6 +60,9 @@ constexpr double kMaxWorkRatio = 4;
 /// stored rather than computed twice.
 constexpr double kMaxCosts[] = {INFINITY, 32, 8, 2, 0};
 
+/// Siblings further back than this belong to other layers.
+constexpr int kMaxSiblingsTried = 12;
+
 /// Erases the sweeps that nothing reads, and their views.
 static void eraseUnread(func::FuncOp function) {
   function.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
@@ -66,12 +71,13 @@ static void eraseUnread(func::FuncOp function) {
   });
 }
 
-/// Erases the checks of a graph that an earlier one has made.
+/// Erases the checks, of a graph or of extents, that an earlier one has made.
 static void eraseRepeatedChecks(func::FuncOp function) {
   DenseSet<std::pair<Value, Block *>> checked;
-  function.walk([&](CheckOp op) {
-    if (!checked.insert({op.getGraph(), op->getBlock()}).second)
-      op.erase();
+  function.walk([&](Operation *op) {
+    if (isa<CheckOp, ewrt::AssertOp>(op) &&
+        !checked.insert({op->getOperand(0), op->getBlock()}).second)
+      op->erase();
   });
 }
 
@@ -113,12 +119,17 @@ static GenericOp fuseWithProducer(GenericOp op) {
 }
 
 static GenericOp fuseWithSibling(GenericOp op) {
-  for (Operation *earlier = op->getPrevNode(); earlier;
-       earlier = earlier->getPrevNode())
-    if (auto sibling = dyn_cast<GenericOp>(earlier);
-        sibling && areSiblings(op, sibling))
-      if (Fusion fusion(op); planSiblingMerge(fusion, sibling).empty())
-        return fusion.commit();
+  int numTried = 0;
+  for (Operation *earlier = op->getPrevNode();
+       earlier && numTried < kMaxSiblingsTried;
+       earlier = earlier->getPrevNode()) {
+    auto sibling = dyn_cast<GenericOp>(earlier);
+    if (!sibling || !areSiblings(op, sibling))
+      continue;
+    ++numTried;
+    if (Fusion fusion(op); planSiblingMerge(fusion, sibling).empty())
+      return fusion.commit();
+  }
   return nullptr;
 }
 
@@ -140,8 +151,12 @@ private:
     apply(reduceRowsAsEdges);
     Refusal commonReason = "fusion is turned off";
     if (!keepApart) {
+      apply(multiplyByType);
+      cacheRowsPerEdge(function);
       storeFactors(function);
       storeSharedValues(function);
+      if (leastMemory)
+        keepStoredValuesRecomputable(function);
       commonReason =
           succeeded(fuseWithinBudget())
               ? ""
@@ -152,6 +167,7 @@ private:
     if (explain || remarks)
       recordWhyNotFused(function, commonReason, remarks);
     eraseRepeatedChecks(function);
+    forgetRowsPerEdge(function);
     function.walk([](GenericOp op) { setReasonToStore(op, {}); });
     function.walk([](arith::MulFOp op) {
       op.setFastmath(op.getFastmath() & arith::FastMathFlags::contract);
@@ -201,6 +217,7 @@ private:
 
   /// Applies `rule` to each sweep for as long as it changes that sweep.
   void apply(Rule rule, bool lastFirst = false) {
+    cacheRowsPerEdge(getOperation());
     SmallVector<GenericOp> ops;
     getOperation().walk([&](GenericOp op) {
       if (isFusable(op))
@@ -223,6 +240,7 @@ private:
     if (!hasChanged)
       return;
     eraseUnread(getOperation());
+    cacheRowsPerEdge(getOperation());
     IRRewriter rewriter(&getContext());
     DominanceInfo dominance(getOperation());
     eliminateCommonSubExpressions(rewriter, dominance, getOperation());

@@ -14,10 +14,12 @@ OpResult Fusion::getProducedValue(unsigned input) const {
 }
 
 GenericOp Fusion::commit() {
-  for (GenericOp op : unchecked) {
-    OpBuilder builder(consumer);
-    Location loc = getOriginLocation(op.getLoc(), "check indices");
-    assignPlace(CheckOp::create(builder, loc, op.getGraph()), fused.place);
+  for (const auto &[edges, loc] : unchecked) {
+    ImplicitLocOpBuilder builder(loc, consumer);
+    assignPlace(CheckOp::create(builder,
+                                getOriginLocation(loc, "check indices"),
+                                edges.buildGraph(builder)),
+                fused.place);
   }
   for (Operation *dependent : llvm::reverse(dependents))
     dependent->moveAfter(consumer);

@@ -25,9 +25,9 @@ struct Fusion {
   GenericOp consumer;
   /// Starts as a copy of `consumer`.
   SweepBuilder fused;
-  /// The sweeps whose indices `fused` does not check, since it has other bounds
-  /// or only looks rows up by them.
-  SmallVector<GenericOp, 2> unchecked;
+  /// The indices that `fused` does not check, since it has other bounds or only
+  /// looks rows up by them, and where they are used.
+  SmallVector<std::pair<Edges, Location>, 2> unchecked;
   /// The ops before `consumer` that must follow the fused sweep, in order.
   SetVector<Operation *> dependents;
 };

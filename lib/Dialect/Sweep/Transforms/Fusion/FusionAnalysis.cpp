@@ -2,6 +2,7 @@
 
 #include "FusionAnalysis.h"
 
+#include "edgewise/Dialect/Sweep/Analysis/EdgeRows.h"
 #include "edgewise/Dialect/Sweep/Utils/SweepBuilder.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -71,6 +72,25 @@ SetVector<Operation *> sweep::getReaders(Value result) {
   return readers;
 }
 
+/// Lives only while `--sweep-fuse` runs.
+constexpr StringLiteral kPerEdgeAttrName = "sweep.per_edge";
+
+void sweep::cacheRowsPerEdge(Operation *root) {
+  EdgeRows edgeRows(root);
+  root->walk([&](GenericOp op) {
+    if (!op.getGraph() && op.getNumResults() == 1)
+      op->setDiscardableAttr(
+          kPerEdgeAttrName,
+          BoolAttr::get(op.getContext(), (edgeRows.contains(op.getResult(0)) &&
+                                          !op.getInputs().empty()) ||
+                                             hasRowPerEdge(op.getResult(0))));
+  });
+}
+
+void sweep::forgetRowsPerEdge(Operation *root) {
+  root->walk([](GenericOp op) { op->removeDiscardableAttr(kPerEdgeAttrName); });
+}
+
 bool sweep::hasRowPerEdge(Value tensor) {
   SetVector<Value> reached;
   reached.insert(tensor);
@@ -84,6 +104,11 @@ bool sweep::hasRowPerEdge(Value tensor) {
     if (!result)
       continue;
     auto op = cast<GenericOp>(result.getOwner());
+    if (auto known = op->getAttrOfType<BoolAttr>(kPerEdgeAttrName)) {
+      if (known.getValue())
+        return true;
+      continue;
+    }
     Access output(op.getAccess(*op.getTiedOpOperand(result)));
     if (output.domain == Domain::Edge && op.getGraph().getDefiningOp<GraphOp>())
       return true;

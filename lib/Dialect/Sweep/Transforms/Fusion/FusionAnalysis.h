@@ -23,9 +23,13 @@ bool isCastOfArgument(GenericOp op);
 /// Returns the live ops that read `result`, looking through its views.
 SetVector<Operation *> getReaders(Value result);
 
-/// Returns whether the rows of `tensor` are edges, as far as its producers
-/// show.
+/// Returns whether the rows of `tensor` are edges, as far as its producers and
+/// the last call of `cacheRowsPerEdge` show.
 bool hasRowPerEdge(Value tensor);
+/// Notes on each dense sweep what `EdgeRows` says of it, so that no question
+/// goes back through the whole program. The notes must be removed again.
+void cacheRowsPerEdge(Operation *root);
+void forgetRowsPerEdge(Operation *root);
 
 } // namespace mlir::sweep
 

@@ -43,9 +43,13 @@ bool areSiblings(GenericOp op, GenericOp earlier);
 // returns null.
 
 GenericOp reduceRowsAsEdges(GenericOp op);
+GenericOp multiplyByType(GenericOp op);
 GenericOp factorOutScale(GenericOp op);
 GenericOp storeInSweepOrder(GenericOp op);
 GenericOp transposeStridedInput(GenericOp op);
+
+/// What `--explain` calls a sweep that transposes a factor.
+constexpr StringLiteral kTranspositionName = "transpose a factor";
 
 } // namespace mlir::sweep
 

@@ -45,9 +45,12 @@ LogicalResult sweep::convertToDenseSweep(SweepBuilder &sweep) {
   int rowAxis = sweep.getNumAxes();
   sweep.extents.push_back(sweep.edges->count);
   sweep.edges.reset();
-  for (Access *access : getAccesses(sweep))
-    if (std::exchange(access->domain, Domain::Uniform) == Domain::Edge)
-      access->axes.insert(access->axes.begin(), rowAxis);
+  for (Access *access : getAccesses(sweep)) {
+    if (access->domain != Domain::Edge)
+      continue;
+    access->domain = Domain::Uniform;
+    access->axes.insert(access->axes.begin(), rowAxis);
+  }
 
   SmallVector<int> order = {rowAxis};
   llvm::append_range(order, llvm::seq(rowAxis));

@@ -17,8 +17,8 @@ namespace mlir::sweep {
 LogicalResult convertToEdgeSweep(SweepBuilder &sweep, int rowAxis,
                                  Domain domain, const Edges &edges);
 
-/// Undoes that for a sweep that has only a number of edges and reduces nothing.
-/// The rows become the first axis.
+/// Undoes that for a sweep that reduces nothing, and has only a number of edges
+/// or runs on a tile of one destination. The rows become the first axis.
 LogicalResult convertToDenseSweep(SweepBuilder &sweep);
 
 /// Makes `producer` a sweep over the edges of `consumer`, which adopts any end

@@ -1,8 +1,8 @@
 //===- Lookups.cpp - A third array of indices in one sweep ----------------===//
 //
-// The runtime hands a kernel the two ends of each edge. Any further index, such as
-// an edge's type, is read like another value of the edge, and picks a table's row
-// in the body:
+// The runtime hands a kernel the two ends of each edge. Any further index, such
+// as an edge's type, is read like another value of the edge, and picks a
+// table's row in the body:
 //
 //   %rows = sweep.generic %byType ins(%table at source) outs(... at edge)
 //   sweep.generic %g ins(%x at source, %rows at edge) outs(... at destination)
@@ -39,14 +39,16 @@ struct Candidate {
 };
 } // namespace
 
-static void convertToLookups(ImplicitLocOpBuilder &builder, Candidate candidate) {
+static void convertToLookups(ImplicitLocOpBuilder &builder,
+                             Candidate candidate) {
   SweepBuilder &sweep = *candidate.sweep;
   sweep.edges->count = sweep.edges->buildCount(builder);
   Value index = sweep.addInput(std::exchange(candidate.getEnd(), {}).indices,
                                {Domain::Edge, {}});
   ImplicitLocOpBuilder b(builder.getLoc(), builder.getContext());
   b.setInsertionPointToStart(sweep.body.get());
-  for (auto [input, table] : llvm::zip(sweep.inputs, sweep.body->getArguments())) {
+  for (auto [input, table] :
+       llvm::zip(sweep.inputs, sweep.body->getArguments())) {
     if (input.access.domain != candidate.domain)
       continue;
     input.access.domain = Domain::Lookup;
@@ -82,14 +84,19 @@ void sweep::makeRoomForEnds(Fusion &fusion, SweepBuilder &producer) {
     if (arrays.size() <= 2)
       return;
 
-    Value least = llvm::min_element(candidates, [](Candidate left, Candidate right) {
-                    return getLikeness(left.getEnd()) < getLikeness(right.getEnd());
-                  })->getEnd().indices;
+    Value least = llvm::min_element(candidates,
+                                    [](Candidate left, Candidate right) {
+                                      return getLikeness(left.getEnd()) <
+                                             getLikeness(right.getEnd());
+                                    })
+                      ->getEnd()
+                      .indices;
     for (Candidate candidate : candidates) {
       if (candidate.getEnd().indices != least)
         continue;
       if (candidate.sweep == &fused)
-        fusion.unchecked.push_back(fusion.consumer);
+        fusion.unchecked.emplace_back(Edges{candidate.getEnd()},
+                                      fusion.consumer.getLoc());
       convertToLookups(builder, candidate);
     }
   }

@@ -27,6 +27,7 @@
 #include "FusionAnalysis.h"
 #include "FusionRules.h"
 #include "FusionUtils.h"
+#include "StoreOrRecompute.h"
 #include "edgewise/Dialect/Sweep/Analysis/StaticValues.h"
 
 using namespace mlir;
@@ -96,7 +97,7 @@ static Refusal planAbsorption(Fusion &fusion, GenericOp earlier) {
 static void planCheck(Fusion &fusion) {
   if (std::optional<Edges> own = Edges::of(fusion.consumer.getGraph());
       own && !impliesBounds(*fusion.fused.edges, *own))
-    fusion.unchecked.push_back(fusion.consumer);
+    fusion.unchecked.emplace_back(*own, fusion.consumer.getLoc());
 }
 
 static bool isTotal(GenericOp op) {
@@ -135,6 +136,8 @@ Refusal sweep::planProducerMerge(Fusion &fusion, unsigned input) {
     return "it is static, so it is put in the order of the grouping once";
   if (!isGrouped(producerOp) || domain != Domain::Destination)
     return "it has a row for each edge, and comes from a reduction";
+  if (Refusal reason = getReasonToStayApart(consumer); !reason.empty())
+    return reason;
   if (isTotal(consumer))
     return "its reader sums over all rows, and so does not go node by node";
 
@@ -199,6 +202,10 @@ Refusal sweep::planSiblingMerge(Fusion &fusion, GenericOp earlier) {
   SweepBuilder &fused = fusion.fused;
   if (isStatic(op.getResult(0)) != isStatic(earlier.getResult(0)))
     return "one is static, so it is computed once for all calls";
+
+  for (GenericOp own : {op, earlier})
+    if (Refusal reason = getReasonToStayApart(own); !reason.empty())
+      return reason;
 
   SweepBuilder sibling(earlier);
   Edges siblingEdges = *sibling.edges;

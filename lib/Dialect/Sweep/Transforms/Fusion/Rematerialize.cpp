@@ -23,13 +23,14 @@
 #include "StoreOrRecompute.h"
 #include "edgewise/Dialect/Sweep/Analysis/EdgeRows.h"
 #include "edgewise/Dialect/Sweep/Analysis/StaticValues.h"
+#include "edgewise/Dialect/Sweep/Analysis/Work.h"
 
 using namespace mlir;
 using namespace mlir::ew;
 using namespace mlir::sweep;
 
 /// Bounds the time and the stack that compiling one sweep takes.
-constexpr size_t kMaxBodySize = 1000;
+constexpr int64_t kMaxBodySize = 1000;
 
 static bool transposes(GenericOp op) {
   return llvm::any_of(op.getInputsMutable(), [&](OpOperand &input) {
@@ -61,6 +62,8 @@ static Refusal checkProfitable(OpResult result, GenericOp consumer,
   bool isAtNodes = domain == Domain::Source || domain == Domain::Destination;
   if (isAtNodes && transposes(producer))
     return "each edge would transpose its node's row, element by element";
+  if (isAtNodes && isMatmulByType(consumer))
+    return "it is a factor of a matmul, which reads each element many times";
   if (isTrivial(producer))
     return {};
 
@@ -118,8 +121,7 @@ Refusal sweep::planInlining(Fusion &fusion, unsigned input) {
   std::optional<Edges> producerEdges = producer.edges;
   if (failed(unifyPlaces(fused, result)))
     return "it is pinned to another place than its reader";
-  if (fused.body->getOperations().size() +
-          producer.body->getOperations().size() >
+  if (estimateCodeSize(*fused.body) + estimateCodeSize(*producer.body) >
       kMaxBodySize)
     return "the fused kernel would take too long to compile";
   if (producerEdges && getRequiredTraversal(producerOp) != Traversal::Edges)
@@ -153,7 +155,7 @@ Refusal sweep::planInlining(Fusion &fusion, unsigned input) {
   if (failed(spliceProducer(builder, fused, input, producer, 0)))
     return "its feature axes do not match those of its reader";
   if (producerEdges && !impliesBounds(*fused.edges, *producerEdges))
-    fusion.unchecked.push_back(producerOp);
+    fusion.unchecked.emplace_back(*producerEdges, producerOp.getLoc());
   return {};
 }
 

@@ -72,6 +72,14 @@ bool sweep::isMatmul(GenericOp op) {
   return !op.getGraph() && hasLargeContraction(op);
 }
 
+bool sweep::isMatmulByType(GenericOp op) {
+  std::optional<Edges> edges = Edges::of(op.getGraph());
+  return edges && edges->destination && !edges->source &&
+         getRequiredTraversal(op) == Traversal::Edges &&
+         op.getNumAxes() < kMaxAxes && !op.hasArrayIn(Domain::Lookup) &&
+         hasLargeContraction(op);
+}
+
 bool sweep::feedsLargeContraction(GenericOp op,
                                   const SweepBuilder::Input &input) {
   return llvm::any_of(op.getInputsMutable(), [&](OpOperand &own) {
@@ -129,9 +137,11 @@ static bool isCheaperToStore(GenericOp op) {
     auto sweep = cast<GenericOp>(recomputed);
     for (OpOperand &input : sweep.getInputsMutable()) {
       Access access(sweep.getAccess(input));
-      bool hasRows = sweep.getGraph() ? access.domain != Domain::Uniform
-                                      : !access.axes.empty() && access.axes[0] == 0;
-      if (!hasRows || !isWide(input.get()) || findRecomputedProducer(input.get()))
+      bool hasRows = sweep.getGraph()
+                         ? access.domain != Domain::Uniform
+                         : !access.axes.empty() && access.axes[0] == 0;
+      if (!hasRows || !isWide(input.get()) ||
+          findRecomputedProducer(input.get()))
         continue;
       wide.insert(input.get());
       readsStored |= findProducer(input.get()) && hasRowPerEdge(input.get());
@@ -147,6 +157,22 @@ void sweep::storeSharedValues(func::FuncOp function) {
       setReasonToStore(op, "several kernels read it, and it comes from a "
                            "tensor that is stored already");
   });
+}
+
+constexpr Refusal kRecomputable =
+    "it stays a kernel of its own, which other tiles can run again";
+
+void sweep::keepStoredValuesRecomputable(func::FuncOp function) {
+  function.walk([](GenericOp op) {
+    if (!getReasonToStore(op).empty() && isWide(op.getResult(0)))
+      setReasonToStore(op, kRecomputable);
+  });
+}
+
+Refusal sweep::getReasonToStayApart(GenericOp op) {
+  if (isMatmulByType(op))
+    return "a matmul for each type needs tiles of its own";
+  return getReasonToStore(op) == kRecomputable ? kRecomputable : "";
 }
 
 void sweep::storeFactors(func::FuncOp function) {

@@ -19,6 +19,8 @@ bool hasLargeContraction(GenericOp op);
 /// Returns whether `op` is dense and holds one, perhaps with elementwise work
 /// after it.
 bool isMatmul(GenericOp op);
+/// Returns whether `op` holds one with a matrix for each destination.
+bool isMatmulByType(GenericOp op);
 /// Returns whether `input` of `op` goes into a factor of such a contraction.
 bool feedsLargeContraction(GenericOp op, const SweepBuilder::Input &input);
 
@@ -35,6 +37,12 @@ void storeFactors(func::FuncOp function);
 /// stored per-edge tensor. In a tile that costs no memory, and a state that
 /// passes from layer to layer is thereby updated once in each.
 void storeSharedValues(func::FuncOp function);
+
+/// Keeps the wide values that are stored out of sweeps that go by destination,
+/// which could not be copied into the tiles of the other end.
+void keepStoredValuesRecomputable(func::FuncOp function);
+/// Returns why `op` is to stay out of such sweeps, or nothing.
+Refusal getReasonToStayApart(GenericOp op);
 
 /// Marks as stored each per-edge value that would be computed more than once,
 /// and that takes more than `maxCost` operations for each of its elements.

@@ -39,7 +39,7 @@ GenericOp sweep::transposeStridedInput(GenericOp op) {
     SmallVector<int> order = llvm::filter_to_vector(
         access.axes, [&](int axis) { return axis != last && axis != kUnit; });
     order.push_back(last);
-    SweepBuilder copy(getOriginLocation(op.getLoc(), "transpose"),
+    SweepBuilder copy(getOriginLocation(op.getLoc(), kTranspositionName),
                       /*extents=*/{});
     copy.place = sweep.place;
     SmallVector<int> numbers(sweep.getNumAxes(), kUnit);

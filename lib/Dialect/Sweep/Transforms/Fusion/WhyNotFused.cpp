@@ -27,10 +27,15 @@ static Refusal findRefusal(OpResult result, Operation *reader) {
   auto consumer = dyn_cast<GenericOp>(reader);
   if (!consumer)
     return isa<OffsetSizeAndStrideOpInterface>(reader)
-               ? "a slice or a concatenation copies it"
+               ? "a slice or a concatenation reads it"
                : "an op that is no sweep reads it";
   if (!isFusable(producer) || !isFusable(consumer))
     return "one of the two has a schedule already";
+
+  if (llvm::any_of(getOrigins(producer.getLoc()), [](const Origin &origin) {
+        return origin.opName == kTranspositionName;
+      }))
+    return "it is transposed once, so that its reader can load whole vectors";
 
   auto plan = isGrouped(producer)  ? planProducerMerge
               : isMatmul(producer) ? planContractionEpilogue

@@ -1,8 +1,8 @@
 //===- PushSlices.cpp - Slices move up to their sources -------------------===//
 //
 // A slice of the features of a per-edge tensor is computed from slices of that
-// tensor's own operands. So a gather reads less of each node, and a matmul takes
-// fewer columns of its weights.
+// tensor's own operands. So a gather reads less of each node, and a matmul
+// takes fewer columns of its weights.
 //
 //   %z = sweep.generic ins(%e, %w) { mulf, fold }
 //   %gate = tensor.extract_slice %z[0, 64] [%n, 64]
@@ -26,8 +26,8 @@ using tensor::ExtractSliceOp;
 /// Bounds the copies of one op. A matmul in many narrow pieces is also slow.
 constexpr size_t kMaxSlices = 16, kMaxSlicesOfContraction = 8;
 
-/// Rewrites a slice that keeps all rows as one for each axis, and a view for the
-/// axes that it drops.
+/// Rewrites a slice that keeps all rows as one for each axis, and a view for
+/// the axes that it drops.
 static bool separateAxes(ExtractSliceOp op) {
   SmallVector<AxisRange> ranges;
   for (auto [axis, offset, size, stride] : llvm::enumerate(
@@ -88,8 +88,9 @@ static bool isWorthSlicing(Operation *op, const Slices &slices) {
     return !sweep || slices.size() <= kMaxSlices;
   double share = 0;
   for (AxisRange range : llvm::make_first_range(slices))
-    share += static_cast<double>(range.size) /
-             static_cast<double>(*getStaticExtent(op->getResult(0), range.axis));
+    share +=
+        static_cast<double>(range.size) /
+        static_cast<double>(*getStaticExtent(op->getResult(0), range.axis));
   return slices.size() <= kMaxSlicesOfContraction && share <= 2;
 }
 

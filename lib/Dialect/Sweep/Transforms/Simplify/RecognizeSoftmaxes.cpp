@@ -6,8 +6,8 @@
 //   %weights = %powers / gather(sum(%powers) + 1e-16)
 //
 // with or without the `stop_gradient` and the small constant. That becomes the
-// sweeps of `ew.edge_softmax`, which tell later passes two things: the maximum has
-// no gradient, and the division can wait until a weighted sum has ended.
+// sweeps of `ew.edge_softmax`, which tell later passes two things: the maximum
+// has no gradient, and the division can wait until a weighted sum has ended.
 //
 //===----------------------------------------------------------------------===//
 
@@ -22,8 +22,8 @@ using namespace mlir;
 using namespace mlir::arith;
 using namespace mlir::sweep;
 
-/// Returns the first operand of `tensor` if that is an `Op` of it, and otherwise
-/// null.
+/// Returns the first operand of `tensor` if that is an `Op` of it, and
+/// otherwise null.
 template <typename Op>
 static Value findOperand(Value tensor) {
   std::optional<Map> map = tensor ? Map::match<Op>(tensor) : std::nullopt;
@@ -38,9 +38,9 @@ static Value skipStopGradient(Value tensor) {
 /// The sum is at least 1, so a constant this small does not change it.
 static Value skipEpsilon(Value sum) {
   std::optional<Map> map = Map::match<AddFOp>(sum);
-  if (!map || !map->getWholeInput(0))
+  Value addend = map ? map->getScalar(1) : Value();
+  if (!addend || !map->getWholeInput(0))
     return sum;
-  Value addend = map->op->getOperand(1);
   double limit = addend.getType().isF64() ? 0x1p-53 : 0x1p-24;
   if (auto narrowing = addend.getDefiningOp<TruncFOp>())
     addend = narrowing.getIn();
@@ -59,7 +59,8 @@ static Value skipEmptyRows(Value rows, Value indices) {
     return rows;
   auto degrees = skipCasts(op.getInputs()[1]).getDefiningOp<GenericOp>();
   auto choice = op.getYieldedValues().front().getDefiningOp<SelectOp>();
-  auto isEmpty = choice ? choice.getCondition().getDefiningOp<CmpIOp>() : nullptr;
+  auto isEmpty =
+      choice ? choice.getCondition().getDefiningOp<CmpIOp>() : nullptr;
   if (degrees && degrees.getYieldedValues().front().getDefiningOp<DegreeOp>() &&
       Edges::of(degrees.getGraph()).value_or(Edges()).destination.indices ==
           indices &&
@@ -72,11 +73,13 @@ static Value skipEmptyRows(Value rows, Value indices) {
   return rows;
 }
 
-/// Returns the reduction of `kind` that gives `tensor`, seen from its own edges.
-static std::optional<Reduction>
-matchReductionOnEdges(Value tensor, AtomicRMWKind kind) {
+/// Returns the reduction of `kind` that gives `tensor`, seen from its own
+/// edges.
+static std::optional<Reduction> matchReductionOnEdges(Value tensor,
+                                                      AtomicRMWKind kind) {
   auto skip = kind == AtomicRMWKind::addf ? skipEpsilon : skipStopGradient;
-  std::optional<Gather> gather = tensor ? Gather::match(skip(tensor)) : std::nullopt;
+  std::optional<Gather> gather =
+      tensor ? Gather::match(skip(tensor)) : std::nullopt;
   if (!gather)
     return std::nullopt;
   Value indices = gather->getEnd().indices;

@@ -1,13 +1,14 @@
 //===- Simplify.cpp - One spelling for each computation on edges ----------===//
 //
-// Fusion joins sweeps, and a slice or a concatenation is none. This pass rewrites
-// unfused sweeps so that none stands between them on the edges:
+// Fusion joins sweeps, and a slice or a concatenation is none. This pass
+// rewrites unfused sweeps so that none stands between them on the edges:
 //
 // 1. Numbers of rows that have been checked to be equal become one value.
 // 2. A softmax that is written out becomes the one of `ew.edge_softmax`.
 // 3. Each slice moves up to what its tensor is made of: nodes, weights and
 //    arguments, of which a sweep can read a window.
-// 4. Each concatenation moves down, and its readers take one part at a time, until
+// 4. Each concatenation moves down, and its readers take one part at a time,
+// until
 //    it joins rows of nodes or a result.
 //
 //   %z = concat(gather(%x), %e)

@@ -1,8 +1,8 @@
 //===- SplitConcats.cpp - Concatenations move down to their readers -------===//
 //
-// A sweep that reads a concatenation of the features of edges is copied for each
-// part. If its result has that axis, the copies' results are joined in turn. If it
-// sums along that axis, they are added. That splits a linear map:
+// A sweep that reads a concatenation of the features of edges is copied for
+// each part. If its result has that axis, the copies' results are joined in
+// turn. If it sums along that axis, they are added. That splits a linear map:
 //
 //   concat(%a, %b) @ %w
 //
@@ -43,8 +43,9 @@ private:
 } // namespace
 
 std::optional<Concat> Splitter::match(Value tensor) const {
-  std::optional<Concat> concat =
-      edgeRows.contains(skipCasts(tensor)) ? Concat::match(tensor) : std::nullopt;
+  std::optional<Concat> concat = edgeRows.contains(skipCasts(tensor))
+                                     ? Concat::match(tensor)
+                                     : std::nullopt;
   return concat && concat->getAxis() > 0 ? concat : std::nullopt;
 }
 
@@ -108,8 +109,8 @@ Value Splitter::buildByParts(ImplicitLocOpBuilder &builder, GenericOp op) {
   });
   if (output.getAxisSet()[axis])
     return buildConcat(builder, parts,
-                       output.getNumRowAxes() +
-                           (llvm::find(output.axes, axis) - output.axes.begin()));
+                       output.getNumRowAxes() + (llvm::find(output.axes, axis) -
+                                                 output.axes.begin()));
   Value total = parts.front();
   for (Value part : llvm::drop_begin(parts))
     total = buildMap(builder, {total, part},

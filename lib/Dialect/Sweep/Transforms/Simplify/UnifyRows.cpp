@@ -1,8 +1,8 @@
 //===- UnifyRows.cpp - Views and slices that keep every row ---------------===//
 //
-// A program may take the number of edges from any tensor that has it. Where a check
-// has shown that number to equal the rows of a view's own source, the view takes it
-// from there, and later rules can see that it keeps the rows.
+// A program may take the number of edges from any tensor that has it. Where a
+// check has shown that number to equal the rows of a view's own source, the
+// view takes it from there, and later rules can see that it keeps the rows.
 //
 //   ewrt.assert (%rowsOfE == %rowsOfSrc)
 //   %view = sweep.reshape %gathered[%rowsOfE, %heads, %width]
@@ -38,8 +38,11 @@ static OpOperand *findRowsOperand(Operation *op) {
     return nullptr;
   if (auto slice = dyn_cast<tensor::ExtractSliceOp>(op))
     return slice.isDynamicSize(0) ? &slice.getSizesMutable()[0] : nullptr;
+  // The view of an argument, such as a cotangent, is what tells its rows.
   auto view = cast<ReshapeOp>(op);
-  return view.getExtents().empty() ? nullptr : &view.getExtentsMutable()[0];
+  return view.getExtents().empty() || isa<BlockArgument>(view.getSource())
+             ? nullptr
+             : &view.getExtentsMutable()[0];
 }
 
 void sweep::unifyRows(func::FuncOp function) {
@@ -49,11 +52,12 @@ void sweep::unifyRows(func::FuncOp function) {
       auto comparison = check.getCondition().getDefiningOp<arith::CmpIOp>();
       if (comparison && comparison.getPredicate() == arith::CmpIPredicate::eq &&
           check->getParentOp() == function)
-        equal.unionSets(getKey(comparison.getLhs()), getKey(comparison.getRhs()));
+        equal.unionSets(getKey(comparison.getLhs()),
+                        getKey(comparison.getRhs()));
     } else if (OpOperand *rows = findRowsOperand(op)) {
       ImplicitLocOpBuilder builder(op->getLoc(), op);
       Value own = buildExtent(builder, op->getOperand(0), 0);
-      if (!getConstantIntValue(own) &&
+      if (!getConstantIntValue(own) && !getConstantIntValue(rows->get()) &&
           equal.isEquivalent(getKey(own), getKey(rows->get())))
         rows->set(own);
     }

@@ -4,6 +4,7 @@
 
 #include "Dialect/Sweep/Transforms/Fusion/FusionAnalysis.h"
 #include "Dialect/Sweep/Transforms/Fusion/FusionUtils.h"
+#include "Dialect/Sweep/Transforms/Fusion/StoreOrRecompute.h"
 #include "edgewise/Dialect/EW/Utils/Provenance.h"
 #include "edgewise/Dialect/Sweep/Analysis/Work.h"
 #include "edgewise/Dialect/Sweep/Utils/Primitives.h"
@@ -23,13 +24,13 @@ static bool leavesGroup(Value result, const TileGroup &group) {
   });
 }
 
-bool sweep::hasWideLocal(const TileGroup &group) {
-  return llvm::any_of(group.stages, [&](GenericOp op) {
-    return llvm::any_of(op.getResults(), [&](OpResult result) {
-      return isReadPerEdge(op, *op.getTiedOpOperand(result)) && isWide(result) &&
-             !leavesGroup(result, group);
-    });
-  });
+bool sweep::isWorthTiling(const TileGroup &group) {
+  return group.isByType || llvm::any_of(group.stages, [&](GenericOp op) {
+           return llvm::any_of(op.getResults(), [&](OpResult result) {
+             return isReadPerEdge(op, *op.getTiedOpOperand(result)) &&
+                    isWide(result) && !leavesGroup(result, group);
+           });
+         });
 }
 
 namespace {
@@ -71,12 +72,13 @@ TiledBuilder::TiledBuilder(const TileGroup &group)
     if (std::optional<Edges> own = Edges::of(op.getGraph());
         own && !impliesBounds(edges, *own))
       ew::assignPlace(
-          CheckOp::create(builder, ew::getOriginLocation(op.getLoc(), "check indices"),
+          CheckOp::create(builder,
+                          ew::getOriginLocation(op.getLoc(), "check indices"),
                           op.getGraph()),
           ew::kHost);
   }
   tiled = TiledOp::create(builder, TypeRange(), edges.buildGraph(builder),
-                          kMinTileSize);
+                          kMinTileSize, group.isByType);
   builder.createBlock(&tiled.getRegion(), {},
                       {tiled.getGraph().getType(), builder.getIndexType()},
                       {tiled.getLoc(), tiled.getLoc()});
@@ -95,8 +97,8 @@ std::pair<Value, bool> TiledBuilder::mapInput(Value input) {
 
 Value TiledBuilder::buildCopy(Value rows, Domain from, Domain to) {
   ImplicitLocOpBuilder b(
-      ew::getOriginLocation(tiled.getLoc(), to == Domain::Slot ? "load a tile"
-                                                               : "store a tile"),
+      ew::getOriginLocation(
+          tiled.getLoc(), to == Domain::Slot ? "load a tile" : "store a tile"),
       builder);
   SweepBuilder copy = createFeatureSweep(b, rows, edges);
   copy.place = ew::kHost;
@@ -116,6 +118,8 @@ Value TiledBuilder::buildInEdgeOrder(Value sorted) {
 /// then needs their rows side by side.
 void TiledBuilder::addDenseStage(GenericOp op) {
   SweepBuilder sweep(op);
+  if (sweep.edges)
+    (void)convertToDenseSweep(sweep);
   sweep.extents.front() = tiled.getCount();
   for (auto &[tensor, access] : sweep.inputs) {
     if (!access.getAxisSet()[0])
@@ -149,18 +153,21 @@ void TiledBuilder::addStageOnTile(GenericOp op) {
     if (isPerEdge(domain))
       domain = isLocal ? Domain::Slot : Domain::Edge;
     else if (domain == Domain::Source || domain == Domain::Destination)
-      domain = (domain == Domain::Source ? own.source : own.destination).indices ==
-                       edges.destination.indices
-                   ? Domain::Destination
-                   : Domain::Source;
+      domain =
+          (domain == Domain::Source ? own.source : own.destination).indices ==
+                  edges.destination.indices
+              ? Domain::Destination
+              : Domain::Source;
   }
 
   for (SweepBuilder::Output &output : sweep.outputs)
     if (Value old = std::exchange(output.replaces, nullptr);
-        output.access.domain == Domain::Edge && !llvm::is_contained(leaving, old))
+        output.access.domain == Domain::Edge &&
+        !llvm::is_contained(leaving, old))
       output.access.domain = Domain::Slot;
   GenericOp stage = sweep.build(builder);
-  for (auto [old, output] : llvm::zip_equal(op.getResults(), stage.getOutputsMutable()))
+  for (auto [old, output] :
+       llvm::zip_equal(op.getResults(), stage.getOutputsMutable()))
     (stage.getDomain(output) == Domain::Slot ? locals : wholes)[old] =
         stage.getTiedOpResult(&output);
 }
@@ -196,20 +203,22 @@ static int64_t countLiveBytes(TiledOp op) {
 
 void TiledBuilder::build() {
   for (GenericOp op : group.stages) {
-    if (!op.getGraph() && !findContractions(op).empty())
+    if (op.getGraph() ? isMatmulByType(op) : !findContractions(op).empty())
       addDenseStage(op);
     else
       addStageOnTile(op);
   }
   hoistInvariants();
   auto yield = TiledYieldOp::create(
-      builder, llvm::map_to_vector(leaving, [&](Value old) { return wholes.at(old); }));
+      builder,
+      llvm::map_to_vector(leaving, [&](Value old) { return wholes.at(old); }));
 
   int64_t size = std::clamp(kTileBytes / countLiveBytes(tiled), kMinTileSize,
                             kMaxTileSize);
   builder.setInsertionPoint(tiled);
-  auto complete = TiledOp::create(builder, yield.getOperandTypes(), tiled.getGraph(),
-                                  size - size % kTileSizeStep);
+  auto complete =
+      TiledOp::create(builder, yield.getOperandTypes(), tiled.getGraph(),
+                      size - size % kTileSizeStep, group.isByType);
   complete.getRegion().takeBody(tiled.getRegion());
   for (auto [old, result] : llvm::zip_equal(leaving, complete.getResults()))
     replaceTensor(builder, old, result);

@@ -7,8 +7,9 @@
 
 namespace mlir::sweep {
 
-/// Returns whether a wide per-edge tensor of `group` would live in its tiles.
-bool hasWideLocal(const TileGroup &group);
+/// Returns whether a wide per-edge tensor of `group` would live in its tiles,
+/// or they would make a matmul of its edges.
+bool isWorthTiling(const TileGroup &group);
 
 /// Builds one op in place of the stages of `group`, where the last of them
 /// stands. It leaves them unread, and their readers where they are.

@@ -1,9 +1,11 @@
 //===- FormTiles.cpp - Networks on edges, a tile at a time ----------------===//
 //
-// A matmul is fast only on many rows at a time, so fusion leaves its factors and
-// its result in memory. On a CPU they need not be there for all edges at once:
+// A matmul is fast only on many rows at a time, so fusion leaves its factors
+// and its result in memory. On a CPU they need not be there for all edges at
+// once:
 //
-// 1. `TileGroups` merges sweeps that pass per-edge values on, unless one would need
+// 1. `TileGroups` merges sweeps that pass per-edge values on, unless one would
+// need
 //    more of another than the same tile, as a sum by the other end does.
 // 2. `RecomputeInTiles` copies stages into the groups that read their results,
 //    where that is better than storing those.
@@ -23,8 +25,8 @@
 //   }
 //
 // A tile has all the edges of its destinations, so the stages are the sweeps as
-// they were, and give the same bits. Only a sum over all edges, such as a weight's
-// gradient, is cut into other parts.
+// they were, and give the same bits. Only a sum over all edges, such as a
+// weight's gradient, is cut into other parts.
 //
 //===----------------------------------------------------------------------===//
 
@@ -78,7 +80,7 @@ struct FormTilesPass : sweep::impl::FormTilesPassBase<FormTilesPass> {
     TileGroups groups(block, EdgeRows(getOperation()));
     groups.merge();
     recomputeInTiles(groups, leastMemory);
-    groups.getGroups().remove_if(std::not_fn(hasWideLocal));
+    groups.getGroups().remove_if(std::not_fn(isWorthTiling));
     if (groups.getGroups().empty())
       return;
     for (const TileGroup &group : groups.getGroups())

@@ -1,17 +1,19 @@
 //===- RecomputeInTiles.cpp - Values that two groups need -----------------===//
 //
 // A per-edge value that one group computes and another reads must be stored for
-// all edges, unless the reader gets a copy of the stages that compute it. It does
-// if that at most doubles its work, and
+// all edges, unless the reader gets a copy of the stages that compute it. It
+// does if that at most doubles its work, and
 //
-// 1. the stages hold no matmul and read nothing that is stored, as with a basis of
+// 1. the stages hold no matmul and read nothing that is stored, as with a basis
+// of
 //    distances that every layer reads; or
-// 2. they spare several tensors, as with the activations that a layer's backward
+// 2. they spare several tensors, as with the activations that a layer's
+// backward
 //    pass reads long after its forward pass.
 //
-// So one tensor is stored where a matmul's result passes to the next layer, or to
-// the sum by the other end of the edges. With the least memory that is recomputed
-// too, unless it takes a wider tensor to do so.
+// So one tensor is stored where a matmul's result passes to the next layer, or
+// to the sum by the other end of the edges. With the least memory that is
+// recomputed too, unless it takes a wider tensor to do so.
 //
 //===----------------------------------------------------------------------===//
 
@@ -29,9 +31,10 @@ using namespace mlir::sweep;
 static double countStageWork(ArrayRef<GenericOp> stages) {
   double total = 0;
   for (GenericOp op : stages) {
-    SmallVector<double> extents = llvm::map_to_vector(op.getExtents(), [](Value own) {
-      return static_cast<double>(getConstantIntValue(own).value_or(1));
-    });
+    SmallVector<double> extents =
+        llvm::map_to_vector(op.getExtents(), [](Value own) {
+          return static_cast<double>(getConstantIntValue(own).value_or(1));
+        });
     if (!op.getGraph())
       extents.front() = 1;
     Work work = countWork(op, extents);
@@ -117,10 +120,12 @@ Slice Recomputation::findSlice(ArrayRef<Value> values) const {
 
 bool Recomputation::isWorthwhile(const Slice &slice, ArrayRef<Value> values,
                                  double ownWork) const {
-  int64_t spared = countRowBytes(values) - countRowBytes(slice.stored.getArrayRef());
+  int64_t spared =
+      countRowBytes(values) - countRowBytes(slice.stored.getArrayRef());
   if (leastMemory)
     return spared >= 0;
-  bool isCheap = slice.stored.empty() && llvm::none_of(slice.stages, hasLargeContraction);
+  bool isCheap =
+      slice.stored.empty() && llvm::none_of(slice.stages, hasLargeContraction);
   return (isCheap || (values.size() > 1 && spared > 0)) &&
          countStageWork(slice.stages) <= ownWork;
 }
@@ -134,8 +139,8 @@ void Recomputation::copy(const Slice &slice, TileGroup &consumer) {
       if (!copied)
         continue;
       if (auto view = skipCasts(input.get()).getDefiningOp<ReshapeOp>())
-        copied = ReshapeOp::create(builder, view.getLoc(), view.getType(), copied,
-                                   view.getExtents());
+        copied = ReshapeOp::create(builder, view.getLoc(), view.getType(),
+                                   copied, view.getExtents());
       input.set(copied);
     }
   };
@@ -166,7 +171,8 @@ void Recomputation::recomputeFor(TileGroup &consumer) {
         valuesOfProducer[producer].insert(input);
 
   double ownWork = countStageWork(consumer.stages);
-  for (const SetVector<Value> &values : llvm::make_second_range(valuesOfProducer))
+  for (const SetVector<Value> &values :
+       llvm::make_second_range(valuesOfProducer))
     if (Slice slice = findSlice(values.getArrayRef());
         isWorthwhile(slice, values.getArrayRef(), ownWork))
       copy(slice, consumer);

@@ -3,6 +3,7 @@
 #include "TileGroups.h"
 
 #include "Dialect/Sweep/Transforms/Fusion/FusionAnalysis.h"
+#include "Dialect/Sweep/Transforms/Fusion/StoreOrRecompute.h"
 #include "edgewise/Dialect/Sweep/Analysis/StaticValues.h"
 
 using namespace mlir;
@@ -13,11 +14,14 @@ using namespace mlir::sweep;
 //===----------------------------------------------------------------------===//
 
 LogicalResult TileGroup::joinEnds(const TileGroup &other) {
-  if (groupedEnd && other.groupedEnd && !(groupedEnd == other.groupedEnd))
+  if (groupedEnd && other.groupedEnd &&
+      (!(groupedEnd == other.groupedEnd) || isByType != other.isByType))
     return failure();
+  isByType |= other.isByType;
   groupedEnd = groupedEnd ? groupedEnd : other.groupedEnd;
   for (Edges::End end : other.ends)
-    if (llvm::none_of(ends, [&](Edges::End own) { return own.indices == end.indices; }))
+    if (llvm::none_of(
+            ends, [&](Edges::End own) { return own.indices == end.indices; }))
       ends.push_back(end);
   return success(ends.size() <= 2);
 }
@@ -41,7 +45,8 @@ static TileGroup createGroup(GenericOp op) {
     for (Edges::End end : {edges->source, edges->destination})
       if (end)
         (void)group.joinEnds({{}, {end}});
-    if (isGrouped(op))
+    group.isByType = isMatmulByType(op);
+    if (isGrouped(op) || group.isByType)
       group.groupedEnd = edges->destination;
   }
   return group;
@@ -97,8 +102,8 @@ static bool canBeStage(GenericOp op, const EdgeRows &edgeRows) {
          !isStatic(op.getResult(0));
 }
 
-/// Returns whether a tile of the stage `op` needs no more of the stage that gives
-/// `input` than the same tile.
+/// Returns whether a tile of the stage `op` needs no more of the stage that
+/// gives `input` than the same tile.
 static bool staysInTile(GenericOp op, OpOperand &input) {
   OpResult result = findProducer(input.get());
   if (!result || !keepsRows(input.get(), result))
@@ -113,7 +118,8 @@ static bool staysInTile(GenericOp op, OpOperand &input) {
   Value indices = Edges::of(producer.getGraph())->destination.indices;
   Domain domain = op.getDomain(input);
   return (domain == Domain::Source && edges.source.indices == indices) ||
-         (domain == Domain::Destination && edges.destination.indices == indices);
+         (domain == Domain::Destination &&
+          edges.destination.indices == indices);
 }
 
 //===----------------------------------------------------------------------===//

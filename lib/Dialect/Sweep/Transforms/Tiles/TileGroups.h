@@ -26,6 +26,8 @@ struct TileGroup {
   SmallVector<Edges::End, 2> ends = {};
   /// The end whose nodes some stage goes by, if any does.
   Edges::End groupedEnd = {};
+  /// Whether those nodes are types, of which each tile must have only one.
+  bool isByType = false;
 };
 
 /// Returns whether `input` has a row for each edge of the stage `op`.
@@ -64,8 +66,9 @@ private:
   DenseMap<Operation *, SmallVector<Operation *>> predecessors;
 };
 
-/// Returns, for each op of `block`, the ops there that must run before it: those
-/// that give its operands, and the last that has a side effect, such as a check.
+/// Returns, for each op of `block`, the ops there that must run before it:
+/// those that give its operands, and the last that has a side effect, such as a
+/// check.
 DenseMap<Operation *, SmallVector<Operation *>> findPredecessors(Block &block);
 
 } // namespace mlir::sweep

@@ -77,12 +77,3 @@ func.func @not_dense_with_two_readers(%x: !x) -> (!x, !x) {
   %2 = math.sqrt %0 : !x
   return %1, %2 : !x, !x
 }
-
-// CHECK-LABEL: func @not_a_third_index
-// CHECK-COUNT-2: sweep.generic
-func.func @not_a_third_index(%x: !x, %src: !i, %dst: !i, %types: !i) -> !x {
-  // expected-remark @+1 {{stored: with its reader, it needs more than two arrays of indices}}
-  %0 = ew.gather %x, %types : (!x, !i) -> !x
-  %1 = ew.send_ue_recv mul sum %x, %0, %src, %dst : (!x, !x, !i, !i) -> !x
-  return %1 : !x
-}

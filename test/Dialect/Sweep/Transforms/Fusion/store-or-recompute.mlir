@@ -1,4 +1,4 @@
-// RUN: edgewise-opt %s --ew-pipeline=stage=sweeps --sweep-fuse=remarks --canonicalize \
+// RUN: edgewise-opt %s --convert-to-sweep --canonicalize --cse --sweep-fuse=remarks --canonicalize \
 // RUN:   --verify-diagnostics | FileCheck %s
 
 !i = tensor<1000xi64>
@@ -68,4 +68,18 @@ func.func @not_past_the_budget(%k: !keys, %v: !values, %src: !i, %dst: !i) -> !v
   %1 = linalg.reduce {arith.addf} ins(%0 : !products) outs(%zeros : tensor<1000xf32>) dimensions = [1]
   %2 = ew.send_ue_recv mul sum %v, %1, %src, %dst : (!values, tensor<1000xf32>, !i, !i) -> !values
   return %2 : !values
+}
+
+// The product is stored anyway, and both sums would compute its `tanh`.
+// CHECK-LABEL: func @not_what_follows_a_matmul
+// CHECK-COUNT-1: math.tanh
+// CHECK-NOT:     math.tanh
+func.func @not_what_follows_a_matmul(%e: !wide_edges, %w: tensor<32x32xf32>, %src: !i, %dst: !i) -> (!wide, !wide) {
+  %zeros = arith.constant dense<0.0> : !wide_edges
+  %0 = linalg.matmul ins(%e, %w : !wide_edges, tensor<32x32xf32>) outs(%zeros : !wide_edges) -> !wide_edges
+  // expected-remark @+1 {{stored: it is the result of a matmul}}
+  %1 = math.tanh %0 : !wide_edges
+  %2 = ew.segment_reduce sum %1, %dst : (!wide_edges, !i) -> !wide
+  %3 = ew.segment_reduce sum %1, %src : (!wide_edges, !i) -> !wide
+  return %2, %3 : !wide, !wide
 }
