@@ -4,6 +4,7 @@ A block takes `f`, which is `EDGEWISE` or `TORCH`, a graph, and its tensors. So 
 Edgewise's program and PyTorch's.
 """
 
+import itertools
 import math
 from collections.abc import Callable
 from types import SimpleNamespace
@@ -122,7 +123,7 @@ def draw_layers(*extents: int) -> list[Tensor]:
     """Returns the weight and the bias of each layer of an MLP."""
     return [
         tensor
-        for depth, width in zip(extents, extents[1:], strict=False)
+        for depth, width in itertools.pairwise(extents)
         for tensor in (torch.randn(depth, width) / depth**0.5, 0.1 * torch.randn(width))
     ]
 

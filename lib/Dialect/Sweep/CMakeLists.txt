@@ -51,8 +51,11 @@ add_edgewise_compiler_library(EdgewiseSweepTransforms
   Transforms/Fusion/TransposeStridedInput.cpp
   Transforms/Fusion/WhyNotFused.cpp
   Transforms/HoistGraphs.cpp
+  Transforms/LinearMaps/HoistLinearMaps.cpp
+  Transforms/LinearMaps/LinearMaps.cpp
+  Transforms/LinearMaps/MoveLinearMaps.cpp
+  Transforms/LinearMaps/SinkLinearMaps.cpp
   Transforms/LooseBounds.cpp
-  Transforms/MoveLinearMaps.cpp
   Transforms/PrepareBufferization.cpp
   Transforms/Sharding/ExchangeCut.cpp
   Transforms/Sharding/RankSignature.cpp

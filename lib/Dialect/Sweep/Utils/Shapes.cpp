@@ -22,10 +22,15 @@ Value sweep::skipCasts(Value tensor) {
   return tensor;
 }
 
+/// Returns `tensor` from before any reshapes and casts.
+static Value skipViews(Value tensor) {
+  while (isView(tensor.getDefiningOp()))
+    tensor = tensor.getDefiningOp()->getOperand(0);
+  return tensor;
+}
+
 OpResult sweep::findProducer(Value tensor) {
-  tensor = skipCasts(tensor);
-  if (auto reshape = tensor.getDefiningOp<ReshapeOp>())
-    tensor = skipCasts(reshape.getSource());
+  tensor = skipViews(tensor);
   return tensor.getDefiningOp<GenericOp>() ? cast<OpResult>(tensor)
                                            : OpResult();
 }
@@ -105,9 +110,7 @@ Value sweep::buildIota(ImplicitLocOpBuilder &builder, ValueRange shape) {
 
 Value sweep::buildReshape(ImplicitLocOpBuilder &builder, Value tensor,
                           ValueRange shape) {
-  tensor = skipCasts(tensor);
-  if (auto reshape = tensor.getDefiningOp<ReshapeOp>())
-    tensor = skipCasts(reshape.getSource());
+  tensor = skipViews(tensor);
   if (tensor.getDefiningOp<IotaOp>())
     return buildIota(builder, shape);
   if (llvm::equal(buildShape(builder, tensor), shape, isSameExtent))

@@ -68,7 +68,7 @@ def EW_ParallelDoOp : EW_Op<"parallel_do", [
     RecursiveMemoryEffects, SingleBlock]> {
   let summary = "Runs its body on several places at once";
   let description = [{
-    ShardingAnalysis the rows of each operand as evenly as possible, with the longer parts
+    Splits the rows of each operand as evenly as possible, with the longer parts
     first, and runs the body on each place with its parts. Values from outside
     the body are seen whole. The rows that it yields are joined in order.
 

@@ -20,8 +20,7 @@ using edgewise::kHost;
 using Place = EwPlace;
 
 /// Each returns nothing unless `type` is a tensor whose encoding has that
-/// field. A memref
-/// has a place too.
+/// field. A memref has a place too.
 std::optional<Layout> getLayout(Type type);
 std::optional<Place> getEncodedPlace(Type type);
 

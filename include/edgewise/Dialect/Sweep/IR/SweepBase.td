@@ -13,8 +13,8 @@ def Sweep_Dialect : Dialect {
   let summary = "Structured computations over the edges of a graph";
   let description = [{
     All arithmetic on tensors lowers to `sweep.generic`, so that a gradient, a
-    fusion or a back end written for that one op serves it all. The dialect is internal, and
-    may change between releases.
+    fusion or a back end written for that one op serves it all. The dialect is
+    internal, and may change between releases.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect",

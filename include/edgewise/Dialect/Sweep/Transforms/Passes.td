@@ -111,7 +111,8 @@ def FuseSweepsPass : Pass<"sweep-fuse", "::mlir::func::FuncOp"> {
        would compute from its result is stored too.
     2. Any other value with a row for each edge is recomputed in every sweep
        that reads it, on the same edges or their reverse. A third array of
-       indices picks rows in the body. A dense value is recomputed in its reader if that repeats no work.
+       indices picks rows in the body. A dense value is recomputed in its reader
+       if that repeats no work.
     3. A sweep's rows are not stored for a reader that wants them at their own
        destination: the two become one. So a softmax joins the sum that it
        weights, and a bias or activation joins the row's end.
@@ -166,8 +167,8 @@ def CacheStaticPass : Pass<"sweep-cache-static", "::mlir::ModuleOp"> {
   let summary = "Runs work on static arguments once for each binding";
   let description = [{
     A tensor that depends only on `{ew.static}` arguments, constants and
-    extents is computed, or transferred, when the runtime's cache misses, under those extents as
-    its key, and otherwise taken from there.
+    extents is computed, or transferred, when the runtime's cache misses,
+    under those extents as its key, and otherwise taken from there.
   }];
   let dependentDialects = [
     "::mlir::bufferization::BufferizationDialect",
@@ -182,7 +183,8 @@ def PrepareBufferizationPass
   let description = [{
     Marks each tensor argument `bufferization.writable = false`, and copies the
     result of each `tensor.extract_slice`, unless sweeps can read it as a window
-    of each row. Each sweep gets empty tensors of its own, so that no buffer is allocated early.
+    of each row. Each sweep gets empty tensors of its own, so that no buffer is
+    allocated early.
   }];
   let dependentDialects = ["::mlir::bufferization::BufferizationDialect"];
 }

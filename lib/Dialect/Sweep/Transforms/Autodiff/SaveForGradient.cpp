@@ -6,9 +6,8 @@
 //
 // 1. The pass builds the backward pass on a copy, to see which values it reads.
 // 2. Some values are too costly to compute twice: most matmuls on nodes, sums
-// over
-//    edges, and the states of `EdgeStates.h`. Work on edges is not among them,
-//    since its results are what memory cannot hold.
+//    over edges, and the states of `EdgeStates.h`. Work on edges is not among
+//    them, since its results are what memory cannot hold.
 // 3. A minimum cut between the two finds the fewest bytes to keep.
 // 4. Those tensors become further results. `--sweep-differentiate` makes them
 //    arguments of the gradient.

@@ -10,7 +10,8 @@
 // becomes
 //
 //   %toType = sweep.graph to %type in %numTypes
-//   %y = sweep.generic %toType ins(%x at edge, %w at destination) { mulf, fold
+//   %y = sweep.generic %toType ins(%x at edge, %w at destination) {
+//     mulf, fold
 //   }
 //
 // That is a contraction, so its factor and its result are stored, and on a CPU

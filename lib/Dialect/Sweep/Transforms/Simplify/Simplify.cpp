@@ -8,8 +8,7 @@
 // 3. Each slice moves up to what its tensor is made of: nodes, weights and
 //    arguments, of which a sweep can read a window.
 // 4. Each concatenation moves down, and its readers take one part at a time,
-// until
-//    it joins rows of nodes or a result.
+//    until it joins rows of nodes or a result.
 //
 //   %z = concat(gather(%x), %e)
 //   %y = slice(tanh(%z))[:, 2:6]

@@ -5,8 +5,7 @@
 // once:
 //
 // 1. `TileGroups` merges sweeps that pass per-edge values on, unless one would
-// need
-//    more of another than the same tile, as a sum by the other end does.
+//    need more of another than the same tile, as a sum by the other end does.
 // 2. `RecomputeInTiles` copies stages into the groups that read their results,
 //    where that is better than storing those.
 // 3. Each group that keeps a wide tensor to itself becomes a `sweep.tiled`.

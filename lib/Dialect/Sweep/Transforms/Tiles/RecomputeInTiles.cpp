@@ -5,11 +5,9 @@
 // does if that at most doubles its work, and
 //
 // 1. the stages hold no matmul and read nothing that is stored, as with a basis
-// of
-//    distances that every layer reads; or
+//    of distances that every layer reads; or
 // 2. they spare several tensors, as with the activations that a layer's
-// backward
-//    pass reads long after its forward pass.
+//    backward pass reads long after its forward pass.
 //
 // So one tensor is stored where a matmul's result passes to the next layer, or
 // to the sum by the other end of the edges. With the least memory that is
