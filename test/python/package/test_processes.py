@@ -228,10 +228,10 @@ LONG_CALLS = {
     "compiling": """
         @ew.jit
         def layers(x, w, is_long):
-            for _ in range(300 if is_long else 1):
-                x = ew.tanh(x @ w)
+            for width in range(2, 300 if is_long else 3):
+                x = ew.tanh(x @ w[: x.shape[1], :width])
             return x
-        call = lambda is_long: layers(np.ones((9, 37), np.float32), np.eye(37, dtype="f"), is_long)""",
+        call = lambda is_long: layers(np.ones((9, 7), np.float32), np.eye(300, dtype="f"), is_long)""",
 }
 
 

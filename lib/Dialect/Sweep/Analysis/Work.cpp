@@ -3,6 +3,7 @@
 #include "edgewise/Dialect/Sweep/Analysis/Work.h"
 
 #include "edgewise/Dialect/Sweep/Utils/Scalars.h"
+#include "edgewise/Dialect/Sweep/Utils/Shapes.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Interfaces/CastInterfaces.h"
 #include "llvm/Support/CheckedArithmetic.h"
@@ -29,6 +30,9 @@ public:
               ArrayRef<Operation *> leftOut);
 
   Work count();
+
+  /// If set, its loads are counted in place of the operations.
+  Value loaded;
 
 private:
   /// A pass over the edges, a row, or the loop of a fold in either.
@@ -73,6 +77,8 @@ WorkCounter::WorkCounter(GenericOp op, ArrayRef<double> extents,
 }
 
 void WorkCounter::add(Value value, const Loop &loop, bool isPerEdge) {
+  if (loaded && value != loaded)
+    return;
   AxisSet wholeAxes = analysis.getAxes(value) | loop.foldedAxes;
   double count = 1;
   for (auto [axis, extent] : llvm::enumerate(extents))
@@ -90,6 +96,8 @@ void WorkCounter::visit(Value value, Loop *loop) {
   // What does not vary along a fold's axis is computed before its loop.
   while (loop->outer && !analysis.getAxes(value)[loop->axis])
     loop = loop->outer;
+  if (value == loaded && loop->visited.insert(value).second)
+    return add(value, *loop, analysis.variesByEdge(value));
   Operation *definition = value.getDefiningOp();
   if (!definition || definition->getParentOp() != op ||
       definition->getNumOperands() == 0 || isa<ReduceOp>(definition) ||
@@ -133,6 +141,21 @@ Work WorkCounter::count() {
 Work sweep::countWork(GenericOp op, ArrayRef<double> extents,
                       ArrayRef<Operation *> leftOut) {
   return WorkCounter(op, extents, leftOut).count();
+}
+
+double sweep::countReadsPerElement(GenericOp op, unsigned number) {
+  auto extents = llvm::map_to_vector(op.getExtents(), [](Value extent) {
+    return static_cast<double>(std::max<int64_t>(
+        getConstantIntValue(extent).value_or(kGuessedExtent), 1));
+  });
+  WorkCounter counter(op, extents, /*leftOut=*/{});
+  counter.loaded = op.getBody()->getArgument(number);
+  Work work = counter.count();
+  double reads = work.perRow + work.perReachedRow + work.perEdge;
+  AxisSet axes = BodyAnalysis(op).getAxes(counter.loaded);
+  for (auto [axis, extent] : llvm::enumerate(extents))
+    reads /= axes[axis] ? extent : 1;
+  return reads;
 }
 
 int64_t sweep::estimateCodeSize(Block &body) {

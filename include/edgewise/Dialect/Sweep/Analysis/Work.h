@@ -27,6 +27,10 @@ struct Work {
 Work countWork(GenericOp op, ArrayRef<double> extents,
                ArrayRef<Operation *> leftOut = {});
 
+/// Returns how many times, by the same count, `op` needs each element of its
+/// input `number`. Dynamic extents are guessed.
+double countReadsPerElement(GenericOp op, unsigned number);
+
 /// Returns about how many instructions a sweep's `body` is for each vector.
 int64_t estimateCodeSize(Block &body);
 

@@ -12,7 +12,7 @@
 //
 // A per-edge value is recomputed however many sweeps read it, unless
 // `StoreOrRecompute.h` has decided otherwise. A value for each node is
-// recomputed only if that repeats no work.
+// recomputed only if that repeats next to no work.
 //
 //===----------------------------------------------------------------------===//
 
@@ -32,6 +32,10 @@ using namespace mlir::sweep;
 /// Bounds the time and the stack that compiling one sweep takes.
 constexpr int64_t kMaxBodySize = 1000;
 
+/// A node's elementwise value may be computed once for each loop of a
+/// normalisation: the mean, the variance and the result.
+constexpr double kMaxReads = 3;
+
 static bool transposes(GenericOp op) {
   return llvm::any_of(op.getInputsMutable(), [&](OpOperand &input) {
     return !Access(op.getAccess(input)).isAscending();
@@ -39,7 +43,7 @@ static bool transposes(GenericOp op) {
 }
 
 /// Refuses to compute a node's `result` inside `consumer`, which reads it by
-/// `access`, if any element would be computed twice.
+/// `access`, if that would compute its elements again and again.
 static Refusal checkNoWorkRepeats(OpResult result, GenericOp consumer,
                                   const Access &access) {
   if (consumer.getGraph() && access.domain != Domain::Edge)
@@ -50,6 +54,13 @@ static Refusal checkNoWorkRepeats(OpResult result, GenericOp consumer,
     return "several kernels read it, and each would compute it";
   if ((BodyAnalysis(consumer).getFreeAxes() & ~access.getAxisSet()).any())
     return "its reader broadcasts it, and would compute it many times";
+
+  double reads = 0;
+  for (auto [number, input] : llvm::enumerate(consumer.getInputs()))
+    if (findProducer(input) == result)
+      reads += countReadsPerElement(consumer, number);
+  if (reads > (hasFolds(cast<GenericOp>(result.getOwner())) ? 1 : kMaxReads))
+    return "its reader would compute it again in each of several loops";
   return {};
 }
 

@@ -77,3 +77,24 @@ func.func @not_dense_with_two_readers(%x: !x) -> (!x, !x) {
   %2 = math.sqrt %0 : !x
   return %1, %2 : !x, !x
 }
+
+// The sum needs each element for each of its 8 terms.
+// CHECK-LABEL: func @not_dense_under_two_folds
+// CHECK:         math.exp
+// CHECK:         sweep.generic
+// CHECK:           sweep.fold
+func.func @not_dense_under_two_folds(%x: !x, %w: tensor<8x8xf32>, %zeros: !v) -> !v {
+  // expected-remark @+1 {{stored: its reader would compute it again in each of several loops}}
+  %0 = math.exp %x : !x
+  %1 = linalg.generic {
+      indexing_maps = [affine_map<(n, j, k) -> (n, k)>, affine_map<(n, j, k) -> (j, k)>,
+                       affine_map<(n, j, k) -> (n)>],
+      iterator_types = ["parallel", "reduction", "reduction"]}
+      ins(%0, %w : !x, tensor<8x8xf32>) outs(%zeros : !v) {
+  ^bb0(%a: f32, %b: f32, %sum: f32):
+    %term = arith.maximumf %a, %b : f32
+    %next = arith.addf %sum, %term : f32
+    linalg.yield %next : f32
+  } -> !v
+  return %1 : !v
+}
