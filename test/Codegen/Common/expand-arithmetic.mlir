@@ -36,3 +36,15 @@ func.func @leaky_relu(%x: f32) -> (f32, f32, f32, f32) {
   %3 = arith.maximumf %x, %by_infinity : f32
   return %0, %1, %2, %3 : f32, f32, f32, f32
 }
+
+// The functions of f32 become arithmetic on the whole vector. Those of f64 stay.
+// CHECK-LABEL: func @elementary
+// CHECK-NOT:     math.{{log|log1p|atan2}} {{.*}}xf32>
+// CHECK:         math.log %{{.*}} : vector<8xf64>
+func.func @elementary(%x: vector<8xf32>, %wide: vector<8xf64>) -> (vector<8xf32>, vector<8xf64>) {
+  %0 = math.log %x : vector<8xf32>
+  %1 = math.log1p %0 : vector<8xf32>
+  %2 = math.atan2 %1, %x : vector<8xf32>
+  %3 = math.log %wide : vector<8xf64>
+  return %2, %3 : vector<8xf32>, vector<8xf64>
+}

@@ -43,7 +43,8 @@ def test_gradients_agree_with_pytorch(tool, seed):
     chain = draw_chain(4, seed)
     expected, program = chain.expect(with_gradients=True), chain.write_program()
     inputs = [*chain.inputs, *chain.cotangents]
-    results = tool.run(program, inputs, *chain.gradient_flags, num_results=len(expected.arrays))
+    flags = [*chain.gradient_flags, "--memory=least" if seed % 4 == 3 else "--memory=balanced"]
+    results = tool.run(program, inputs, *flags, num_results=len(expected.arrays))
     expected.check(results, program)
 
 

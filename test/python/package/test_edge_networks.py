@@ -110,6 +110,16 @@ def test_a_deep_model_saves_only_its_state_on_the_edges():
     assert [each.shape for each in saved if len(each) == 70] == [(70, WIDTH)] * 3
 
 
+@pytest.mark.cpu_only
+def test_the_memory_of_a_backward_pass_does_not_grow_with_depth():
+    """The cotangent of the edge state is a running sum, whose terms must not all be kept."""
+    nodes, edges = 500, 50_000
+    graph = ew.Graph(draw_edges(nodes, edges), num_nodes=nodes)
+    traced = partial(ew.jit(partial(run_deep_model, blocks.EDGEWISE)), graph)
+    train(traced, draw_deep_model(nodes, edges, depth=6))
+    assert get_temporary_bytes() < 4 * edges * WIDTH * 8
+
+
 def test_a_gradient_from_saved_tensors_is_not_taken_for_a_constant():
     x, w = torch.randn(5, 20, requires_grad=True), torch.randn(20, 20)
     (gradient,) = torch.autograd.grad(

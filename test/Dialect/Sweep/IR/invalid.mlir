@@ -158,3 +158,48 @@ func.func @traversal(%g: !sweep.graph, %x: tensor<?xf32>, %y: tensor<?x4xf32>, %
   }
   return
 }
+
+// -----
+
+func.func @table(%g: !sweep.graph, %x: tensor<?xf32>) {
+  %0 = sweep.generic %g extents()
+      ins(%x at lookup () -> () : tensor<?xf32>)
+      outs(%x at edge () -> () : tensor<?xf32>) {
+  ^bb0(%table: f32):
+    // expected-error@+1 {{must use an input at lookup as the table}}
+    %1 = arith.negf %table : f32
+    sweep.yield %1 : f32
+  }
+  return
+}
+
+// -----
+
+func.func @index(%g: !sweep.graph, %x: tensor<?x4xf32>, %i: tensor<?x4xi32>, %n: index) {
+  %0 = sweep.generic %g extents(%n)
+      ins(%x at lookup (j) -> (j) : tensor<?x4xf32>, %i at edge (j) -> (j) : tensor<?x4xi32>)
+      outs(%x at edge (j) -> (j) : tensor<?x4xf32>) {
+  ^bb0(%table: f32, %index: i32):
+    // expected-error@+1 {{has an index that varies along an axis}}
+    %1 = sweep.lookup %table[%index] : f32, i32
+    sweep.yield %1 : f32
+  }
+  return
+}
+
+// -----
+
+func.func @stage(%g: !sweep.graph, %x: tensor<?xf32>) {
+  %0 = sweep.tiled %g size 96 -> tensor<?xf32> {
+  ^bb0(%tile: !sweep.graph, %count: index):
+    // expected-error@+1 {{is a stage, so it must run over the tile}}
+    %1 = sweep.generic %g extents()
+        ins(%x at edge () -> () : tensor<?xf32>)
+        outs(%x at edge () -> () : tensor<?xf32>) {
+    ^bb0(%a: f32):
+      sweep.yield %a : f32
+    }
+    sweep.tiled_yield %1 : tensor<?xf32>
+  }
+  return
+}

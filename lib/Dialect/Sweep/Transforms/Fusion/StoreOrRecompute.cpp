@@ -123,12 +123,21 @@ static bool hasContraction(Operation *op) {
   return !findContractions(cast<GenericOp>(op)).empty();
 }
 
+/// Looks through copies, which are never stored.
+static bool hasSeveralReaders(Value result) {
+  SetVector<Operation *> readers = getReaders(result);
+  if (readers.size() != 1)
+    return !readers.empty();
+  auto copy = dyn_cast<GenericOp>(readers.front());
+  return copy && isTrivial(copy) && hasSeveralReaders(copy.getResult(0));
+}
+
 /// Returns whether recomputing `op` for each of its readers would read a stored
 /// per-edge tensor anyway, and either read more than its result or do more than
 /// a few additions.
 static bool isCheaperToStore(GenericOp op) {
   if (op.getNumResults() != 1 || !findRecomputedProducer(op.getResult(0)) ||
-      getReaders(op.getResult(0)).size() < 2)
+      isTrivial(op) || !hasSeveralReaders(op.getResult(0)))
     return false;
   SetVector<Operation *> slice = getRecomputedSlice(op);
   SetVector<Value> wide;

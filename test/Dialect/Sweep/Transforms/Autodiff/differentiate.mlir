@@ -7,6 +7,8 @@
 // RUN: not %{gradient}="entry=gather arguments=1" 2>&1 | FileCheck %s --check-prefix=INTEGER
 // RUN: %{gradient}=entry=square %{clean} | edgewise-run - --entry=square --input=[-3] --input=[1] \
 // RUN:   | FileCheck %s --check-prefix=SQUARE
+// RUN: %{gradient}=entry=held %{clean} | edgewise-run - --entry=held --input=[3] --input=[1] \
+// RUN:   | FileCheck %s --check-prefix=HELD
 
 !i = tensor<?xi64>
 !v = tensor<?xf32>
@@ -51,4 +53,12 @@ func.func @square(%x: !v) -> !v {
   %1 = math.absf %x : !v
   %2 = arith.mulf %0, %1 : !v
   return %2 : !v
+}
+
+// A factor that is held constant: the derivative of x * c, where c = x = 3, is 3.
+// HELD: [3.]
+func.func @held(%x: !v) -> !v {
+  %0 = ew.stop_gradient %x : !v
+  %1 = arith.mulf %0, %x : !v
+  return %1 : !v
 }
