@@ -54,6 +54,7 @@ from edgewise._moments import layer_norm, norm, std, var
 from edgewise._parts import chunk, concat, cross, einsum, split, stack, unbind
 from edgewise._places import DeviceProperties, Place, get_device_properties, get_places
 from edgewise._threads import get_num_threads, set_num_threads
+from edgewise._tracing.tensor import get_advice as _get_advice
 from edgewise._transform import transform
 
 if TYPE_CHECKING:
@@ -136,7 +137,4 @@ def __getattr__(name: str) -> object:
         import importlib
 
         return importlib.import_module("edgewise.nn")
-    raise MissingOpError(
-        f"module 'edgewise' has no attribute {name!r}; docs/python.md lists the ops that @ew.jit "
-        "knows, and any other can be applied outside the function"
-    )
+    raise MissingOpError(f"module 'edgewise' has no attribute {name!r}; {_get_advice(name)}")

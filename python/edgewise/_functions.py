@@ -172,8 +172,10 @@ def sigmoid(x: Tensor) -> Tensor:
 
 
 @method
-def softplus(x: Tensor) -> Tensor:
+def softplus(x: Tensor, beta: float | None = None) -> Tensor:
     x, element = widen_float(x)
+    if beta is not None:
+        return elementwise.cast(softplus(x * beta) / beta, element)
     return elementwise.cast(relu(x) + log1p(_decay(x)), element)
 
 

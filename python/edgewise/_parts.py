@@ -85,8 +85,13 @@ def unbind(x: Tensor, axis: int = 0, *, dim: int | None = None) -> Any:
 
 
 @method
-def cross(x: Tensor, y: Tensor, axis: int = -1, *, dim: int | None = None) -> Tensor:
+def cross(x: Tensor, y: Tensor, axis: int | None = None, *, dim: int | None = None) -> Tensor:
+    """By default along the last axis, if no other feature axis has 3 elements too."""
     axis = axis if dim is None else dim
+    if axis is None:
+        if 3 in check_tensor("x", x).shape[1:-1]:
+            raise ValueError(f"x has the shape {x.shape}, so cross needs to be given its axis")
+        axis = -1
     for name, tensor in (("x", x), ("y", y)):
         if _measure(check_tensor(name, tensor), axis, None)[1] != 3:
             raise ValueError(f"{name} has the shape {tensor.shape}, but needs 3 on axis {axis}")

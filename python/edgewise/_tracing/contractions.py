@@ -59,22 +59,23 @@ def _contract(left: _Factor, right: _Factor, labels: Sequence[Hashable]) -> Valu
 
 
 def matmul(first: Any, second: Any) -> Value:
-    """`second` is a vector, a matrix, or a stack of matrices like `first`."""
+    """As in NumPy, the axes before the last two are a batch, and broadcast."""
     left, right = check_tensor("an operand of @", first), check_tensor("an operand of @", second)
-    batch = max(right.ndim - 2, 0)
-    shared = [*zip(left.shape[:batch], right.shape, strict=False)]
+    rows, columns = ["row"] * (left.ndim > 1), ["column"] * (right.ndim > 1)
+    batches = [list(range(2 - each.ndim, 0)) for each in (left, right)]
+    shared = zip(left.shape[:-2][::-1], right.shape[:-2][::-1], strict=False)
     if (
         0 in (left.ndim, right.ndim)
-        or (batch and left.ndim != right.ndim)
-        or any(unify(*pair) is None for pair in [*shared, (left.shape[-1], right.shape[batch])])
+        or unify(left.shape[-1], right.shape[len(batches[1])]) is None
+        or any(unify(*pair) is None and 1 not in pair for pair in shared)
     ):
         raise ValueError(f"cannot multiply matrices of the shapes {left.shape} and {right.shape}")
-    rows, columns = range(left.ndim - 1), ["column"] * (right.ndim > 1)
-    return _contract(
-        _Factor(left, [*rows, "depth"]),
-        _Factor(right, [*range(batch), "depth", *columns]),
-        [*rows, *columns],
-    )
+    labels = [*max(batches, key=len), *rows, *columns]
+    return _multiply(
+        _Factor(left, [*batches[0], *rows, "depth"]),
+        _Factor(right, [*batches[1], "depth", *columns]),
+        labels,
+    ).arrange(labels)
 
 
 def _read_labels(term: str, count: int) -> list[Hashable]:

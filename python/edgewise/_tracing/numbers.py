@@ -130,7 +130,8 @@ class Number:
         if self.counts_rows and self.text not in self.facts.fixed:
             raise TypeError(
                 "a number of rows stays dynamic inside @ew.jit, so Python cannot read it; "
-                "use it in arithmetic, a slice or a reshape"
+                "use it in arithmetic, a slice or a reshape. To loop over a table, use "
+                "table.unbind(0), or pass its length as an argument"
             )
         return self._observe()
 

@@ -14,6 +14,8 @@ from edgewise._tracing.trace import Value, check_tensor
 
 
 def check_axis(axis: Any, rank: int) -> int:
+    if isinstance(axis, bool):
+        raise TypeError(f"the axis is {axis}, but must be an integer; name what else is meant")
     position = operator.index(axis)
     if not -rank <= position < rank:
         raise IndexError(f"the axis is {position}, but must be from {-rank} to {rank - 1}")
@@ -109,7 +111,7 @@ def _resolve_slice(part: slice, extent: Extent) -> tuple[Extent, Extent, int]:
 
 def look_up(table: Value, indices: Value) -> Value:
     """Returns `table[indices]`."""
-    if indices.element == "i1":
+    if indices.element == "i1" or (indices.element, table.trace.framework.name) == ("ui8", "torch"):
         raise TypeError("a mask would make the number of rows depend on the data; use ew.where")
     if indices.element in FLOATS:
         raise TypeError(f"the indices are {DTYPE_NAMES[indices.element]}, but must be integers")
@@ -119,6 +121,11 @@ def look_up(table: Value, indices: Value) -> Value:
 
 
 def index(x: Value, key: Any) -> Value:
+    if (op := x.pair_in_pytorch) and isinstance(key, int):
+        raise TypeError(
+            f"{op}(axis) gives the values alone here, and PyTorch's has indices too; "
+            f"use a{op}(axis), without [0]"
+        )
     parts = list(key) if isinstance(key, tuple) else [key]
     if parts and (isinstance(parts[0], Value) or find_framework(type(parts[0]))):
         indices = check_tensor("an index", parts[0])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 from collections.abc import Callable
 from typing import Any, NoReturn
@@ -25,17 +26,34 @@ _ADVICE = {
         "expand expand_as broadcast_to": "operands broadcast by themselves, after x[:, None]",
         "repeat tile": "join copies with ew.concat",
         "masked_fill masked_fill_": "use ew.where(mask, value, x)",
+        "mT swapaxes": "use x.transpose(-2, -1)",
+        "cat concatenate hstack": "use ew.concat",
+        "matmul mm bmm linear": "use the operator @",
+        "zeros_like ones_like full_like": "use ew.where(mask, number, x), or just the number",
+        "sign": "use ew.where(x > 0, 1.0, 0.0) - ew.where(x < 0, 1.0, 0.0)",
+        "acos arccos": "use ew.atan2(ew.sqrt(1 - x * x), x)",
+        "log_softmax logsumexp": "write it out with amax, exp, sum and log",
         "item tolist numpy": "it has no elements yet, so return it and read them outside",
     }.items()
     for name in names.split()
 }
 
 
-def _refuse(what: str) -> NoReturn:
-    raise TypeError(
-        f"inside @ew.jit a tensor has no elements yet, so {what}; "
-        "use its methods and the functions of edgewise, such as ew.where"
-    )
+def get_advice(name: str) -> str:
+    """Returns the way round an op that is missing."""
+    return _ADVICE.get(name, _GENERAL_ADVICE)
+
+
+def _missing(symbol: str) -> Any:
+    def method(self: Traced, other: Any) -> NoReturn:
+        raise MissingOpError(f"inside @ew.jit a tensor has no '{symbol}'; {_GENERAL_ADVICE}")
+
+    return method
+
+
+def _refuse(what: str, advice: str | None = None) -> NoReturn:
+    advice = advice or "use its methods and the functions of edgewise, such as ew.where"
+    raise TypeError(f"inside @ew.jit a tensor has no elements yet, so {what}; {advice}")
 
 
 def _operator(function: Callable[..., Value], *first: str) -> tuple[Any, Any]:
@@ -56,7 +74,15 @@ def _reduction(kind: str, is_ambiguous: bool = False) -> Any:
         # There x.max(dim=1)[0] means the values, and here it would be the first row.
         if dim is not None and is_ambiguous:
             raise TypeError(f"PyTorch's {kind}(dim=…) has indices too; use a{kind}(dim=…)")
-        return reductions.reduce(kind, self, dim if axis is None else axis, keepdims or keepdim)
+        if isinstance(axis, Value):
+            raise TypeError(
+                f"the axis of {kind} is a tensor; for two, use ew.maximum or ew.minimum"
+            )
+        result = reductions.reduce(kind, self, dim if axis is None else axis, keepdims or keepdim)
+        if is_ambiguous and axis is not None and self.trace.framework.name == "torch":
+            result = copy.copy(result)
+            result.pair_in_pytorch = kind
+        return result
 
     return method
 
@@ -158,6 +184,9 @@ class Traced(Value):
     double = functools.partialmethod(astype, "float64")
     half = functools.partialmethod(astype, "float16")
     bfloat16 = functools.partialmethod(astype, "bfloat16")
+    long = functools.partialmethod(astype, "int64")
+    __floordiv__ = __rfloordiv__ = _missing("//")
+    __mod__ = __rmod__ = _missing("%")
     sum, mean, amax, amin = map(_reduction, ("sum", "mean", "max", "min"))
     max, min = _reduction("max", is_ambiguous=True), _reduction("min", is_ambiguous=True)
     __abs__ = elementwise.absolute
@@ -185,7 +214,7 @@ class Traced(Value):
         if name.endswith("_") and hasattr(Traced, name[:-1]):
             advice = f"nothing is written in place there, so use the result of .{name[:-1]}()"
         else:
-            advice = _ADVICE.get(name, _GENERAL_ADVICE)
+            advice = get_advice(name)
         raise MissingOpError(f"inside @ew.jit a tensor has no '{name}'; {advice}")
 
     # Whatever else met a traced tensor would compute once, and be frozen into the program.
@@ -199,7 +228,8 @@ class Traced(Value):
 
     @classmethod
     def __torch_function__(cls, function: Any, *args: Any, **kwargs: Any) -> NoReturn:
-        _refuse(f"PyTorch's {function.__name__} cannot take it")
+        name = function.__name__
+        _refuse(f"PyTorch's {name} cannot take it", _ADVICE.get(name))
 
     def __setitem__(self, key: Any, value: Any) -> NoReturn:
         _refuse("it cannot be written in place")

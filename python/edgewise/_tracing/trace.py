@@ -46,6 +46,9 @@ def _quote(text: str) -> str:
 class Value:
     """A tensor of the program."""
 
+    # The op that made it, if PyTorch's op of that name would have given values and indices.
+    pair_in_pytorch: str | None = None
+
     def __init__(self, trace: Trace, name: str, shape: Sequence[Extent], element: str) -> None:
         self.trace = trace
         self.element = element

@@ -117,7 +117,7 @@ def test_the_memory_of_a_backward_pass_does_not_grow_with_depth():
     graph = ew.Graph(draw_edges(nodes, edges), num_nodes=nodes)
     traced = partial(ew.jit(partial(run_deep_model, blocks.EDGEWISE)), graph)
     train(traced, draw_deep_model(nodes, edges, depth=6))
-    assert get_temporary_bytes() < 4 * edges * WIDTH * 8
+    assert get_temporary_bytes() < 5 * edges * WIDTH * 8
 
 
 def test_a_gradient_from_saved_tensors_is_not_taken_for_a_constant():

@@ -28,6 +28,9 @@ PROGRAMS = {
     "powers": lambda f, x, y, w: x.abs().pow(y) + y.square() + x.atan2(y),
     "size": lambda f, x, y, w: x.view(x.size(0), x.dim(), -1) * x.size()[-1],
     "transpose": lambda f, x, y, w: x.view(-1, 2, 3).transpose(1, 2).flatten(1, 2) @ w.t(),
+    "matmul that broadcasts": lambda f, x, y, w: (x @ w.view(2, 6, 3)).sum(0) + y[:, :3],
+    "matmul by one matrix": lambda f, x, y, w: x.view(-1, 2, 3) @ w[None, :3],
+    "atan2 at the origin": lambda f, x, y, w: (x - x.detach()).atan2(y - y.detach()),
     "einsum": lambda f, x, y, w: f.einsum("ni,oi->no", x, w) + f.einsum("ni,ni", x, y),
     "einsum of three": lambda f, x, y, w: f.einsum("ni,ij,nj->n", x, w, y),
     "outer einsum": lambda f, x, y, w: f.einsum("...i,...j->...ji", x, y[:, :2]),
@@ -91,6 +94,11 @@ def test_rows_are_looked_up_by_any_integers():
         (lambda x: x.relu_(), NotImplementedError, r"no 'relu_'.*\.relu\(\)"),
         (lambda x: x.index_add_(0, x, x), NotImplementedError, "'index_add_'.*graph.reduce"),
         (lambda x: ew.cumsum(x), NotImplementedError, "'cumsum'.*outside the function"),
+        (lambda x: ew.cat([x, x]), NotImplementedError, "'cat'; use ew.concat"),
+        (lambda x: x % 2, NotImplementedError, "no '%'"),
+        (lambda x: x.var(False), TypeError, "the axis is False"),
+        (lambda x: x.max(x), TypeError, "ew.maximum"),
+        (lambda x: ew.cross(*[x.reshape(-1, 3, 2)] * 2), ValueError, "needs to be given its axis"),
         (lambda x: x[x > 0], TypeError, "mask.*ew.where"),
         (lambda x: x[x], TypeError, "float64, but must be integers"),
         (lambda x: x.split(4, 1), ValueError, "6 into 4 equal parts"),
@@ -104,6 +112,17 @@ def test_rows_are_looked_up_by_any_integers():
 def test_refusals_name_the_op(function, error, message):
     with pytest.raises(error, match=message):
         ew.jit(function)(np.ones((2, 6)))
+
+
+def test_pytorchs_pair_of_values_and_indices_is_not_misread():
+    with pytest.raises(TypeError, match=r"use amax\(axis\)"):
+        ew.jit(lambda x: x - x.max(-1, keepdim=True)[0])(torch.ones(3, 2))
+    assert ew.jit(lambda x: x.max(1)[0])(np.float32([[1, 2], [3, 4]])) == 2
+
+
+def test_softplus_takes_its_beta():
+    x = torch.randn(9, 4)
+    torch.testing.assert_close(ew.softplus(x, beta=2.5), torch.nn.functional.softplus(x, 2.5))
 
 
 def test_hasattr_works():

@@ -213,6 +213,15 @@ class Chain:
 
         return self.emit(x.rows, x.features, f"arith.{name} $0, $1 : $t", function, x, y)
 
+    def subtract_ends(self, x):
+        """A matmul may be distributed over this, and then each side is rounded by itself."""
+        ends = self.gather(x, "src"), self.gather(x, "dst")
+
+        def function(f, g, x, y):
+            return x * 1.0 - y * 1.0 if f is TORCH else x - y
+
+        return self.emit("edges", x.features, "arith.subf $0, $1 : $t", function, *ends)
+
     def relu(self, x):
         zero = self.splat(x.rows, x.features, 0.0)
         is_off = self.define(f"arith.cmpf ole, {x.name}, {zero.name} : {self.type(x)}")
@@ -359,7 +368,7 @@ class Chain:
         if not x.rows or len(x.features) != 1:
             return None
         if x.rows == "nodes" and self.rng.random() < 0.7:
-            x = self.combine("subf", self.gather(x, "src"), self.gather(x, "dst"))
+            x = self.subtract_ends(x)
         # The emulator takes too long for wide layers on many rows.
         widths = WIDTHS[1:] if self.sizes[x.rows] <= 300 else WIDTHS[1:4]
         for layer in range(self.rng.integers(1, 4)):
@@ -375,7 +384,7 @@ class Chain:
         own = x if x.rows == "edges" else self.find("edges", (pick(self.rng, WIDTHS[:4]),))
         parts = [self.gather(nodes, "src"), self.gather(nodes, "dst"), own]
         if self.rng.random() < 0.3:
-            parts[0] = self.combine("subf", *parts[:2])
+            parts[0] = self.subtract_ends(nodes)
         h = self.make_mlp(self.concat([parts[at] for at in self.rng.permutation(3)]))
         if self.rng.random() < 0.4:
             h = self.combine("mulf", h, self.spread(self.find("edges", ()), h, [1]))

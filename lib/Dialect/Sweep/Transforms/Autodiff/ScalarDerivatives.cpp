@@ -91,7 +91,11 @@ static Value differentiateBinary(Operation *op, bool isFirst, Term g, Term x,
         return (g * slope).onlyIf(other, CmpFPredicate::UNE, zero, zero).value;
       })
       .Case([&](Atan2Op) {
-        return ((isFirst ? g : -g) * other / (x * x + other * other)).value;
+        // At the origin it is 0, as in PyTorch.
+        Term square = x * x + other * other, zero = g.constant(0);
+        Term divisor =
+            square.onlyIf(square, CmpFPredicate::UNE, zero, g.constant(1));
+        return ((isFirst ? g : -g) * other / divisor).value;
       })
       .Case([&](CopySignOp) {
         Term one = g.constant(1);

@@ -63,6 +63,15 @@ constexpr double kMaxCosts[] = {INFINITY, 32, 8, 2, 0};
 /// Siblings further back than this belong to other layers.
 constexpr int kMaxSiblingsTried = 12;
 
+/// Compares the work at each depth of loops.
+static bool isWithin(ArrayRef<double> fused, ArrayRef<double> unfused,
+                     double ratio) {
+  return llvm::all_of(llvm::zip_longest(fused, unfused), [&](auto pair) {
+    auto [own, apart] = pair;
+    return own.value_or(0) <= ratio * apart.value_or(0);
+  });
+}
+
 /// Erases the sweeps that nothing reads, and their views.
 static void eraseUnread(func::FuncOp function) {
   function.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
@@ -168,6 +177,7 @@ private:
       recordWhyNotFused(function, commonReason, remarks);
     eraseRepeatedChecks(function);
     forgetRowsPerEdge(function);
+    function->removeAttr(kWorkGrowthAttrName);
     function.walk([](GenericOp op) { setReasonToStore(op, {}); });
     function.walk([](arith::MulFOp op) {
       op.setFastmath(op.getFastmath() & arith::FastMathFlags::contract);
@@ -193,14 +203,14 @@ private:
   LogicalResult fuseWithinBudget() {
     func::FuncOp function = getOperation();
     OwningOpRef<func::FuncOp> unfused = function.clone();
-    SmallVector<double> unfusedWork = countEdgeWork(function);
+    // Large contractions would hide all else, so they are first left out. But
+    // fusion can also make one of a small one, by repeating it.
     auto isWithinBudget = [&] {
-      return llvm::all_of(
-          llvm::zip_longest(countEdgeWork(function), unfusedWork),
-          [](auto pair) {
-            auto [fused, apart] = pair;
-            return fused.value_or(0) <= kMaxWorkRatio * apart.value_or(0);
-          });
+      return isWithin(countEdgeWork(function), countEdgeWork(*unfused),
+                      kMaxWorkRatio) &&
+             isWithin(countEdgeWork(function, /*withContractions=*/true),
+                      countEdgeWork(*unfused, /*withContractions=*/true),
+                      std::max(kMaxWorkRatio / getWorkGrowth(function), 1.0));
     };
 
     for (double maxCost : kMaxCosts) {

@@ -264,9 +264,11 @@ static SmallVector<double> getExtentsPerEdge(GenericOp op) {
   return extents;
 }
 
-static double countWorkPerEdge(GenericOp op) {
+static double countWorkPerEdge(GenericOp op, bool withContractions = false) {
   Work work = countWork(op, getExtentsPerEdge(op),
-                        /*leftOut=*/findSums(op, kMaxSmallContraction));
+                        /*leftOut=*/
+                        withContractions ? SmallVector<Operation *>()
+                                         : findSums(op, kMaxSmallContraction));
   if (!op.getGraph())
     return work.perRow;
   // At worst, each edge has a destination of its own.
@@ -279,7 +281,8 @@ static double countWorkPerEdge(GenericOp op) {
   return count;
 }
 
-SmallVector<double> sweep::countEdgeWork(func::FuncOp function) {
+SmallVector<double> sweep::countEdgeWork(func::FuncOp function,
+                                         bool withContractions) {
   SmallVector<double> totals;
   for (Operation *op : findEdgeSweeps(function)) {
     if (!isFusable(cast<GenericOp>(op)))
@@ -289,9 +292,14 @@ SmallVector<double> sweep::countEdgeWork(func::FuncOp function) {
          (loop = loop->getParentOfType<LoopLikeOpInterface>());)
       ++depth;
     totals.resize(std::max(totals.size(), depth + 1));
-    totals[depth] += countWorkPerEdge(cast<GenericOp>(op));
+    totals[depth] += countWorkPerEdge(cast<GenericOp>(op), withContractions);
   }
   return totals;
+}
+
+double sweep::getWorkGrowth(func::FuncOp function) {
+  auto growth = function->getAttrOfType<FloatAttr>(kWorkGrowthAttrName);
+  return growth ? growth.getValueAsDouble() : 1;
 }
 
 /// Returns how many elements the outputs of `op` span for each edge.

@@ -50,8 +50,16 @@ void storeCostlyValues(func::FuncOp function, double maxCost);
 
 /// Returns the operations that `function` does for each edge: first those
 /// outside of loops, then those in one loop, and so on. Large contractions are
-/// left out, since they would hide all else.
-SmallVector<double> countEdgeWork(func::FuncOp function);
+/// left out unless asked for, since they would hide all else.
+SmallVector<double> countEdgeWork(func::FuncOp function,
+                                  bool withContractions = false);
+
+/// By how much `--sweep-simplify` has multiplied a function's work on edges,
+/// which fusion has to take from its own budget.
+constexpr StringLiteral kWorkGrowthAttrName = "sweep.work_growth";
+
+/// Returns that attribute, or 1.
+double getWorkGrowth(func::FuncOp function);
 
 } // namespace mlir::sweep
 

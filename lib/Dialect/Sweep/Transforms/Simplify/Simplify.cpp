@@ -22,6 +22,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Dialect/Sweep/Transforms/Fusion/StoreOrRecompute.h"
 #include "SimplifyRules.h"
 #include "edgewise/Dialect/Sweep/Transforms/Passes.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -69,6 +70,24 @@ struct SimplifySweepsPass
     unifyRows(function);
     recognizeSoftmaxes(function);
     cleanUp(function);
+    if (llvm::none_of(
+            getTensorOps(function),
+            llvm::IsaPred<tensor::ExtractSliceOp, tensor::InsertSliceOp>))
+      return;
+
+    // A slice of a value that is also read whole is computed a second time.
+    auto countWork = [&] {
+      return llvm::sum_of(countEdgeWork(function, /*withContractions=*/true));
+    };
+    double before = countWork();
+    moveSlicesAndConcats(function);
+    if (double after = countWork(); before > 0 && after > before)
+      function->setAttr(kWorkGrowthAttrName,
+                        Builder(function).getF64FloatAttr(
+                            getWorkGrowth(function) * after / before));
+  }
+
+  static void moveSlicesAndConcats(func::FuncOp function) {
     for (int round = 0; round < kMaxRounds; ++round) {
       bool hasChanged = false;
       for (auto rule : {pushSlices, splitConcats}) {
