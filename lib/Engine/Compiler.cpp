@@ -65,19 +65,21 @@ EwStatus ewProgramCreate(const char *source, size_t size, const char *name,
   return EW_OK;
 }
 
-static EwStatus differentiate(EwProgram *program, ArrayRef<unsigned> arguments,
-                              bool withResults, ArrayRef<unsigned> results) {
-  if (llvm::Error error =
-          program->program.differentiate(arguments, withResults, results))
-    return report(EW_INVALID_PROGRAM, std::move(error));
-  program->signature = program->program.getSignature();
-  return EW_OK;
+/// Brings the signature up to date, unless a change has failed with `error`.
+static EwStatus finishChange(EwProgram *program, llvm::Error error) {
+  if (!error)
+    program->signature = program->program.getSignature();
+  return report(EW_INVALID_PROGRAM, std::move(error));
+}
+
+EwStatus ewProgramRename(EwProgram *program, const char *name) {
+  return finishChange(program, program->program.rename(name));
 }
 
 EwStatus ewProgramDifferentiate(EwProgram *program, const uint32_t *arguments,
                                 size_t numArguments, bool withResults) {
-  return differentiate(program, {arguments, numArguments}, withResults,
-                       /*results=*/{});
+  return finishChange(program, program->program.differentiate(
+                                   {arguments, numArguments}, withResults));
 }
 
 EwStatus ewProgramDifferentiateResults(EwProgram *program,
@@ -88,8 +90,16 @@ EwStatus ewProgramDifferentiateResults(EwProgram *program,
   if (numResults == 0)
     return ewrtSetError(EW_INVALID_ARGUMENT,
                         "a gradient is of one result or more");
-  return differentiate(program, {arguments, numArguments},
-                       /*withResults=*/false, {results, numResults});
+  return finishChange(program,
+                      program->program.differentiate({arguments, numArguments},
+                                                     /*withResults=*/false,
+                                                     {results, numResults}));
+}
+
+EwStatus ewProgramBatch(EwProgram *program, const uint32_t *arguments,
+                        size_t numArguments, int64_t size) {
+  return finishChange(program,
+                      program->program.batch({arguments, numArguments}, size));
 }
 
 EwStatus ewProgramSaveForGradient(EwProgram *program, const uint32_t *arguments,
@@ -110,47 +120,43 @@ EwStatus ewProgramSetMemory(EwProgram *program, const char *policy) {
 
 EwStatus ewProgramFindReachedArguments(EwProgram *program, uint32_t result,
                                        bool *isReached) {
-  func::FuncOp entry = program->program.getEntry();
-  if (result >= entry.getNumResults())
-    return report(EW_INVALID_ARGUMENT,
-                  llvm::createStringError(
-                      "there is no result " + Twine(result) + ": @" +
-                      entry.getName() + " has " + Twine(entry.getNumResults()) +
-                      ", counted from 0"));
-  BitVector reached = sweep::findReachedArguments(entry, result);
-  for (unsigned number : llvm::seq(reached.size()))
-    isReached[number] = reached[number];
+  Expected<BitVector> reached = program->program.findReachedArguments(result);
+  if (!reached)
+    return report(EW_INVALID_ARGUMENT, reached.takeError());
+  for (unsigned number : llvm::seq(reached->size()))
+    isReached[number] = (*reached)[number];
   return EW_OK;
+}
+
+/// Lowers a copy of the program to sweeps, and passes that to `use`.
+static EwStatus lowerToSweeps(EwProgram *program,
+                              const EwCompileOptions *options,
+                              function_ref<void(OwningOpRef<ModuleOp>)> use) {
+  Expected<Settings> settings = Settings::create(options);
+  if (!settings)
+    return report(EW_INVALID_ARGUMENT, settings.takeError());
+  Expected<OwningOpRef<ModuleOp>> sweeps =
+      Compilation(program->program, *settings).lowerTo(Stage::Sweeps);
+  if (sweeps)
+    use(std::move(*sweeps));
+  return report(EW_INVALID_PROGRAM, sweeps.takeError());
 }
 
 EwStatus ewProgramFindReadArguments(EwProgram *program,
                                     const EwCompileOptions *options,
                                     bool *isRead) {
-  Expected<Settings> settings = Settings::create(options);
-  if (!settings)
-    return report(EW_INVALID_ARGUMENT, settings.takeError());
-  Expected<OwningOpRef<ModuleOp>> sweeps =
-      Compilation(program->program, *settings).lowerTo(Stage::Sweeps);
-  if (!sweeps)
-    return report(EW_INVALID_PROGRAM, sweeps.takeError());
-  func::FuncOp entry = program->program.getEntry(**sweeps);
-  for (size_t number : llvm::seq(program->signature->get().numArguments))
-    isRead[number] = sweep::areElementsRead(entry.getArgument(number));
-  return EW_OK;
+  return lowerToSweeps(program, options, [&](OwningOpRef<ModuleOp> sweeps) {
+    func::FuncOp entry = program->program.getEntry(*sweeps);
+    for (size_t number : llvm::seq(program->signature->get().numArguments))
+      isRead[number] = sweep::areElementsRead(entry.getArgument(number));
+  });
 }
 
-EwStatus ewProgramCountSaved(EwProgram *program,
-                             const EwCompileOptions *options, size_t *count) {
-  Expected<Settings> settings = Settings::create(options);
-  if (!settings)
-    return report(EW_INVALID_ARGUMENT, settings.takeError());
-  Expected<OwningOpRef<ModuleOp>> sweeps =
-      Compilation(program->program, *settings).lowerTo(Stage::Sweeps);
-  if (!sweeps)
-    return report(EW_INVALID_PROGRAM, sweeps.takeError());
-  *count = program->program.getEntry(**sweeps).getNumResults() -
-           program->signature->get().numResults;
-  return EW_OK;
+EwStatus ewProgramResolve(EwProgram *program, const EwCompileOptions *options) {
+  return lowerToSweeps(program, options, [&](OwningOpRef<ModuleOp> sweeps) {
+    program->program.resolve(std::move(sweeps));
+    program->signature = program->program.getSignature();
+  });
 }
 
 const EwSignature *ewProgramGetSignature(const EwProgram *program) {

@@ -117,42 +117,98 @@ Program::specialize(const EwTensor *examples, bool fixesFeatures) {
   return copy;
 }
 
+llvm::Error Program::rename(StringRef name) {
+  if (name.empty() || !derivations.empty() ||
+      (name != entry && module->lookupSymbol(name)))
+    return llvm::createStringError("cannot rename @" + entry + " to '" + name +
+                                   "': a program is renamed before it is "
+                                   "derived, to a name that it does not use");
+  getEntry().setName(name);
+  entry = name;
+  derived = nullptr;
+  return llvm::Error::success();
+}
+
+template <typename Step>
+llvm::Error Program::derive(Step step,
+                            FailureOr<FunctionType> (*getType)(func::FuncOp,
+                                                               const Step &)) {
+  if (step.arguments.empty())
+    return llvm::createStringError(
+        "a program is differentiated or batched by one argument or more");
+  func::FuncOp function = getDescription();
+  FailureOr<FunctionType> type;
+  if (llvm::Error error =
+          diagnose([&] { return type = getType(function, step); }))
+    return error;
+
+  SmallVector<DictionaryAttr> attributes;
+  function.getAllArgAttrs(attributes);
+  attributes.resize(type->getNumInputs(), DictionaryAttr::get(&context));
+  OwningOpRef<ModuleOp> next = ModuleOp::create(module->getLoc());
+  next->push_back(func::FuncOp::create(function.getLoc(), entry, *type,
+                                       ArrayRef<NamedAttribute>(), attributes));
+  derived = std::move(next);
+  derivations.push_back(std::move(step));
+  return llvm::Error::success();
+}
+
 llvm::Error Program::differentiate(ArrayRef<unsigned> arguments,
                                    bool withResults,
                                    ArrayRef<unsigned> results) {
-  if (gradient || arguments.empty())
-    return llvm::createStringError(
-        "a program is differentiated once, by one argument or more");
-  sweep::DifferentiateSweepsPassOptions options = {
-      entry, llvm::to_vector(arguments), withResults, llvm::to_vector(results)};
-  if (llvm::Error error =
-          diagnose([&] { return getGradientType(getEntry(), options); }))
-    return error;
-  gradient = std::move(options);
-  return llvm::Error::success();
+  return derive({entry, llvm::to_vector(arguments), withResults,
+                 llvm::to_vector(results)},
+                sweep::getGradientType);
+}
+
+llvm::Error Program::batch(ArrayRef<unsigned> arguments, int64_t size) {
+  return derive({entry, llvm::to_vector(arguments), size},
+                sweep::getBatchedType);
 }
 
 llvm::Error Program::saveForGradient(ArrayRef<unsigned> arguments) {
-  if (saving || gradient || arguments.empty())
+  if (arguments.empty() ||
+      (!derivations.empty() &&
+       std::holds_alternative<sweep::SaveForGradientPassOptions>(
+           derivations.back())))
     return llvm::createStringError(
-        "a program saves for one gradient, by one argument or more, before it "
-        "is differentiated");
+        "a program saves once for each gradient, by one argument or more");
   if (llvm::Error error = diagnose([&] {
-        return sweep::getGradientType(getEntry(),
+        return sweep::getGradientType(getDescription(),
                                       {entry, llvm::to_vector(arguments)});
       }))
     return error;
-  saving = {entry, llvm::to_vector(arguments)};
+  derivations.push_back(
+      sweep::SaveForGradientPassOptions{entry, llvm::to_vector(arguments)});
   return llvm::Error::success();
 }
 
+void Program::resolve(OwningOpRef<ModuleOp> sweeps) {
+  derived = std::move(sweeps);
+}
+
+llvm::Expected<BitVector> Program::findReachedArguments(unsigned result) {
+  bool isResolved = derived && !getDescription().isExternal();
+  func::FuncOp function = isResolved ? getDescription() : getEntry();
+  if (result >= function.getNumResults())
+    return llvm::createStringError(
+        "there is no result " + Twine(result) + ": @" + entry + " has " +
+        Twine(function.getNumResults()) + ", counted from 0");
+  // A framework's own second derivative of ReLU is 0, and not none.
+  return sweep::findReachedArguments(function, result,
+                                     /*followsIntegers=*/isResolved);
+}
+
 std::unique_ptr<Signature> Program::getSignature(ModuleOp copy) {
-  func::FuncOp function = getEntry(copy);
-  auto signature = std::make_unique<Signature>(
-      function, gradient && !copy ? *getGradientType(function, *gradient)
-                                  : getDeclaredType(function));
+  func::FuncOp function = copy ? getEntry(copy) : getDescription();
+  auto signature =
+      std::make_unique<Signature>(function, getDeclaredType(function));
   // Only a caller that has chosen the results knows of this role.
-  if (copy && gradient && !gradient->seededResults.empty())
+  if (copy && llvm::any_of(derivations, [](const Derivation &step) {
+        const auto *gradient =
+            std::get_if<sweep::DifferentiateSweepsPassOptions>(&step);
+        return gradient && !gradient->seededResults.empty();
+      }))
     for (BlockArgument argument : function.getArguments())
       if (!sweep::areElementsRead(argument))
         signature->markShapeOnly(argument.getArgNumber());
@@ -160,11 +216,13 @@ std::unique_ptr<Signature> Program::getSignature(ModuleOp copy) {
 }
 
 llvm::Error Program::lower(ModuleOp copy, PipelineConfig config) {
-  if (saving && config.numRanks)
-    return llvm::createStringError(
-        "a program that saves for its gradient cannot be sharded");
-  config.gradient = gradient;
-  config.saving = saving;
+  if (config.numRanks && !llvm::all_of(derivations, [](const Derivation &step) {
+        return std::holds_alternative<sweep::DifferentiateSweepsPassOptions>(
+            step);
+      }))
+    return llvm::createStringError("a program that is batched, or saves for "
+                                   "its gradient, cannot be sharded");
+  config.derivations = derivations;
   config.leastMemory = leastMemory;
   PassManager pm(&context);
 #ifdef NDEBUG

@@ -6,6 +6,7 @@
 #include "Signature.h"
 #include "edgewise/Pipelines/Pipelines.h"
 #include "mlir/IR/BuiltinOps.h"
+#include "llvm/ADT/BitVector.h"
 #include "llvm/Support/SourceMgr.h"
 
 namespace mlir::ew {
@@ -27,14 +28,26 @@ public:
     return (copy ? copy : *module).lookupSymbol<func::FuncOp>(entry);
   }
 
-  /// Makes the program stand for a gradient of its entry: that of the given
-  /// `results` or, if there are none, of all its floats.
+  llvm::Error rename(StringRef name);
+
+  /// Makes the program stand for a gradient of what it has stood for: that of
+  /// the given `results` or, if there are none, of all its floats.
   llvm::Error differentiate(ArrayRef<unsigned> arguments, bool withResults,
                             ArrayRef<unsigned> results = {});
 
   /// Makes the program also return what a gradient by `arguments` should not
   /// compute again, or makes that gradient take it.
   llvm::Error saveForGradient(ArrayRef<unsigned> arguments);
+
+  llvm::Error batch(ArrayRef<unsigned> arguments, int64_t size);
+
+  /// Takes `sweeps`, a copy that is lowered to those, as the description of the
+  /// program until the next step. Only then are its saved tensors known.
+  void resolve(OwningOpRef<ModuleOp> sweeps);
+
+  /// Returns the arguments that a gradient can reach from `result`, of the
+  /// resolved program or else of the entry.
+  llvm::Expected<BitVector> findReachedArguments(unsigned result);
 
   void setLeastMemory(bool isLeast) { leastMemory = isLeast; }
 
@@ -54,13 +67,23 @@ public:
 
 private:
   LogicalResult selectEntry();
+  /// Returns a function with the type that the program has now.
+  func::FuncOp getDescription() {
+    return derived ? getEntry(*derived) : getEntry();
+  }
+  /// Appends `step`, unless `getType` reports why it has no type.
+  template <typename Step>
+  llvm::Error derive(Step step,
+                     FailureOr<FunctionType> (*getType)(func::FuncOp,
+                                                        const Step &));
 
   llvm::SourceMgr sources;
   MLIRContext context;
   OwningOpRef<ModuleOp> module;
   std::string entry;
-  std::optional<sweep::DifferentiateSweepsPassOptions> gradient;
-  std::optional<sweep::SaveForGradientPassOptions> saving;
+  SmallVector<Derivation, 0> derivations;
+  /// Holds the entry after those: resolved, or as a declaration.
+  OwningOpRef<ModuleOp> derived;
   bool leastMemory = false;
 };
 

@@ -69,7 +69,7 @@ getConfig(const PipelineOptions &options) {
                                    "'; expected " +
                                    llvm::join(getStageNames(), ", "));
   return PipelineConfig{target->getVectorBits(), *stage, options.fuse,
-                        /*gradient=*/std::nullopt, placement};
+                        /*derivations=*/{}, placement};
 }
 
 void ew::registerPipelines() {
@@ -96,9 +96,9 @@ void ew::registerPipelines() {
       [](OpPassManager &pm, const GradientOptions &options) {
         buildPipeline(
             pm, {.lastStage = Stage::Sweeps,
-                 .gradient = {
-                     {options.entry, llvm::to_vector(options.arguments),
-                      options.withResults, llvm::to_vector(options.results)}}});
+                 .derivations = {sweep::DifferentiateSweepsPassOptions{
+                     options.entry, llvm::to_vector(options.arguments),
+                     options.withResults, llvm::to_vector(options.results)}}});
       });
   registerPassPipeline(
       "ew-pipeline", "Compiles public IR down to the LLVM dialect",

@@ -53,22 +53,33 @@ static void buildInputStage(OpPassManager &pm, const PipelineConfig &) {
   pm.addPass(createSymbolDCEPass());
 }
 
+static void addDerivation(OpPassManager &pm, const Derivation &step,
+                          bool fuse) {
+  if (const auto *saving = std::get_if<SaveForGradientPassOptions>(&step))
+    return pm.addPass(createSaveForGradientPass(*saving));
+  if (const auto *batch = std::get_if<BatchSweepsPassOptions>(&step))
+    return pm.addPass(createBatchSweepsPass(*batch));
+  pm.addPass(createDifferentiateSweepsPass(
+      std::get<DifferentiateSweepsPassOptions>(step)));
+  pm.addNestedPass<func::FuncOp>(fuse ? createSimplifySweepsPass()
+                                      : createCSEPass());
+}
+
 static void buildSweepsStage(OpPassManager &pm, const PipelineConfig &config) {
+  pm.addPass(createInlineGradientsPass());
+  pm.addPass(createSymbolDCEPass());
   pm.addPass(createConvertToSweepPass());
-  pm.addPass(createCSEPass());
+  OpPassManager &functions = pm.nest<func::FuncOp>();
+  functions.addPass(createCSEPass());
   if (config.fuse) {
-    OpPassManager &functions = pm.nest<func::FuncOp>();
     functions.addPass(createSimplifySweepsPass());
     functions.addPass(createMoveLinearMapsPass(
-        {/*forGradient=*/config.gradient || config.saving}));
+        {/*forGradient=*/!config.derivations.empty()}));
     functions.addPass(createCSEPass());
   }
-  if (config.saving)
-    pm.addPass(createSaveForGradientPass(*config.saving));
-  if (config.gradient)
-    pm.addPass(createDifferentiateSweepsPass(*config.gradient));
-  if (config.gradient && config.fuse)
-    pm.addNestedPass<func::FuncOp>(createSimplifySweepsPass());
+  functions.addPass(createExpandGradientsPass({/*simplify=*/config.fuse}));
+  for (const Derivation &step : config.derivations)
+    addDerivation(pm, step, config.fuse);
   addCleanUp(pm);
   if (config.numRanks) {
     pm.addPass(createShardSweepsPass({config.numRanks}));

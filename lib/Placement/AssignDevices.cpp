@@ -22,6 +22,7 @@
 
 #include "CostModel.h"
 #include "edgewise/Dialect/EW/IR/EW.h"
+#include "edgewise/Dialect/EW/Utils/ControlFlow.h"
 #include "edgewise/Dialect/EW/Utils/Provenance.h"
 #include "edgewise/Dialect/EWRT/IR/EWRT.h"
 #include "edgewise/Dialect/Sweep/Analysis/BodyAnalysis.h"
@@ -143,19 +144,13 @@ void Problem::addKernel(Operation *op) {
 }
 
 void Problem::addControlFlow(Operation *op) {
-  auto loop = dyn_cast<scf::ForOp>(op);
-  for (OpResult result : op->getResults()) {
+  for (const CarriedValue &carried : getCarriedValues(op)) {
     unsigned node = solver.addNode(getCosts([](Place) { return 0; }));
     undecided[op].push_back(node);
-    touch(result, node);
-    for (Region &region : op->getRegions())
-      touch(
-          region.front().getTerminator()->getOperand(result.getResultNumber()),
-          node);
-    if (loop) {
-      touch(loop.getTiedLoopInit(result)->get(), node);
-      touch(loop.getTiedLoopRegionIterArg(result), node);
-    }
+    for (Value receiver : carried.receivers)
+      touch(receiver, node);
+    for (OpOperand *sender : carried.senders)
+      touch(sender->get(), node);
   }
 }
 
@@ -174,7 +169,7 @@ Problem::Problem(func::FuncOp function, const Machine &machine,
   function.walk([&](Operation *op) {
     if (isa<func::ReturnOp>(op))
       touchDeclared(op->getOperands(), declared.getResults());
-    else if (isa<scf::ForOp, scf::IfOp>(op))
+    else if (isControlFlow(op))
       addControlFlow(op);
     else if (isKernel(op) || getTraits(op).site == Site::Host)
       addKernel(op);

@@ -4,6 +4,7 @@
 
 #include "CostModel.h"
 #include "edgewise/Dialect/EW/IR/EW.h"
+#include "edgewise/Dialect/EW/Utils/ControlFlow.h"
 #include "edgewise/Dialect/EW/Utils/Provenance.h"
 #include "edgewise/Dialect/Sweep/Analysis/SizeEstimates.h"
 #include "edgewise/Dialect/Sweep/Analysis/StaticValues.h"
@@ -55,7 +56,7 @@ static std::string formatKey(Operation *op, std::optional<Layout> layout) {
 static StringRef getRepetition(Operation *op) {
   if (op->getNumResults() && sweep::isStatic(op->getResult(0)))
     return "; static, so done once";
-  return op->getParentOfType<scf::ForOp>() ? "; in a loop" : "";
+  return op->getParentOfType<LoopLikeOpInterface>() ? "; in a loop" : "";
 }
 
 namespace {
@@ -120,17 +121,23 @@ SetVector<size_t> Collector::findSources(Value value) const {
       sources.insert(known->second);
     } else if (!isa<TensorType, sweep::GraphType>(value.getType())) {
       continue;
+    } else if (Operation *op = value.getDefiningOp()
+                                   ? value.getDefiningOp()
+                                   : value.getParentBlock()->getParentOp();
+               isControlFlow(op)) {
+      for (const CarriedValue &carried : getCarriedValues(op))
+        for (OpOperand *sender : carried.senders)
+          // What the next iteration gets is no source of this one.
+          if (llvm::is_contained(carried.receivers, value) &&
+              (isa<OpResult>(value) || !isa<scf::YieldOp>(sender->getOwner())))
+            reached.insert(sender->get());
     } else if (auto result = dyn_cast<OpResult>(value)) {
       reached.insert_range(result.getOwner()->getOperands());
       for (Region &region : result.getOwner()->getRegions())
         reached.insert(
             region.front().back().getOperand(result.getResultNumber()));
-    } else if (auto tiled = dyn_cast<sweep::TiledOp>(
-                   value.getParentBlock()->getParentOp())) {
-      reached.insert(tiled.getGraph());
     } else {
-      auto loop = cast<scf::ForOp>(value.getParentBlock()->getParentOp());
-      reached.insert(loop.getTiedLoopInit(cast<BlockArgument>(value))->get());
+      reached.insert(cast<sweep::TiledOp>(op).getGraph());
     }
   }
   return sources;

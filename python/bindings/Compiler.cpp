@@ -72,12 +72,14 @@ public:
                                    arguments.size()));
   }
 
-  size_t countSaved() const {
+  void batch(const std::vector<uint32_t> &arguments, int64_t size) {
+    check(ewProgramBatch(program.get(), arguments.data(), arguments.size(),
+                         size));
+  }
+
+  void resolve() {
     EwCompileOptions options = getOptions();
-    size_t count = 0;
-    callCompiler(
-        [&] { return ewProgramCountSaved(program.get(), &options, &count); });
-    return count;
+    callCompiler([&] { return ewProgramResolve(program.get(), &options); });
   }
 
   nb::tuple getSignature() const {
@@ -190,7 +192,8 @@ void python::bindCompiler(nb::module_ &module) {
            nb::arg("device"), nb::arg("shapes").none(), nb::arg("fuse"),
            nb::arg("memory"))
       .def("save_for_gradient", &Program::saveForGradient)
-      .def("count_saved", &Program::countSaved)
+      .def("batch", &Program::batch)
+      .def("resolve", &Program::resolve)
       .def("differentiate", &Program::differentiate)
       .def("find_reached_arguments", &Program::findReachedArguments)
       .def("find_read_arguments", &Program::findReadArguments)

@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from edgewise import _native
+from edgewise._derivations import Bound
 from edgewise._elements import DTYPE_NAMES, FLOATS
 from edgewise._frameworks import NUMPY, Tensor, choose_framework, get_framework, opaque
 from edgewise._places import HOST, get_places, name_place, parse_place
-from edgewise._routine import Derivation, Gradient, Needs, Positions, Routine, Saving, choose_device
+from edgewise._routine import Routine, choose_device
 
 _MAX_ROUTINES = 256
 
@@ -35,40 +36,6 @@ def _convert_literal(name: str, value: Any, element: str) -> Tensor:
     if element not in FLOATS and not np.array_equal(converted, given):
         raise ValueError(f"{name} is {value!r}, which does not fit {DTYPE_NAMES[element]}")
     return converted
-
-
-class _WithStatics(NamedTuple):
-    """A routine whose static arguments, wherever they stand, may be bound."""
-
-    routine: Routine
-    # For each operand of a call, which argument it is.
-    positions: list[int]
-    statics: list[Any]
-    bindings: dict[_native.Function, _native.Function]
-
-    def _to_arguments(self, operands: Positions) -> Positions:
-        return tuple(self.positions[at] for at in operands)
-
-    def _to_operands(self, arguments: list[int]) -> list[int]:
-        return [at for at, position in enumerate(self.positions) if position in arguments]
-
-    def _renumber(self, saving: Saving | None) -> Saving | None:
-        return saving and Saving(self._to_arguments(saving.arguments))
-
-    def get(self, derivation: Derivation) -> _native.Function:
-        if isinstance(derivation, Gradient):
-            arguments, results, saving = derivation
-            derivation = Gradient(self._to_arguments(arguments), results, self._renumber(saving))
-        else:
-            derivation = self._renumber(derivation)
-        function = self.routine.get(derivation)
-        if self.statics and function not in self.bindings:
-            self.bindings[function] = function.bind(self.statics)
-        return self.bindings.get(function, function)
-
-    def find_needs(self, arguments: Positions) -> Needs:
-        reached, read, reads_saved = self.routine.find_needs(self._to_arguments(arguments))
-        return Needs(list(map(self._to_operands, reached)), self._to_operands(read), reads_saved)
 
 
 class Entry:
@@ -115,11 +82,16 @@ class Entry:
         )
         return routine, tensors
 
+    def _bind(self, function: _native.Function) -> _native.Function:
+        if function not in self._bindings:
+            self._bindings[function] = function.bind(list(self._statics.values()))
+        return self._bindings[function]
+
     @opaque
     def __call__(self, *arguments: Any) -> Any:
         """Returns the one result, or a tuple of several."""
         routine, tensors = self._get_routine(arguments)
-        callee = _WithStatics(routine, list(tensors), list(self._statics.values()), self._bindings)
+        callee = Bound(routine, list(self._statics), self._bind) if self._statics else routine
         operands = list(tensors.values())
         framework = choose_framework(get_framework("", operand) for operand in operands)
         results = framework.apply(callee, operands, self._gpu)

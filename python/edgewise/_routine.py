@@ -3,12 +3,11 @@
 import json
 import os
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from edgewise import _cache, _native
+from edgewise._derivations import Batch, Callee, Gradient, Needs, Positions, Steps
 from edgewise._places import HOST, name_place, parse_place
-
-Positions = tuple[int, ...]
 
 
 class Options(NamedTuple):
@@ -16,47 +15,6 @@ class Options(NamedTuple):
 
     fuse: bool = True
     memory: str = "balanced"
-
-
-class Saving(NamedTuple):
-    """The entry, which also returns what a gradient by some arguments should not compute again."""
-
-    arguments: Positions
-
-
-class Gradient(NamedTuple):
-    """The gradient of some results by some arguments.
-
-    Its function takes the entry's arguments, then a cotangent for each of those results, and then
-    what `saving` has returned.
-    """
-
-    arguments: Positions
-    results: Positions
-    saving: Saving | None = None
-
-
-# A function that is derived from an entry. None stands for the entry itself.
-Derivation = Saving | Gradient | None
-
-
-class Needs(NamedTuple):
-    """What the backward pass for some arguments involves."""
-
-    # For each result, those of the arguments that a gradient reaches from it.
-    reached: list[list[int]]
-    # The arguments whose elements it reads.
-    read: list[int]
-    # Whether it reads tensors that the forward pass must save.
-    reads_saved: bool = False
-
-
-class Callee(Protocol):
-    """What a framework calls and differentiates. Positions count the operands of a call."""
-
-    def get(self, derivation: Derivation) -> _native.Function: ...
-
-    def find_needs(self, arguments: Positions) -> Needs: ...
 
 
 def choose_device(gpu: int, default: str = "cpu") -> str:
@@ -70,7 +28,14 @@ def choose_device(gpu: int, default: str = "cpu") -> str:
         raise ValueError(f"EDGEWISE_TEST_DEVICE: {error}") from None
 
 
-class Routine:
+def _refers_to_saved(steps: Steps, num_results: int) -> bool:
+    """Returns whether the steps after a `Saving` may count its tensors."""
+    return len(steps) > 1 or any(
+        isinstance(step, Gradient) and max(step.results) >= num_results for step in steps
+    )
+
+
+class Routine(Callee):
     def __init__(
         self,
         source: bytes,
@@ -91,15 +56,20 @@ class Routine:
         self._recipe = (*self._program, features, order, *self._options)
         # A choice between devices rests on the machine and on the first call's sizes.
         self._persists = device != "auto"
-        self._functions: dict[Derivation, _native.Function] = {}
-        self._needs: dict[Positions, Needs] = {}
+        self._functions: dict[Steps, _native.Function] = {}
+        self._needs: dict[tuple[Steps, Positions, bool], Needs] = {}
 
-    def parse(self, derivation: Derivation = None) -> _native.Program:
+    def parse(self, steps: Steps = ()) -> _native.Program:
         program = _native.Program(*self._program, self._shapes, *self._options)
-        if saving := derivation.saving if isinstance(derivation, Gradient) else derivation:
-            program.save_for_gradient(saving.arguments)
-        if isinstance(derivation, Gradient):
-            program.differentiate(derivation.arguments, derivation.results)
+        for position, step in enumerate(steps):
+            if isinstance(step, Batch):
+                program.batch(*step)
+            elif isinstance(step, Gradient):
+                program.differentiate(*step)
+            else:
+                program.save_for_gradient(step.arguments)
+                if _refers_to_saved(steps[position + 1 :], len(program.get_signature()[1])):
+                    program.resolve()
         return program
 
     def explain(self, operands: Sequence[Any]) -> str:
@@ -109,39 +79,47 @@ class Routine:
         ]
         return _native.Program(*self._program, examples, *self._options).explain("table")
 
-    def get(self, derivation: Derivation) -> _native.Function:
-        function = self._functions.get(derivation)
+    def get(self, steps: Steps = ()) -> _native.Function:
+        function = self._functions.get(steps)
         if function is None:
-            function = self._functions[derivation] = _cache.get_function(
-                (self._recipe, derivation), lambda: self.parse(derivation).compile(), self._persists
+            function = self._functions[steps] = _cache.get_function(
+                (self._recipe, steps), lambda: self.parse(steps).compile(), self._persists
             )
         return function
 
-    def find_needs(self, arguments: Positions) -> Needs:
-        needs = self._needs.get(arguments)
+    def find_needs(self, steps: Steps, arguments: Positions, may_save: bool) -> Needs:
+        key = (steps, arguments, may_save and self._options.memory != "least")
+        needs = self._needs.get(key)
         if needs is None:
             text = _cache.get_text(
-                (self._recipe, "needs", arguments), lambda: json.dumps(self._analyze(arguments))
+                (self._recipe, "needs", key), lambda: json.dumps(self._analyze(*key))
             )
-            needs = self._needs[arguments] = Needs(*json.loads(text))
+            needs = self._needs[key] = Needs(*json.loads(text))
         return needs
 
-    def _analyze(self, arguments: Positions) -> Needs:
-        program = self.parse()
-        parameters, results = program.get_signature()
-        reached = [
-            [each for each in program.find_reached_arguments(result) if each in arguments]
-            for result in range(len(results))
-        ]
+    def _analyze(self, steps: Steps, arguments: Positions, may_save: bool) -> Needs:
+        def find_reached(first: int) -> list[list[int]]:
+            return [
+                [each for each in program.find_reached_arguments(result) if each in arguments]
+                for result in range(first, len(program.get_signature()[1]))
+            ]
+
+        program = self.parse(steps)
+        if steps:
+            program.resolve()
+        count, reached = len(program.get_signature()[0]), find_reached(0)
         if not any(reached):
             return Needs(reached, [])
         try:
-            saves = False
-            if self._options.memory != "least":
+            saved = []
+            if may_save:
                 program.save_for_gradient(arguments)
-                saves = program.count_saved() > 0
-            program.differentiate(arguments, [at for at, own in enumerate(reached) if own])
-            return Needs(reached, program.find_read_arguments(), saves)
+                program.resolve()
+                saved = find_reached(len(reached))
+            # A second derivative sends cotangents to the saved tensors too.
+            program.differentiate(arguments, [at for at, own in enumerate(reached + saved) if own])
+            read = [at for at in program.find_read_arguments() if at < count]
+            return Needs(reached + saved, read, len(saved))
         except ValueError:
             # That there is no gradient is an error only once it is asked for.
-            return Needs(reached, list(range(len(parameters))))
+            return Needs(reached, list(range(count)))

@@ -1,15 +1,14 @@
 """The one-shot functions as a PyTorch operator, which torch.compile keeps inside its graph."""
 
 import functools
-from typing import Any, NoReturn
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from edgewise import _one_shot
-from edgewise._frameworks.autograd import SECOND_DERIVATIVE
+from edgewise._derivations import Derived, Gradient
 from edgewise._frameworks.torch import TORCH
-from edgewise._routine import Gradient
 
 
 def _execute(
@@ -19,12 +18,16 @@ def _execute(
     rows: Any,
     wanted: list[int],
     cotangents: list[Tensor],
+    is_recorded: bool = False,
 ) -> list[Tensor]:
     arguments = (*tensors, options.split(), _one_shot.count_rows(name, tensors, rows))
     variant, leaves = _one_shot.FUNCTIONS[name]._select(arguments, {})
     callee, operands = variant.prepare(leaves)
-    function = callee.get(Gradient(tuple(wanted), (0,)) if wanted else None)
-    return TORCH.execute(function, [*operands, *cotangents], variant.gpu)
+    if wanted:
+        callee = Derived(callee, Gradient(tuple(wanted), (0,)))
+    if is_recorded:
+        return list(TORCH.apply(callee, [*operands, *cotangents], variant.gpu))
+    return TORCH.execute(callee.get(), [*operands, *cotangents], variant.gpu)
 
 
 @torch.library.custom_op("edgewise::one_shot", mutates_args=())
@@ -84,17 +87,24 @@ def _save(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
 
 def _differentiate(ctx: Any, cotangent: Tensor) -> tuple[Any, ...]:
     tensors = list(ctx.saved_tensors)
-    results = _backward(ctx.name_, tensors, ctx.options, ctx.wanted, cotangent)
+    if torch.is_grad_enabled():
+        # This gradient will be differentiated, which torch.compile allows only if it runs eagerly.
+        results = _execute(
+            ctx.name_,
+            tensors,
+            ctx.options,
+            len(cotangent),
+            ctx.wanted,
+            [cotangent],
+            is_recorded=True,
+        )
+    else:
+        results = _backward(ctx.name_, tensors, ctx.options, ctx.wanted, cotangent)
     gradients = [dict(zip(ctx.wanted, results, strict=True)).get(at) for at in range(len(tensors))]
     return None, gradients[: ctx.num_features], gradients[ctx.num_features :], None, None, None
 
 
-def _refuse(ctx: Any, *cotangents: Tensor) -> NoReturn:
-    raise NotImplementedError(SECOND_DERIVATIVE)
-
-
 _forward.register_autograd(_differentiate, setup_context=_save)
-_backward.register_autograd(_refuse)
 
 
 def call(

@@ -98,6 +98,15 @@ constexpr Flag kFlags[] = {
    "Returns the gradients for those arguments. One cotangent\n"
    "for each float result follows the inputs.",
    [](Options &o, const char *value) { o.grad = parseArguments(value); }},
+  {kCompiling, "then-grad=0",
+   "Differentiates the result of --grad again; may be repeated.\n"
+   "One more cotangent for each float result follows the inputs.",
+   [](Options &o, const char *value) { o.thenGrad.push_back(parseArguments(value)); }},
+  {kCompile, "grad-name=NAME",
+   "With --grad, keeps the function and adds its gradient as NAME.",
+   [](Options &o, const char *value) { o.gradName = value; }},
+  {kExec, "list-functions", "Prints the name of each function of the module.",
+   [](Options &o, const char *) { o.listFunctions = true; }},
   {kCompiling, "with-results",
    "With --grad, returns the results before the gradients.",
    [](Options &o, const char *) { o.withResults = true; }},
@@ -187,8 +196,11 @@ Options edgewise::parseOptions(Tool tool, int argc, char **argv) {
     return options;
 
   const char *noun = tool == kExec ? "module" : "program";
-  if (options.withResults && options.grad.empty())
-    throw Error(EW_INVALID_ARGUMENT, "--with-results needs --grad");
+  for (auto [flag, isGiven] : {std::pair("--with-results", options.withResults),
+                               {"--then-grad", !options.thenGrad.empty()},
+                               {"--grad-name", !options.gradName.empty()}})
+    if (isGiven && options.grad.empty())
+      throw Error(EW_INVALID_ARGUMENT, flag, " needs --grad");
   if (optind == argc)
     throw Error(EW_INVALID_ARGUMENT, "no ", noun, " was given; see --help");
   if (optind + 1 < argc)

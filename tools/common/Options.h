@@ -34,6 +34,11 @@ struct Options {
   /// The arguments to differentiate by.
   std::vector<uint32_t> grad;
   bool withResults = false;
+  /// The same for each further order.
+  std::vector<std::vector<uint32_t>> thenGrad;
+  /// If not empty, the function is kept, and its gradient gets this name.
+  std::string gradName;
+  bool listFunctions = false;
   bool shard = false;
   std::optional<double> timeout;
   bool specialize = true;

@@ -29,27 +29,41 @@ static std::string readText(const std::string &path) {
   return text;
 }
 
+static void differentiate(EwProgram *program, const Options &options) {
+  if (!options.gradName.empty())
+    throwIfFailed(ewProgramRename(program, options.gradName.c_str()));
+  if (!options.grad.empty())
+    throwIfFailed(ewProgramDifferentiate(program, options.grad.data(),
+                                         options.grad.size(),
+                                         options.withResults));
+  for (const std::vector<uint32_t> &arguments : options.thenGrad)
+    throwIfFailed(ewProgramDifferentiate(
+        program, arguments.data(), arguments.size(), /*withResults=*/false));
+}
+
 Source::Source(const Options &options, bool needsInputs) {
   std::string text = readText(options.file);
   Clock::time_point start = Clock::now();
-  EwProgram *created = nullptr;
-  for (const std::string &entry : options.entries.empty()
-                                      ? std::vector<std::string>{"main"}
-                                      : options.entries) {
+  auto addProgram = [&](const std::string &entry) {
+    EwProgram *created = nullptr;
     throwIfFailed(
         ewProgramCreate(text.data(), text.size(),
                         options.file == "-" ? "<stdin>" : options.file.c_str(),
                         entry.c_str(), &created));
     programs.emplace_back(created, ewProgramDestroy);
     throwIfFailed(ewProgramSetMemory(created, options.memory.c_str()));
-    if (!options.grad.empty())
-      throwIfFailed(ewProgramDifferentiate(created, options.grad.data(),
-                                           options.grad.size(),
-                                           options.withResults));
+    return created;
+  };
+  for (const std::string &entry : options.entries.empty()
+                                      ? std::vector<std::string>{"main"}
+                                      : options.entries) {
+    if (!options.gradName.empty())
+      addProgram(entry);
+    differentiate(addProgram(entry), options);
   }
   parseTime = Clock::now() - start;
 
-  const EwSignature &signature = *ewProgramGetSignature(created);
+  const EwSignature &signature = *ewProgramGetSignature(programs.back().get());
   // Which rows a program that is sharded already takes depends on the rank.
   if (isSharded(signature)) {
     if (options.shard)

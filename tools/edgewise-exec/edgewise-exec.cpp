@@ -5,6 +5,9 @@
 
 #include "edgewise/Runtime/Error.h"
 
+#include <iostream>
+#include <span>
+
 using namespace edgewise;
 
 static void run(const Options &options) {
@@ -12,6 +15,13 @@ static void run(const Options &options) {
   throwIfFailed(ewModuleLoad(options.file.c_str(), &loaded));
   std::unique_ptr<EwModule, decltype(&ewModuleDestroy)> module(loaded,
                                                                ewModuleDestroy);
+  if (options.listFunctions) {
+    size_t count = 0;
+    const EwFunction *first = ewModuleListFunctions(loaded, &count);
+    for (const EwFunction &own : std::span(first, count))
+      std::cout << own.signature.name << '\n';
+    return;
+  }
   const EwFunction *function = nullptr;
   throwIfFailed(ewModuleGetFunction(
       loaded,

@@ -31,9 +31,14 @@ EW_API EwStatus ewProgramCreate(const char *source, size_t size,
                                 const char *name, const char *entry,
                                 EwProgram **program);
 
-/// Makes the program its entry's gradient by `arguments`, counted from 0. It
-/// takes a cotangent for each float result after its own arguments, and returns
-/// the gradients, after its own results if `withResults`.
+/// Gives the entry another name, so that one module can hold several programs
+/// that are derived from it. This must come before those steps.
+EW_API EwStatus ewProgramRename(EwProgram *program, const char *name);
+
+/// Makes the program its own gradient by `arguments`, counted from 0. It takes
+/// a cotangent for each float result after its own arguments, and returns the
+/// gradients, after its own results if `withResults`. Doing that again gives
+/// the next order.
 EW_API EwStatus ewProgramDifferentiate(EwProgram *program,
                                        const uint32_t *arguments,
                                        size_t numArguments, bool withResults);
@@ -51,11 +56,16 @@ EW_API EwStatus ewProgramDifferentiateResults(EwProgram *program,
 /// Makes the program return, after its own results, the tensors that a gradient
 /// by some of `arguments` should not compute again. If it is then
 /// differentiated, it takes those tensors after the cotangents instead. Compile
-/// the two with the same options. Only a compiled function's signature lists
-/// the saved tensors.
+/// the two with the same options. A signature lists the saved tensors only once
+/// the program is resolved or compiled.
 EW_API EwStatus ewProgramSaveForGradient(EwProgram *program,
                                          const uint32_t *arguments,
                                          size_t numArguments);
+
+/// Makes the program work on `size` sets of `arguments` at once. Each of those,
+/// and every result, gets an axis for the batch: axis 1, or the only one.
+EW_API EwStatus ewProgramBatch(EwProgram *program, const uint32_t *arguments,
+                               size_t numArguments, int64_t size);
 
 /// Sets what the program does with per-edge values: `balanced`, the default,
 /// stores those that are costly to recompute, and `least` recomputes all it
@@ -63,7 +73,8 @@ EW_API EwStatus ewProgramSaveForGradient(EwProgram *program,
 EW_API EwStatus ewProgramSetMemory(EwProgram *program, const char *policy);
 
 /// Sets a flag for each argument of the entry: whether a gradient can reach it
-/// from the entry's result number `result`.
+/// from the entry's result number `result`. Right after `ewProgramResolve`,
+/// both are those of the program's signature instead.
 EW_API EwStatus ewProgramFindReachedArguments(EwProgram *program,
                                               uint32_t result, bool *isReached);
 
@@ -104,10 +115,10 @@ EW_API EwStatus ewProgramFindReadArguments(EwProgram *program,
                                            const EwCompileOptions *options,
                                            bool *isRead);
 
-/// Counts the tensors that `ewProgramSaveForGradient` has added to the results.
-EW_API EwStatus ewProgramCountSaved(EwProgram *program,
-                                    const EwCompileOptions *options,
-                                    size_t *count);
+/// Works out what the program saves, so that its signature lists those tensors
+/// and further steps can refer to them.
+EW_API EwStatus ewProgramResolve(EwProgram *program,
+                                 const EwCompileOptions *options);
 
 /// Compiles as far as `stage`, and passes that to `writer` as text. The stages
 /// are `input`, `sweeps`, `fused`, `placed`, `scheduled`, `buffers`, `loops`,

@@ -9,6 +9,8 @@
 #include "mlir/Pass/PassManager.h"
 #include "llvm/Support/Error.h"
 
+#include <variant>
+
 namespace mlir::ew {
 
 /// The forms that a program goes through, in order.
@@ -39,20 +41,24 @@ ArrayRef<StringLiteral> getStageNames();
 
 std::optional<Stage> findStage(StringRef name);
 
+/// A step that makes another function of an entry.
+using Derivation = std::variant<sweep::SaveForGradientPassOptions,
+                                sweep::DifferentiateSweepsPassOptions,
+                                sweep::BatchSweepsPassOptions>;
+
 struct PipelineConfig {
   /// The width of the CPU's vector registers.
   unsigned vectorBits = 256;
   Stage lastStage = Stage::LLVMDialect;
   bool fuse = true;
-  std::optional<sweep::DifferentiateSweepsPassOptions> gradient = std::nullopt;
+  /// Applied in order.
+  SmallVector<Derivation, 0> derivations = {};
   AssignDevicesPassOptions placement = {};
   /// If not 0, the program is sharded, for about this many ranks.
   unsigned numRanks = 0;
   /// Whether fusion records why it leaves sweeps apart.
   bool explains = false;
   Stage firstStage = Stage::Input;
-  /// What the function saves for a gradient, which then takes that.
-  std::optional<sweep::SaveForGradientPassOptions> saving = std::nullopt;
   /// Whether to recompute all that need not be stored.
   bool leastMemory = false;
 };

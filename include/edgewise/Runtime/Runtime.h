@@ -274,6 +274,11 @@ EW_API EwStatus ewModuleLoad(const char *path, EwModule **module);
 EW_API EwStatus ewModuleGetFunction(const EwModule *module, const char *name,
                                     const EwFunction **function);
 
+/// Returns the module's functions, and stores their number in `count`. They
+/// live as long as the module.
+EW_API const EwFunction *ewModuleListFunctions(const EwModule *module,
+                                               size_t *count);
+
 EW_API void ewModuleDestroy(EwModule *module);
 
 //===----------------------------------------------------------------------===//

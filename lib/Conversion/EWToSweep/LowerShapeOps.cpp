@@ -1,6 +1,7 @@
 //===- LowerShapeOps.cpp - Lowering and checking tensor and scf ops -------===//
 
 #include "LoweringContext.h"
+#include "edgewise/Dialect/EW/Utils/ControlFlow.h"
 #include "edgewise/Dialect/Sweep/Utils/Slices.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -228,28 +229,34 @@ static void lower(LoweringContext &context, scf::ForOp op) {
 
 /// A loop keeps the shapes of its tensors, which lets everything that depends
 /// only on shapes, such as a graph, be hoisted out of it.
-static void lower(LoweringContext &context, scf::YieldOp op) {
-  auto loop = dyn_cast<scf::ForOp>(op->getParentOp());
-  if (!loop)
-    return;
-  for (auto [init, next] : llvm::zip_equal(loop.getInitArgs(), op.getResults()))
-    if (auto type = dyn_cast<TensorType>(init.getType()))
-      for (int64_t axis : llvm::seq(type.getRank()))
-        context.requireEqual(
-            context.extent(init, axis), context.extent(next, axis),
-            "changes axis " + Twine(axis) +
-                " of a loop's tensor from {0} to {1}, but a loop "
-                "must keep its shapes");
+static void checkShapesKept(LoweringContext &context, Operation *terminator) {
+  for (const CarriedValue &carried :
+       getCarriedValues(terminator->getParentOp())) {
+    Value init = findLoopInit(carried.receivers.front());
+    auto type = init ? dyn_cast<TensorType>(init.getType()) : nullptr;
+    for (OpOperand *next : carried.senders)
+      if (type && next->getOwner() == terminator)
+        for (int64_t axis : llvm::seq(type.getRank()))
+          context.requireEqual(
+              context.extent(init, axis), context.extent(next->get(), axis),
+              "changes axis " + Twine(axis) +
+                  " of a loop's tensor from {0} to {1}, but a loop "
+                  "must keep its shapes");
+  }
 }
 
 bool ew::lowerShapeOp(LoweringContext &context, Operation *op) {
   return TypeSwitch<Operation *, bool>(op)
-      .Case<ConstantOp, scf::ForOp, scf::YieldOp, tensor::CastOp,
-            tensor::CollapseShapeOp, tensor::ConcatOp, tensor::DimOp,
-            tensor::EmptyOp, tensor::ExpandShapeOp, tensor::ExtractOp,
-            tensor::ExtractSliceOp, tensor::InsertOp, tensor::InsertSliceOp,
-            tensor::ReshapeOp, tensor::SplatOp>([&](auto op) {
+      .Case<ConstantOp, scf::ForOp, tensor::CastOp, tensor::CollapseShapeOp,
+            tensor::ConcatOp, tensor::DimOp, tensor::EmptyOp,
+            tensor::ExpandShapeOp, tensor::ExtractOp, tensor::ExtractSliceOp,
+            tensor::InsertOp, tensor::InsertSliceOp, tensor::ReshapeOp,
+            tensor::SplatOp>([&](auto op) {
         lower(context, op);
+        return true;
+      })
+      .Case<scf::ConditionOp, scf::YieldOp>([&](Operation *terminator) {
+        checkShapesKept(context, terminator);
         return true;
       })
       .Default(false);

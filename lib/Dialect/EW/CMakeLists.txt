@@ -4,15 +4,18 @@ add_edgewise_compiler_library(EdgewiseEWDialect
   IR/Encoding.cpp
   IR/EWDialect.cpp
   IR/EWOps.cpp
+  IR/GradientOp.cpp
   IR/MessagePassing.cpp
   IR/PlaceOps.cpp
   IR/TransformOps.cpp
+  Utils/ControlFlow.cpp
   Utils/Provenance.cpp
 
   LINK_LIBS
   MLIRBufferizationDialect
   MLIRDialect
   MLIRIR
+  MLIRSCFDialect
   MLIRTensorDialect
 )
 

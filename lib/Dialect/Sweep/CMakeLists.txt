@@ -25,12 +25,17 @@ add_edgewise_compiler_library(EdgewiseSweepDialect
 
 add_edgewise_compiler_library(EdgewiseSweepTransforms
   Transforms/Autodiff/Backward.cpp
+  Transforms/Autodiff/ControlFlowDerivatives.cpp
   Transforms/Autodiff/Dependences.cpp
   Transforms/Autodiff/Differentiate.cpp
   Transforms/Autodiff/EdgeStates.cpp
+  Transforms/Autodiff/ExpandGradients.cpp
+  Transforms/Autodiff/InlineGradients.cpp
+  Transforms/Autodiff/LoopTape.cpp
   Transforms/Autodiff/SaveForGradient.cpp
   Transforms/Autodiff/ScalarDerivatives.cpp
   Transforms/Autodiff/SweepDerivatives.cpp
+  Transforms/Batch.cpp
   Transforms/BufferizableOpInterfaceImpl.cpp
   Transforms/Bufferize.cpp
   Transforms/CacheStatic.cpp

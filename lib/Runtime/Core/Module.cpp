@@ -114,4 +114,9 @@ EwStatus ewModuleGetFunction(const EwModule *module, const char *name,
   });
 }
 
+const EwFunction *ewModuleListFunctions(const EwModule *module, size_t *count) {
+  *count = module->contents->numFunctions;
+  return module->contents->functions;
+}
+
 void ewModuleDestroy(EwModule *module) { delete module; }

@@ -1,16 +1,11 @@
 """The part of a backward pass that is the same in every framework."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
+from edgewise._derivations import Callee, Derived, Gradient, Saving
 from edgewise._frameworks.base import Framework, Tensor
 from edgewise._frameworks.numpy import NUMPY
-from edgewise._routine import Callee, Gradient, Saving
-
-SECOND_DERIVATIVE = "Edgewise has no second derivatives: a gradient was differentiated again"
-
-# Runs a function on its operands, as one node of the framework's autograd.
-Runner = Callable[[Any, int, list[Any]], Sequence[Tensor]]
 
 
 class Tape:
@@ -20,41 +15,51 @@ class Tape:
     shape is kept, so the caller may overwrite it or free it.
 
     The call's own results may be followed by intermediates, which only the backward pass reads.
-    To the framework they are results too, so that a gradient is seen to depend on the operands.
+    To the framework they are results too, so a second derivative flows back through them.
     """
 
     def __init__(
         self, framework: Framework, callee: Callee, operands: Sequence[Any], gpu: int
     ) -> None:
-        self.callee, self.gpu = callee, gpu
+        self._framework, self._callee, self._gpu = framework, callee, gpu
         wanted = tuple(at for at, each in enumerate(operands) if framework.needs_gradient(each))
-        self._reached, read, reads_saved = callee.find_needs(wanted)
-        self.saving = Saving(wanted) if reads_saved else None
-        self.num_results = len(self._reached)
+        self._reached, read, num_saved = callee.find_needs((), wanted, may_save=True)
+        self._saving = (Saving(wanted),) if num_saved else ()
+        self.num_results = len(self._reached) - num_saved
         self._saved_positions = []
         self._operands: list[Any] = []
         for position, operand in enumerate(operands):
             if position not in read:
-                self._operands.append(tuple(operand.shape))
+                self._operands.append(tuple(getattr(operand, "shape", operand)))
             elif framework.owns(operand):
                 self._saved_positions.append(position)
                 self._operands.append(None)
             else:
                 self._operands.append(NUMPY.keep(operand))
 
+    def run_forward(self, operands: Sequence[Any]) -> list[Tensor]:
+        return self._framework.execute(self._callee.get(self._saving), operands, self._gpu)
+
     def select_saved(self, operands: Sequence[Any], results: Sequence[Tensor]) -> list[Tensor]:
         return [*(operands[at] for at in self._saved_positions), *results[self.num_results :]]
 
     def select_constant(self, results: Sequence[Tensor]) -> list[Tensor]:
         """Returns the results that depend on no operand that needs a gradient."""
-        return [each for each, reached in zip(results, self._reached, strict=False) if not reached]
+        return [each for each, reached in zip(results, self._reached, strict=True) if not reached]
 
     def run_backward(
-        self, saved: Sequence[Tensor], cotangents: Sequence[Tensor | None], run: Runner
+        self,
+        saved: Sequence[Tensor],
+        cotangents: Sequence[Tensor | None],
+        unwanted: Collection[int] = (),
     ) -> list[Tensor | None]:
         """Returns each operand's gradient: None, unless a result with a cotangent reaches it."""
-        used = [at for at, own in enumerate(self._reached) if own and cotangents[at] is not None]
-        arguments = sorted({argument for at in used for argument in self._reached[at]})
+        reached = [
+            [] if cotangent is None else [each for each in own if each not in unwanted]
+            for own, cotangent in zip(self._reached, cotangents, strict=True)
+        ]
+        used = [at for at, own in enumerate(reached) if own]
+        arguments = sorted({argument for own in reached for argument in own})
         gradients: list[Tensor | None] = [None] * len(self._operands)
         if not arguments:
             return gradients
@@ -63,7 +68,8 @@ class Tape:
         operands += saved[len(self._saved_positions) :]
         for position, tensor in zip(self._saved_positions, saved, strict=False):
             operands[position] = tensor
-        function = self.callee.get(Gradient(tuple(arguments), tuple(used), self.saving))
-        for position, gradient in zip(arguments, run(function, self.gpu, operands), strict=True):
+        callee = Derived(self._callee, *self._saving, Gradient(tuple(arguments), tuple(used)))
+        results = self._framework.apply(callee, operands, self._gpu)
+        for position, gradient in zip(arguments, results, strict=True):
             gradients[position] = gradient
         return gradients

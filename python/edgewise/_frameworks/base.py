@@ -7,9 +7,9 @@ from typing import Any, TypeAlias
 from numpy.typing import NDArray
 
 from edgewise import _native
+from edgewise._derivations import Callee
 from edgewise._elements import get_element
 from edgewise._places import HOST
-from edgewise._routine import Callee
 from edgewise._threads import follow_torch
 
 Tensor: TypeAlias = Any
@@ -66,7 +66,7 @@ class Framework(abc.ABC):
 
     def apply(self, callee: Callee, operands: Sequence[Any], gpu: int) -> Sequence[Tensor]:
         """Like `execute`, but as part of the framework's autograd."""
-        return self.execute(callee.get(None), operands, gpu)
+        return self.execute(callee.get(), operands, gpu)
 
     def copy(self, tensor: Tensor, gpu: int, form: _native.Form) -> Any:
         own = self.get_gpu(tensor)

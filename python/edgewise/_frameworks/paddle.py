@@ -1,68 +1,73 @@
 """Paddle's tensors and autograd."""
 
-import itertools
 from collections.abc import Hashable, Sequence
-from typing import Any, NoReturn
+from typing import Any
 
 import paddle
 from paddle.utils import dlpack
 
+from edgewise._derivations import Callee
 from edgewise._elements import get_element
-from edgewise._frameworks.autograd import SECOND_DERIVATIVE, Tape
+from edgewise._frameworks.autograd import Tape
 from edgewise._frameworks.base import Framework, Stream, Tensor
 from edgewise._frameworks.numpy import NUMPY
 from edgewise._places import HOST, parse_place
-from edgewise._routine import Callee
-
-
-class _Gradient(paddle.autograd.PyLayer):
-    """A node of its own, so that differentiating through it fails rather than gives zero."""
-
-    @staticmethod
-    def forward(context: Any, function: Any, gpu: int, *operands: Any) -> tuple[Tensor, ...]:
-        return tuple(PADDLE.execute(function, operands, gpu))
-
-    @staticmethod
-    def backward(context: Any, *cotangents: Tensor) -> NoReturn:
-        raise NotImplementedError(SECOND_DERIVATIVE)
 
 
 def _as_tuple(results: Any) -> tuple[Tensor, ...]:
     return (results,) if paddle.is_tensor(results) else tuple(results)
 
 
-def _run_gradient(function: Any, gpu: int, operands: list[Any]) -> tuple[Tensor, ...]:
-    return _as_tuple(_Gradient.apply(function, gpu, *operands))
+class _Site:
+    """What the nodes of one call share.
+
+    `paddle.grad` demands None from a PyLayer for each input that it does not need, and never says
+    which those are. So each node has a single input: an `_Operand` for each operand that needs a
+    gradient, and the `_Call`, which hangs on the sum of their tokens.
+    """
+
+    def __init__(self, tape: Tape, operands: Sequence[Any]) -> None:
+        self.tape, self.operands = tape, operands
+        self.gradients: list[Tensor | None] = []
+
+
+class _Operand(paddle.autograd.PyLayer):
+    @staticmethod
+    def forward(context: Any, site: _Site, position: int, operand: Tensor) -> Tensor:
+        context.site, context.position = site, position
+        context.like = None if operand.is_leaf else (operand.shape, operand.dtype, operand.place)
+        return paddle.zeros([], "float32")
+
+    @staticmethod
+    def backward(context: Any, token: Tensor) -> Tensor | None:
+        gradients = context.site.gradients
+        gradient, gradients[context.position] = gradients[context.position], None
+        # Paddle has already scheduled the node that made such an operand, and crashes on None.
+        if gradient is None and context.like:
+            shape, dtype, place = context.like
+            return paddle.zeros(shape, dtype, device=place)
+        return gradient
 
 
 class _Call(paddle.autograd.PyLayer):
     @staticmethod
-    def forward(context: Any, tape: Tape, *operands: Any) -> tuple[Tensor, ...]:
-        results = PADDLE.execute(tape.callee.get(tape.saving), operands, tape.gpu)
-        saved = tape.select_saved(operands, results)
-        context.tape, context.versions = tape, [tensor.inplace_version for tensor in saved]
-        context.are_tensors = list(map(paddle.is_tensor, operands))
-        context.intermediates = {
-            position: (operand.shape, operand.dtype, operand.place)
-            for position, operand in enumerate(operands)
-            if PADDLE.needs_gradient(operand) and not operand.is_leaf
-        }
+    def forward(context: Any, site: _Site, token: Tensor) -> tuple[Tensor, ...]:
+        operands, site.operands = site.operands, ()
+        results = site.tape.run_forward(operands)
+        saved = site.tape.select_saved(operands, results)
+        context.site, context.versions = site, [tensor.inplace_version for tensor in saved]
         context.save_for_backward(*saved)
-        context.mark_non_differentiable(*tape.select_constant(results))
+        context.mark_non_differentiable(*site.tape.select_constant(results))
         context.set_materialize_grads(False)
         return tuple(results)
 
     @staticmethod
-    def backward(context: Any, *cotangents: Tensor | None) -> tuple[Tensor | None, ...]:
+    def backward(context: Any, *cotangents: Tensor | None) -> Tensor:
         saved = context.saved_tensor()
         if [tensor.inplace_version for tensor in saved] != context.versions:
             raise RuntimeError("a tensor that the gradient needs was modified in place")
-        gradients = context.tape.run_backward(saved, cotangents, _run_gradient)
-        # Paddle has already scheduled the node that made such an operand, and crashes on None.
-        for position, (shape, dtype, place) in context.intermediates.items():
-            if gradients[position] is None:
-                gradients[position] = paddle.zeros(shape, dtype, device=place)
-        return tuple(itertools.compress(gradients, context.are_tensors))
+        context.site.gradients = context.site.tape.run_backward(saved, cotangents)
+        return paddle.zeros([], "float32")
 
 
 class Paddle(Framework):
@@ -111,9 +116,14 @@ class Paddle(Framework):
 
     def apply(self, callee: Callee, operands: Sequence[Any], gpu: int) -> Sequence[Tensor]:
         if paddle.is_grad_enabled() and any(map(self.needs_gradient, operands)):
-            tape = Tape(self, callee, operands, gpu)
-            return _as_tuple(_Call.apply(tape, *operands))[: tape.num_results]
-        return self.execute(callee.get(None), operands, gpu)
+            site = _Site(Tape(self, callee, operands, gpu), operands)
+            tokens = [
+                _Operand.apply(site, position, operand)
+                for position, operand in enumerate(operands)
+                if self.needs_gradient(operand)
+            ]
+            return _as_tuple(_Call.apply(site, paddle.add_n(tokens)))[: site.tape.num_results]
+        return self.execute(callee.get(), operands, gpu)
 
 
 PADDLE = Paddle()

@@ -1,4 +1,4 @@
-"""PyTorch's tensors and autograd."""
+"""PyTorch's tensors."""
 
 import ctypes
 import os
@@ -8,53 +8,19 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import torch
-from torch.autograd import forward_ad
 from torch.utils import dlpack
 
 from edgewise import _native
+from edgewise._derivations import Callee
 from edgewise._elements import get_element
-from edgewise._frameworks.autograd import SECOND_DERIVATIVE, Tape
+from edgewise._frameworks import torch_autograd
 from edgewise._frameworks.base import Framework, Stream, Tensor
 from edgewise._frameworks.numpy import NUMPY
 from edgewise._places import HOST
-from edgewise._routine import Callee
 from edgewise._threads import get_num_threads
 
 # Linux's flag for a process that was forked, and has not run a program since.
 _PF_FORKNOEXEC = 0x40
-
-
-class _Gradient(torch.autograd.Function):
-    """A node of its own, so that differentiating through it fails rather than gives zero."""
-
-    @staticmethod
-    def forward(context: Any, function: Any, gpu: int, *operands: Any) -> tuple[Tensor, ...]:
-        return tuple(TORCH.execute(function, operands, gpu))
-
-    @staticmethod
-    def backward(context: Any, *cotangents: Tensor) -> NoReturn:
-        raise NotImplementedError(SECOND_DERIVATIVE)
-
-
-def _run_gradient(function: _native.Function, gpu: int, operands: list[Any]) -> Any:
-    if torch.is_grad_enabled():
-        return _Gradient.apply(function, gpu, *operands)
-    return TORCH.execute(function, operands, gpu)
-
-
-class _Call(torch.autograd.Function):
-    @staticmethod
-    def forward(context: Any, tape: Tape, *operands: Any) -> tuple[Tensor, ...]:
-        results = TORCH.execute(tape.callee.get(tape.saving), operands, tape.gpu)
-        context.tape = tape
-        context.save_for_backward(*tape.select_saved(operands, results))
-        context.mark_non_differentiable(*tape.select_constant(results))
-        context.set_materialize_grads(False)
-        return tuple(results)
-
-    @staticmethod
-    def backward(context: Any, *cotangents: Tensor | None) -> tuple[Tensor | None, ...]:
-        return None, *context.tape.run_backward(context.saved_tensors, cotangents, _run_gradient)
 
 
 def _is_forked() -> bool:
@@ -127,6 +93,13 @@ class Torch(Framework):
             _check_storage(operand)
             raise
 
+    def copy(self, tensor: Tensor, gpu: int, form: _native.Form) -> Any:
+        # Under torch.func, a graph's indices are wrapped like any tensor, and so is each copy.
+        while torch._C._functorch.is_gradtrackingtensor(tensor):
+            tensor = torch._C._functorch.get_unwrapped(tensor)
+        with torch._C._DisableFuncTorch():
+            return super().copy(tensor, gpu, form)
+
     def adopt(self, result: Any) -> Tensor:
         return dlpack.from_dlpack(result)
 
@@ -160,14 +133,7 @@ class Torch(Framework):
             _native.borrow_threads(0)
 
     def apply(self, callee: Callee, operands: Sequence[Any], gpu: int) -> Sequence[Tensor]:
-        tensors = [each for each in operands if isinstance(each, torch.Tensor)]
-        if any(forward_ad.unpack_dual(tensor).tangent is not None for tensor in tensors):
-            raise NotImplementedError("Edgewise has no forward-mode derivatives")
-        if torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors):
-            tape = Tape(self, callee, operands, gpu)
-            results: Sequence[Tensor] = _Call.apply(tape, *operands)
-            return results[: tape.num_results]
-        return self.execute(callee.get(None), operands, gpu)
+        return torch_autograd.apply(self, callee, operands, gpu)
 
 
 TORCH = Torch()

@@ -5,15 +5,15 @@ import functools
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from edgewise import _native
-from edgewise._edges import Edges, HasEdges, bind
+from edgewise._derivations import Bound, Callee
+from edgewise._edges import HasEdges, bind
 from edgewise._frameworks import Framework, choose_framework, find_framework, load_framework
 from edgewise._places import HOST, name_place
-from edgewise._routine import Callee, Derivation, Needs, Options, Positions, Routine, choose_device
+from edgewise._routine import Options, Routine, choose_device
 from edgewise._tracing.arguments import is_leaf, rebuild
 from edgewise._tracing.graph import TracedGraph
 from edgewise._tracing.numbers import Getter, Leaves, Number
@@ -30,20 +30,6 @@ class Numbers(enum.Enum):
     LIFTED = enum.auto()
     # For a trace that serves one call. Arguments are the numbers themselves, and are lifted too.
     CONCRETE = enum.auto()
-
-
-class _OnGraphs(NamedTuple):
-    """A routine whose static arguments, which come last, are the edges of some graphs."""
-
-    routine: Routine
-    graphs: list[Edges]
-    gpu: int
-
-    def get(self, derivation: Derivation) -> _native.Function:
-        return bind(self.routine.get(derivation), self.graphs, self.gpu)
-
-    def find_needs(self, arguments: Positions) -> Needs:
-        return self.routine.find_needs(arguments)
 
 
 @functools.lru_cache(maxsize=256)
@@ -138,7 +124,10 @@ class Variant:
         operands = [get(leaves) for get in self._operands]
         if not self._graphs:
             return self.routine, operands
-        return _OnGraphs(self.routine, [get(leaves) for get in self._graphs], self.gpu), operands
+        # The ends of their edges are the static arguments, which come last.
+        graphs = [get(leaves) for get in self._graphs]
+        statics = range(len(operands), len(operands) + 2 * len(graphs))
+        return Bound(self.routine, statics, lambda own: bind(own, graphs, self.gpu)), operands
 
     def explain(self, leaves: Leaves) -> str:
         operands = [get(leaves) for get in self._operands]

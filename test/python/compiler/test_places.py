@@ -144,4 +144,4 @@ def test_too_many_parts(tool):
 
 def test_no_gradient_passes_through_parallel_do(tool):
     message = tool.refuse(write_parallel(2, GATHER), ["[[1]]", "[0]", 1, "[[1]]"], "--grad=0")
-    assert "gradients do not pass through control flow" in message
+    assert "cannot differentiate 'ew.parallel_do'" in message

@@ -119,23 +119,6 @@ def test_a_compiled_program_keeps_the_same_contract():
     assert x.grad.tolist() == [2, 3] and y.grad is None
 
 
-def test_second_derivatives_raise(paddle):
-    x = leaf(4, 2)
-    (first,) = torch.autograd.grad(weighted_sum(x, leaf(5)).sum(), x, create_graph=True)
-    with pytest.raises(NotImplementedError, match="second derivatives"):
-        (first.sum() + x.sum()).backward()
-    with (
-        pytest.raises(NotImplementedError, match="forward-mode"),
-        torch.autograd.forward_ad.dual_level(),
-    ):
-        weighted_sum(torch.autograd.forward_ad.make_dual(x.detach(), x.detach()), torch.ones(5))
-
-    x = paddle.to_tensor([1.0, 2.0], stop_gradient=False)
-    with pytest.raises(Exception, match="second derivatives"):
-        (first,) = paddle.grad(ew.exp(x).sum(), x, create_graph=True)
-        (first.sum() + x.sum()).backward()
-
-
 def test_a_write_before_the_backward_pass(paddle):
     x, y = leaf(4, 2), torch.ones(5, dtype=torch.float64)
     out = weighted_sum(x, y)

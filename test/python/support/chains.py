@@ -126,6 +126,30 @@ class Chain:
         gradients = torch.autograd.grad(results, leaves, cotangents, allow_unused=True)
         return [None if each is None else each.detach().numpy() for each in (*results, *gradients)]
 
+    def differentiate_again(self, call, order):
+        """Returns each gradient, of order 2 and up, of the last one's product with a direction."""
+        rng = np.random.default_rng(order)
+        leaves = [
+            torch.tensor(each, requires_grad=True) for each in (*self.arrays, *self.cotangents)
+        ]
+        count = len(self.arrays)
+        outputs, seeds = call(leaves[:count])[: len(self.cotangents)], leaves[count:]
+        for step in range(order):
+            total = sum((each * seed).sum() for each, seed in zip(outputs, seeds, strict=True))
+            # Whether a gradient of 0 is None differs, and this makes it neither.
+            total = total + sum((leaf**4).sum() * 0 for leaf in leaves)
+            outputs = torch.autograd.grad(
+                total, leaves[: len(leaves) if step else count], create_graph=step < order - 1
+            )
+            seeds = [torch.tensor(rng.uniform(-1, 1, each.shape)) for each in outputs]
+        return [each.numpy() for each in outputs]
+
+    def find_tangents(self, call):
+        rng = np.random.default_rng(0)
+        leaves = tuple(map(torch.tensor, self.arrays))
+        tangents = tuple(torch.tensor(rng.uniform(-1, 1, each.shape)) for each in leaves)
+        return [each.numpy() for each in call(leaves, tangents)]
+
     def fill_gaps(self, outcome):
         """Puts zeros for each gradient that is None."""
         arrays = [*self.cotangents, *self.arrays]
@@ -142,6 +166,9 @@ class Chain:
                 return self.evaluate(self.arrays)
             return self.fill_gaps(self.differentiate(self.call_torch, torch.float64))
 
+        return self.expect_from(compute)
+
+    def expect_from(self, compute):
         return Expected(compute, self.dtype, max(*self.sizes.values(), *WIDTHS))
 
     # Building blocks

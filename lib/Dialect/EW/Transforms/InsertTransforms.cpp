@@ -23,6 +23,7 @@
 
 #include "TransformChains.h"
 #include "edgewise/Dialect/EW/Transforms/Passes.h"
+#include "edgewise/Dialect/EW/Utils/ControlFlow.h"
 #include "edgewise/Dialect/EW/Utils/Provenance.h"
 #include "edgewise/Dialect/Sweep/IR/Sweep.h"
 #include "edgewise/Placement/KernelKeys.h"
@@ -54,6 +55,8 @@ private:
   void bring(OpOperand &operand, Type type, const Twine &reason);
   void bringAll(MutableArrayRef<OpOperand> operands, TypeRange types,
                 const Twine &what);
+  /// Brings the values that `sender` passes on in the control flow of `op`.
+  void bringCarried(Operation *op, Operation *sender, StringRef what);
   Value getGraphAt(sweep::GraphOp graph, Place place);
 
   void visitKernel(Operation *op);
@@ -146,18 +149,21 @@ void Inserter::visitFunction(func::FuncOp function) {
 }
 
 void Inserter::visitControlFlow(Operation *op) {
-  auto loop = dyn_cast<scf::ForOp>(op);
-  for (OpResult result : op->getResults()) {
-    Place place =
-        getEncodedPlace(result.getType())
-            .value_or(
-                getAssignedPlace(op, result.getResultNumber()).value_or(kHost));
-    moveTo(result, place);
-    if (loop)
-      moveTo(loop.getTiedLoopRegionIterArg(result), place);
+  for (auto [number, carried] : llvm::enumerate(getCarriedValues(op))) {
+    Place place = getEncodedPlace(carried.receivers.front().getType())
+                      .value_or(getAssignedPlace(op, number).value_or(kHost));
+    for (Value receiver : carried.receivers)
+      moveTo(receiver, place);
   }
-  if (loop)
-    bringAll(loop.getInitsMutable(), op->getResultTypes(), "loop value");
+  bringCarried(op, op, "loop value");
+}
+
+void Inserter::bringCarried(Operation *op, Operation *sender, StringRef what) {
+  for (auto [number, carried] : llvm::enumerate(getCarriedValues(op)))
+    for (OpOperand *operand : carried.senders)
+      if (operand->getOwner() == sender)
+        bring(*operand, carried.receivers.front().getType(),
+              "for " + what + " " + Twine(number));
 }
 
 void Inserter::visitCall(ew::CallOp call) {
@@ -194,11 +200,10 @@ void Inserter::visit(Operation *op) {
       .Case([&](func::FuncOp op) { visitFunction(op); })
       .Case([&](ew::CallOp op) { visitCall(op); })
       .Case([&](TransformOpInterface op) { visitChain(op); })
-      .Case<scf::ForOp, scf::IfOp>([&](auto op) { visitControlFlow(op); })
-      .Case([&](scf::YieldOp) {
-        bringAll(op->getOpOperands(), op->getParentOp()->getResultTypes(),
-                 "yielded value");
-      })
+      .Case<scf::ForOp, scf::IfOp, scf::WhileOp>(
+          [&](auto op) { visitControlFlow(op); })
+      .Case<scf::ConditionOp, scf::YieldOp>(
+          [&](auto) { bringCarried(op->getParentOp(), op, "yielded value"); })
       .Case([&](func::ReturnOp op) {
         bringAll(op->getOpOperands(), op.getParentOp().getResultTypes(),
                  "result");

@@ -36,6 +36,8 @@ using namespace mlir;
 using namespace mlir::ew;
 
 constexpr int64_t kMaxInlinedOps = 10'000;
+/// About how much longer a gradient is than its function.
+constexpr int64_t kGradientGrowth = 2;
 /// Kernels are built by recursion over their bodies.
 constexpr size_t kMaxBodySize = 500;
 constexpr unsigned kMaxCallDepth = 64;
@@ -103,12 +105,12 @@ static bool isSupported(Operation *op) {
              ewrt::HaloCheckOp, ewrt::HaloCountOp, ewrt::HaloListOp,
              ewrt::HaloMoveOp, ewrt::HaloOp, ewrt::WorldOp, ewrt::CountPlacesOp,
              ewrt::DevicePropertiesOp, ewrt::ParallelDoOp, func::CallOp,
-             func::ReturnOp, linalg::LinalgOp, scf::ForOp, scf::IfOp,
-             scf::YieldOp, tensor::CastOp, tensor::CollapseShapeOp,
-             tensor::ConcatOp, tensor::DimOp, tensor::EmptyOp,
-             tensor::ExpandShapeOp, tensor::ExtractOp, tensor::ExtractSliceOp,
-             tensor::FromElementsOp, tensor::InsertOp, tensor::InsertSliceOp,
-             tensor::ReshapeOp, tensor::SplatOp>(op);
+             func::ReturnOp, linalg::LinalgOp, scf::ConditionOp, scf::ForOp,
+             scf::IfOp, scf::WhileOp, scf::YieldOp, tensor::CastOp,
+             tensor::CollapseShapeOp, tensor::ConcatOp, tensor::DimOp,
+             tensor::EmptyOp, tensor::ExpandShapeOp, tensor::ExtractOp,
+             tensor::ExtractSliceOp, tensor::FromElementsOp, tensor::InsertOp,
+             tensor::InsertSliceOp, tensor::ReshapeOp, tensor::SplatOp>(op);
 }
 
 static LogicalResult verifyOp(Operation *op) {
@@ -190,12 +192,12 @@ public:
     int64_t size = 0;
     WalkResult result = function.walk([&](Operation *op) -> WalkResult {
       FailureOr<int64_t> added = 1;
-      if (isa<ew::CallOp, func::CallOp>(op))
+      if (isa<ew::CallOp, func::CallOp, GradientOp>(op))
         added = get(symbols.lookup<func::FuncOp>(
             op->getAttrOfType<FlatSymbolRefAttr>("callee").getAttr()));
       if (failed(added))
         return failure();
-      size += *added;
+      size += *added * (isa<GradientOp>(op) ? kGradientGrowth : 1);
       if (size > kMaxInlinedOps)
         return emitError(function.getLoc())
                << "@" << function.getName() << " has more than "

@@ -3,6 +3,7 @@
 #include "edgewise/Dialect/Sweep/Analysis/SizeEstimates.h"
 
 #include "edgewise/Dialect/EW/IR/EW.h"
+#include "edgewise/Dialect/EW/Utils/ControlFlow.h"
 #include "edgewise/Dialect/EWRT/IR/EWRT.h"
 #include "edgewise/Dialect/Sweep/Analysis/BodyAnalysis.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -114,9 +115,7 @@ SizeEstimates::Shape SizeEstimates::inferShape(OpResult result) const {
       .Case([&](DestinationStyleOpInterface op) {
         return getShape(op.getTiedOpOperand(result)->get());
       })
-      .Case([&](scf::ForOp op) {
-        return getShape(op.getTiedLoopInit(result)->get());
-      })
+      .Case([&](VariableOp op) { return getShape(op.getValue()); })
       .Case([&](scf::IfOp op) {
         return getShape(op.thenYield().getOperand(result.getResultNumber()));
       })
@@ -135,9 +134,8 @@ SizeEstimates::Extent SizeEstimates::find(OpFoldResult integer) const {
 SizeEstimates::Shape SizeEstimates::getShape(Value tensor) const {
   if (auto known = shapes.find(tensor); known != shapes.end())
     return known->second;
-  if (auto argument = dyn_cast<BlockArgument>(tensor))
-    if (auto loop = dyn_cast<scf::ForOp>(argument.getOwner()->getParentOp()))
-      return getShape(loop.getTiedLoopInit(argument)->get());
+  if (Value init = findLoopInit(tensor))
+    return getShape(init);
   return llvm::map_to_vector(
       cast<ShapedType>(tensor.getType()).getShape(), [](int64_t extent) {
         return ShapedType::isDynamic(extent) ? Extent() : extent;
@@ -185,6 +183,8 @@ double SizeEstimates::getNumEdges(Value graph) const {
 double SizeEstimates::getFrequency(Block *block) const {
   double frequency = 1;
   for (Operation *op = block->getParentOp(); op; op = op->getParentOp()) {
+    if (isa<scf::WhileOp>(op))
+      frequency *= kGuessedIterations;
     auto loop = dyn_cast<scf::ForOp>(op);
     if (!loop)
       continue;

@@ -60,6 +60,23 @@ LogicalResult ReshapeOp::verify() {
 LogicalResult IotaOp::verify() { return verifyExtents(*this, getExtents()); }
 
 //===----------------------------------------------------------------------===//
+// PullbackOp
+//===----------------------------------------------------------------------===//
+
+LogicalResult PullbackOp::verify() {
+  if (getOutputs().getTypes() != getCotangents().getTypes() ||
+      getVariables().getTypes() != getGradients().getTypes())
+    return emitOpError(
+        "needs a cotangent like each output, and a result like each variable");
+  for (Value variable : getVariables())
+    if (!variable.getDefiningOp<VariableOp>() ||
+        variable.getParentBlock() != (*this)->getBlock() ||
+        !isa<FloatType>(getElementTypeOrSelf(variable)))
+      return emitOpError("needs variables of floats from its own block");
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
 // MatmulOp
 //===----------------------------------------------------------------------===//
 

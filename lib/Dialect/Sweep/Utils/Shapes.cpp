@@ -3,9 +3,9 @@
 #include "edgewise/Dialect/Sweep/Utils/Shapes.h"
 
 #include "edgewise/Dialect/EW/IR/EW.h"
+#include "edgewise/Dialect/EW/Utils/ControlFlow.h"
 #include "edgewise/Dialect/Sweep/IR/Sweep.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -37,13 +37,13 @@ OpResult sweep::findProducer(Value tensor) {
 
 /// Returns an earlier tensor of the same shape, or null.
 static Value findShapeSource(Value tensor) {
-  if (auto argument = dyn_cast<BlockArgument>(tensor)) {
-    auto loop = dyn_cast<scf::ForOp>(argument.getOwner()->getParentOp());
-    return loop ? loop.getTiedLoopInit(argument)->get() : Value();
-  }
+  if (Value init = ew::findLoopInit(tensor); init || isa<BlockArgument>(tensor))
+    return init;
   auto result = cast<OpResult>(tensor);
-  if (auto loop = dyn_cast<scf::ForOp>(result.getOwner()))
-    return loop.getInitArgs()[result.getResultNumber()];
+  if (auto variable = dyn_cast<VariableOp>(result.getOwner()))
+    return variable.getValue();
+  if (auto gradient = dyn_cast<PullbackOp>(result.getOwner()))
+    return gradient.getVariables()[result.getResultNumber()];
   if (auto cast = dyn_cast<tensor::CastOp>(result.getOwner()))
     return cast.getSource();
   if (auto transfer = dyn_cast<ew::TransferOp>(result.getOwner()))

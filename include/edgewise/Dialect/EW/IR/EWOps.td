@@ -178,6 +178,30 @@ def EW_DropoutOp : EW_Op<"dropout", [NoMemoryEffect]> {
   let hasVerifier = 1;
 }
 
+def EW_GradientOp : EW_Op<"gradient", [
+    DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "The gradient of a function, inside a program";
+  let description = [{
+    Takes the callee's arguments, and then a cotangent for each of its float
+    results. Gives the gradients for the arguments that are listed after `by`,
+    counted from 0. `with_results` puts the callee's own results before those.
+    The callee may hold an `ew.gradient` itself, and the caller may be
+    differentiated.
+
+    ```mlir
+    %loss, %slope = ew.gradient @loss(%w, %x, %one) by [0] with_results
+        : (tensor<8xf32>, tensor<?x8xf32>, f32) -> (f32, tensor<8xf32>)
+    ```
+  }];
+  let arguments = (ins FlatSymbolRefAttr:$callee, Variadic<AnyType>:$inputs,
+                       DenseI32ArrayAttr:$by, UnitAttr:$with_results);
+  let results = (outs Variadic<AnyType>:$results);
+  let assemblyFormat = [{
+    $callee `(` $inputs `)` `by` $by (`with_results` $with_results^)? attr-dict
+    `:` functional-type($inputs, $results)
+  }];
+}
+
 def EW_StopGradientOp : EW_Op<"stop_gradient",
     [Pure, SameOperandsAndResultType] # ElementwiseMappable.traits> {
   let summary = "The same floats, as constants for every gradient";

@@ -115,6 +115,40 @@ def Sweep_IotaOp : Sweep_Op<"iota", [Pure]> {
 }
 
 //===----------------------------------------------------------------------===//
+// Gradients that are yet to be built
+//===----------------------------------------------------------------------===//
+
+def Sweep_VariableOp : Sweep_Op<"variable", [SameOperandsAndResultType]> {
+  let summary = "A value under a name of its own, to differentiate by";
+  let description = [{
+    A gradient by the result counts only the uses of that result, and no other
+    use of `value`. The effect keeps two variables from being merged.
+  }];
+  let arguments = (ins AnyType:$value);
+  let results = (outs Res<AnyType, "", [MemAlloc]>:$result);
+  let assemblyFormat = "$value attr-dict `:` type($value)";
+}
+
+def Sweep_PullbackOp : Sweep_Op<"pullback", [
+    NoMemoryEffect, AttrSizedOperandSegments]> {
+  let summary = "The cotangents that some values give some variables";
+  let description = [{
+    This is `ew.gradient` once its callee is inlined. Each of `variables` is a
+    `sweep.variable` of the same block. `--sweep-expand-gradients` replaces it
+    by the backward pass.
+  }];
+  let arguments = (ins Variadic<AnyType>:$outputs, Variadic<AnyType>:$cotangents,
+                       Variadic<AnyType>:$variables);
+  let results = (outs Variadic<AnyType>:$gradients);
+  let assemblyFormat = [{
+    `(` $outputs `:` type($outputs) `)`
+    `with` `(` $cotangents `:` type($cotangents) `)`
+    `by` `(` $variables `:` type($variables) `)` attr-dict `->` type($gradients)
+  }];
+  let hasVerifier = 1;
+}
+
+//===----------------------------------------------------------------------===//
 // Sweeps
 //===----------------------------------------------------------------------===//
 

@@ -62,7 +62,7 @@ def DifferentiateSweepsPass : Pass<"sweep-differentiate", "::mlir::ModuleOp"> {
     The function gets a further argument for each of `results`, its cotangent,
     and returns the gradients for `arguments`, in their own types. The other
     results add nothing, not even a NaN. An op that the gradient would have to
-    pass through and cannot is an error.
+    pass through and cannot is an error. Its output can be differentiated again.
     `--ew-differentiate` takes the same options, and starts from public IR.
   }];
   let options = [
@@ -79,6 +79,52 @@ def DifferentiateSweepsPass : Pass<"sweep-differentiate", "::mlir::ModuleOp"> {
     "::mlir::math::MathDialect",
     "::mlir::sweep::SweepDialect"
   ];
+}
+
+def InlineGradientsPass : Pass<"sweep-inline-gradients", "::mlir::ModuleOp"> {
+  let summary = "Inlines the callee of each `ew.gradient`";
+  let description = [{
+    The callee's ops then read a `sweep.variable` for each argument to
+    differentiate by, and a `sweep.pullback` follows them. So they are lowered
+    and simplified with the extents that the caller knows. Other calls must have
+    been inlined.
+  }];
+  let dependentDialects = ["::mlir::sweep::SweepDialect"];
+}
+
+def ExpandGradientsPass : Pass<"sweep-expand-gradients", "::mlir::func::FuncOp"> {
+  let summary = "Replaces each `sweep.pullback` by its backward pass";
+  let description = [{
+    Takes unfused sweeps, and expands inner gradients before outer ones. No
+    `sweep.variable` is left.
+  }];
+  let options = [
+    Option<"simplify", "simplify", "bool", "false",
+           "Run `--sweep-simplify` on a function that had a gradient">
+  ];
+  let dependentDialects = [
+    "::mlir::ewrt::EWRTDialect",
+    "::mlir::math::MathDialect",
+    "::mlir::scf::SCFDialect",
+    "::mlir::sweep::SweepDialect"
+  ];
+}
+
+def BatchSweepsPass : Pass<"sweep-batch", "::mlir::ModuleOp"> {
+  let summary = "Makes a function of unfused sweeps work on a batch of features";
+  let description = [{
+    Each of `arguments`, and every result, gets a further axis of `size`
+    elements: axis 1, after its rows, or the only one. The batch shares its
+    graphs. Indices, scalars, control flow and collectives cannot vary over it,
+    and are an error if they would.
+  }];
+  let options = [
+    Option<"entry", "entry", "std::string", [{"main"}], "The function">,
+    ListOption<"arguments", "arguments", "unsigned",
+               "The arguments that vary over the batch">,
+    Option<"size", "size", "int64_t", "1", "The extent of the batch">
+  ];
+  let dependentDialects = ["::mlir::sweep::SweepDialect"];
 }
 
 def ShardSweepsPass : Pass<"sweep-shard", "::mlir::ModuleOp"> {

@@ -1,4 +1,4 @@
-//===- Backward.cpp - The backward pass of one function -------------------===//
+//===- Backward.cpp - The backward pass of one block ----------------------===//
 
 #include "Backward.h"
 
@@ -16,24 +16,20 @@ using namespace mlir;
 using namespace mlir::ew;
 using namespace mlir::sweep;
 
-static Type getCotangentType(Value value) {
+Type sweep::getCotangentType(Value value) {
   return getArithmeticType(getElementTypeOrSelf(value));
 }
 
-static bool stopsGradient(Operation *op, Value result) {
-  return isa<StopGradientOp>(op) ||
-         (isa<GenericOp>(op) && Map::match<StopGradientOp>(result));
-}
-
-Backward::Backward(func::FuncOp function, ArrayRef<unsigned> arguments)
-    : b(function.getLoc(), function.front().getTerminator()),
-      forward(llvm::make_pointer_range(function.front().without_terminator())) {
-  for (unsigned number : arguments)
-    active.insert(function.getArgument(number));
+Backward::Backward(Operation *end, ValueRange variables)
+    : b(end->getLoc(), end),
+      forward(llvm::make_pointer_range(
+          llvm::make_range(end->getBlock()->begin(), end->getIterator()))),
+      variables(llvm::from_range, variables),
+      active(llvm::from_range, variables) {
   for (Operation *op : forward)
     if (dependsOnActive(op))
       for (Value result : op->getResults())
-        if (holdsFloats(result.getType()) && !stopsGradient(op, result))
+        if (holdsFloats(result.getType()) && !stopsGradient(result))
           active.insert(result);
 }
 
@@ -42,7 +38,8 @@ bool Backward::dependsOnActive(Operation *op) {
                       [&](Value source) { return active.contains(source); });
 }
 
-Value Backward::buildSum(Value left, Value right) {
+Value sweep::buildCotangentSum(ImplicitLocOpBuilder &b, Value left,
+                               Value right) {
   if (!left)
     return right;
   if (!isa<TensorType>(left.getType()))
@@ -54,7 +51,8 @@ Value Backward::buildSum(Value left, Value right) {
 
 void Backward::add(Value value, Value cotangent) {
   if (cotangent && active.contains(value))
-    cotangents[value] = buildSum(cotangents.lookup(value), cotangent);
+    cotangents[value] =
+        buildCotangentSum(b, cotangents.lookup(value), cotangent);
 }
 
 /// Returns `whole` with `part` where `slice` lies.
@@ -77,9 +75,10 @@ Value Backward::buildJoined(Value whole,
     Value sum;
     for (auto [slice, range] : llvm::zip_equal(slices, ranges))
       if (range.offset <= piece.offset && piece.getEnd() <= range.getEnd())
-        sum = buildSum(
-            sum, buildSlice(b, cotangents.at(slice->getResult(0)),
-                            {axis, piece.offset - range.offset, piece.size}));
+        sum = buildCotangentSum(
+            b, sum,
+            buildSlice(b, cotangents.at(slice->getResult(0)),
+                       {axis, piece.offset - range.offset, piece.size}));
     shape[axis] = arith::ConstantIndexOp::create(b, piece.size);
     parts.push_back(
         sum ? sum
@@ -105,14 +104,14 @@ Value Backward::finish(Value value) {
       byAxis[range->axis].push_back(slice);
     else
       add(value, buildInsertion(b, castToShapeOf(cotangents.at(slice), slice),
-                                buildZeros(value), slice));
+                                buildZeroCotangent(b, value), slice));
   }
   for (const auto &[axis, own] : byAxis)
     add(value, buildJoined(value, own));
   return cotangents.lookup(value);
 }
 
-Value Backward::buildZeros(Value like) {
+Value sweep::buildZeroCotangent(ImplicitLocOpBuilder &b, Value like) {
   Value zero = createScalar(b, getCotangentType(like), 0);
   return isa<TensorType>(like.getType())
              ? buildSplat(b, buildShape(b, like), zero)
@@ -175,11 +174,12 @@ LogicalResult Backward::propagate(GenericOp op, Value cotangent) {
 }
 
 LogicalResult Backward::propagateScalar(Operation *op, Value cotangent) {
-  if (!isScalarArithmetic(op))
+  if (isa<scf::WhileOp>(op))
     return emitNotDifferentiable(op)
-           << (op->getNumRegions() || isa<ewrt::ParallelDoOp>(op)
-                   ? ": gradients do not pass through control flow"
-                   : "");
+           << ", whose number of iterations is not known beforehand; use an "
+              "'scf.for', or put its results behind 'ew.stop_gradient'";
+  if (!isScalarArithmetic(op))
+    return emitNotDifferentiable(op);
   for (OpOperand &operand : op->getOpOperands()) {
     if (!active.contains(operand.get()))
       continue;
@@ -195,7 +195,7 @@ LogicalResult Backward::propagate(Operation *op, Value cotangent) {
   if (auto generic = dyn_cast<GenericOp>(op))
     return propagate(generic, cotangent);
   Value source = op->getNumOperands() ? op->getOperand(0) : Value();
-  if (isa<tensor::CastOp>(op)) {
+  if (isa<tensor::CastOp, VariableOp>(op)) {
     add(source, cotangent);
   } else if (isa<ReshapeOp>(op)) {
     add(source, buildReshape(b, cotangent, buildShape(b, source)));
@@ -211,16 +211,31 @@ LogicalResult Backward::propagate(Operation *op, Value cotangent) {
                     cotangent, slice.getMixedOffsets(), slice.getMixedSizes(),
                     slice.getMixedStrides()));
     add(slice.getDest(),
-        buildInsertion(b, castToShapeOf(buildZeros(source), source), cotangent,
-                       slice));
+        buildInsertion(b, castToShapeOf(buildZeroCotangent(b, source), source),
+                       cotangent, slice));
   } else if (auto collective = dyn_cast<ewrt::CollectiveOp>(op)) {
     Value rows = collective.getRows() ? Value() : buildExtent(b, source, 0);
     Value part = buildCollective(b, cotangent, rows, collective.getGroup(),
                                  getCotangentType(source));
     add(source, buildReshape(b, part, buildShape(b, source)));
   } else if (auto extract = dyn_cast<tensor::ExtractOp>(op)) {
-    add(source, tensor::InsertOp::create(b, cotangent, buildZeros(source),
-                                         extract.getIndices()));
+    add(source,
+        tensor::InsertOp::create(b, cotangent, buildZeroCotangent(b, source),
+                                 extract.getIndices()));
+  } else if (auto insert = dyn_cast<tensor::InsertOp>(op)) {
+    add(source, tensor::ExtractOp::create(b, cotangent, insert.getIndices()));
+    add(insert.getDest(),
+        tensor::InsertOp::create(b, buildZeroCotangent(b, source), cotangent,
+                                 insert.getIndices()));
+  } else if (isa<tensor::FromElementsOp>(op)) {
+    Value flat =
+        buildReshape(b, cotangent,
+                     {arith::ConstantIndexOp::create(b, op->getNumOperands())});
+    for (auto [position, element] : llvm::enumerate(op->getOperands()))
+      add(element,
+          tensor::ExtractOp::create(b, flat,
+                                    {arith::ConstantIndexOp::create(
+                                        b, static_cast<int64_t>(position))}));
   } else {
     return propagateScalar(op, cotangent);
   }
@@ -236,25 +251,47 @@ Operation *Backward::findEscapingBits(Operation *op) {
   return found;
 }
 
-LogicalResult Backward::run() {
-  for (Operation *op : llvm::reverse(forward)) {
-    if (Operation *bitcast = findEscapingBits(op))
-      return emitNotDifferentiable(bitcast);
-    PinScope pin(&*b.getInsertionPoint(), getAssignedPlace(op));
-    for (Value result : op->getResults()) {
-      Value cotangent = finish(result);
-      b.setLoc(op->getLoc());
-      if (cotangent && failed(propagate(op, cotangent)))
-        return failure();
-    }
+LogicalResult Backward::propagateAll(Operation *&op) {
+  if (isa<scf::ForOp, scf::IfOp>(op)) {
+    auto seeds = llvm::map_to_vector(
+        op->getResults(), [&](Value result) { return finish(result); });
+    b.setLoc(op->getLoc());
+    if (llvm::all_of(seeds, std::logical_not()))
+      return success();
+    if (auto branch = dyn_cast<scf::IfOp>(op))
+      return propagate(branch, seeds);
+    FailureOr<scf::ForOp> loop = propagate(cast<scf::ForOp>(op), seeds);
+    if (succeeded(loop))
+      op = *loop;
+    return loop;
+  }
+  for (Value result : op->getResults()) {
+    Value cotangent = variables.contains(result) ? nullptr : finish(result);
+    b.setLoc(op->getLoc());
+    if (cotangent && failed(propagate(op, cotangent)))
+      return failure();
   }
   return success();
 }
 
-Value Backward::getGradient(BlockArgument argument) {
-  Value total = finish(argument);
-  total = buildConvert(b, total ? total : buildZeros(argument),
-                       getElementTypeOrSelf(argument));
-  return isa<TensorType>(total.getType()) ? castToShapeOf(total, argument)
+LogicalResult Backward::run() {
+  for (Operation *&op : llvm::reverse(forward)) {
+    if (Operation *bitcast = findEscapingBits(op))
+      return emitNotDifferentiable(bitcast);
+    PinScope pin(&*b.getInsertionPoint(),
+                 op->getNumRegions() && !isa<GenericOp>(op)
+                     ? std::nullopt
+                     : getAssignedPlace(op));
+    if (failed(propagateAll(op)))
+      return failure();
+  }
+  return success();
+}
+
+Value Backward::getGradient(Value variable) {
+  Value total = finish(variable);
+  total = buildConvert(b, total ? total : buildZeroCotangent(b, variable),
+                       getElementTypeOrSelf(variable));
+  return isa<TensorType>(total.getType()) ? castToShapeOf(total, variable)
                                           : total;
 }

@@ -7,7 +7,9 @@
 // 2. Each chosen result gets a further argument, its cotangent.
 // 3. From the last op to the first, each adds to the cotangents of its
 //    operands. `SweepDerivatives.h` has the rule for a sweep, and
-//    `ScalarDerivatives.h` those for the ops of its body.
+//    `ScalarDerivatives.h` those for the ops of its body. The rules give the
+//    same kinds of ops that they take, so a gradient can be differentiated
+//    again.
 // 4. The function returns the cotangents of the chosen arguments.
 // 5. Each result that `--sweep-save-for-gradient` has added becomes a further
 //    argument, so that what computed it dies. The rest of the forward pass is
@@ -43,6 +45,9 @@ namespace mlir::sweep {
 using namespace mlir;
 using namespace mlir::ew;
 using namespace mlir::sweep;
+
+/// Each order multiplies the length of a function.
+constexpr size_t kMaxDifferentiatedOps = 100'000;
 
 /// Returns the numbers of the results that take a cotangent.
 static SmallVector<unsigned> getSeededResults(func::FuncOp function,
@@ -86,7 +91,9 @@ sweep::getGradientType(func::FuncOp function,
              << function.getName() << " has " << function.getNumArguments()
              << ", counted from 0";
     if (!holdsFloats(inputs[number]))
-      return emitError(function.getArgument(number).getLoc())
+      return emitError(function.isExternal()
+                           ? function.getLoc()
+                           : function.getArgument(number).getLoc())
              << "cannot differentiate by argument " << number << ": it is "
              << inputs[number] << ", and only floats have gradients";
     results.push_back(inputs[number]);
@@ -159,9 +166,14 @@ struct DifferentiateSweepsPass
                                    llvm::to_vector(seededResults)});
     if (failed(type))
       return failure();
-    Backward backward(function, numbers);
-    ArrayRef<Operation *> forward = backward.getForwardOps();
+    if (function.front().getOperations().size() > kMaxDifferentiatedOps)
+      return emitError(function.getLoc())
+             << "cannot differentiate @" << function.getName()
+             << " again: it has grown to more than " << kMaxDifferentiatedOps
+             << " ops";
     Operation *end = function.front().getTerminator();
+    Backward backward(end, getArguments(function, numbers));
+    ArrayRef<Operation *> forward = backward.getForwardOps();
     for (unsigned number : getSeededResults(function, seededResults)) {
       Value result = end->getOperand(number);
       if (failed(function.insertArgument(function.getNumArguments(),
@@ -189,11 +201,7 @@ struct DifferentiateSweepsPass
     if (!saved.empty())
       recomputeLate(forward);
     function.removeResAttrsAttr();
-    function.setFunctionType(type->clone(function.front().getArgumentTypes(),
-                                         end->getOperandTypes()));
-    function->removeAttr(EWDialect::kDeclaredAttrName);
-    if (*type != function.getFunctionType())
-      function->setAttr(EWDialect::kDeclaredAttrName, TypeAttr::get(*type));
+    setSignature(function, *type);
     return success();
   }
 };

@@ -56,7 +56,8 @@ static SetVector<Value> findValuesRead(func::FuncOp function,
   IRMapping copies;
   OwningOpRef<func::FuncOp> copy = cast<func::FuncOp>(function->clone(copies));
   ScopedDiagnosticHandler silence(function.getContext(), [](Diagnostic &) {});
-  Backward backward(*copy, arguments);
+  Backward backward(copy->front().getTerminator(),
+                    getArguments(*copy, arguments));
   for (auto [number, result] :
        llvm::enumerate(copy->front().getTerminator()->getOperands()))
     if (holdsFloats(result.getType()))

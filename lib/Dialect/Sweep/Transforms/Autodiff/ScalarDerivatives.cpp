@@ -2,6 +2,8 @@
 
 #include "ScalarDerivatives.h"
 
+#include "edgewise/Dialect/EW/IR/EW.h"
+#include "edgewise/Dialect/EWRT/IR/EWRT.h"
 #include "edgewise/Dialect/Sweep/Utils/Term.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -15,8 +17,11 @@ using namespace mlir::sweep;
 using namespace mlir::math;
 
 InFlightDiagnostic sweep::emitNotDifferentiable(Operation *op) {
-  return emitError(op->getLoc())
-         << "cannot differentiate '" << op->getName() << "'";
+  // Of the ops that lowering makes, only this one has no gradient.
+  StringRef name = isa<ewrt::ParallelDoOp>(op)
+                       ? ew::ParallelDoOp::getOperationName()
+                       : op->getName().getStringRef();
+  return emitError(op->getLoc()) << "cannot differentiate '" << name << "'";
 }
 
 /// Returns `g` times the derivative of `y = op(x)`.

@@ -31,11 +31,15 @@ static Value selectWinner(ImplicitLocOpBuilder &b, Value candidate,
       createScalar(b, value.getType(), 0));
 }
 
-static Value divide(ImplicitLocOpBuilder &builder, Value left, Value right) {
-  return buildMap(builder, {left, right},
-                  [](ImplicitLocOpBuilder &b, ValueRange in) {
-                    return DivFOp::create(b, in[0], in[1]);
-                  });
+/// Divides `cotangent` among `counts` winners. Where there is none, as in a row
+/// without edges, its own derivative must not be 0 / 0.
+static Value share(ImplicitLocOpBuilder &builder, Value cotangent,
+                   Value counts) {
+  return buildMap(
+      builder, {cotangent, counts}, [](ImplicitLocOpBuilder &b, ValueRange in) {
+        Value one = createScalar(b, in[1].getType(), 1);
+        return DivFOp::create(b, in[0], MaximumFOp::create(b, in[1], one));
+      });
 }
 
 //===----------------------------------------------------------------------===//
@@ -61,8 +65,8 @@ static Value differentiateReduce(ImplicitLocOpBuilder &builder, GenericOp op,
                    return selectWinner(b, in[0], in[1],
                                        createScalar(b, in[0].getType(), 1));
                  });
-    cotangent = divide(builder, cotangent,
-                       buildReduce(builder, edges, wins, AtomicRMWKind::addf));
+    cotangent = share(builder, cotangent,
+                      buildReduce(builder, edges, wins, AtomicRMWKind::addf));
   }
   return buildMap(builder, {messages, extrema, toEdges(cotangent)},
                   [](ImplicitLocOpBuilder &b, ValueRange in) {
@@ -125,8 +129,8 @@ static FailureOr<Value> buildTermCotangent(ImplicitLocOpBuilder &builder,
                              counting.outputs[0].value.getType(), 1));
   Value counts = counting.buildWithResult(
       builder, buildFolds(counting, wins, AtomicRMWKind::addf, folded), output);
-  return keepWinners(
-      sweep, sweep.addInput(divide(builder, cotangent, counts), output));
+  return keepWinners(sweep,
+                     sweep.addInput(share(builder, cotangent, counts), output));
 }
 
 /// Runs the body of `sweep` backwards from `value`. Returns the cotangent of

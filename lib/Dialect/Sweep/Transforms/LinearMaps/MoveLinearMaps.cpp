@@ -63,8 +63,10 @@ struct MoveLinearMapsPass
 
   void runOnOperation() override {
     DenseSet<Value> sparseIndices = findSparseIndices(getOperation());
+    bool masks = forGradient;
+    getOperation().walk([&](PullbackOp) { masks = true; });
     RewritePatternSet patterns(&getContext());
-    populateHoistLinearMapPatterns(patterns, sparseIndices, forGradient);
+    populateHoistLinearMapPatterns(patterns, sparseIndices, masks);
     populateSinkLinearMapPatterns(patterns, sparseIndices);
     // Gradients are taken of the arithmetic as it was written.
     if (failed(applyPatternsGreedily(

@@ -3,6 +3,7 @@
 #include "Sharder.h"
 
 #include "ExchangeCut.h"
+#include "edgewise/Dialect/EW/Utils/ControlFlow.h"
 #include "edgewise/Dialect/EWRT/IR/EWRT.h"
 #include "edgewise/Dialect/Sweep/Utils/Primitives.h"
 #include "edgewise/Runtime/Runtime.h"
@@ -79,13 +80,11 @@ LogicalResult Sharder::rewrite(Operation *op) {
             .getResult());
     return success();
   }
-  if (isa<scf::ForOp, scf::IfOp>(op)) {
-    auto loop = dyn_cast<scf::ForOp>(op);
-    for (Value value : llvm::concat<Value>(
-             op->getResults(),
-             loop ? ValueRange(loop.getRegionIterArgs()) : ValueRange()))
-      if (analysis.get(value) != EW_WHOLE)
-        value.setType(withAnyRows(value.getType()));
+  if (isControlFlow(op)) {
+    for (const CarriedValue &carried : getCarriedValues(op))
+      for (Value value : carried.receivers)
+        if (analysis.get(value) != EW_WHOLE)
+          value.setType(withAnyRows(value.getType()));
     return success();
   }
   if (op->getNumResults() == 1 && analysis.get(op->getResult(0)) != EW_WHOLE)

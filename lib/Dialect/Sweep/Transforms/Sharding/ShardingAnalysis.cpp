@@ -2,6 +2,7 @@
 
 #include "ShardingAnalysis.h"
 
+#include "edgewise/Dialect/EW/Utils/ControlFlow.h"
 #include "edgewise/Dialect/EWRT/IR/EWRT.h"
 #include "edgewise/Runtime/Runtime.h"
 
@@ -87,14 +88,14 @@ void ShardingAnalysis::tieOperands(Operation *op) {
   } else if (auto insertion = dyn_cast<tensor::InsertSliceOp>(op)) {
     tieRows(insertion.getSource(), insertion.getDest());
     tie(insertion.getDest(), insertion);
-  } else if (isa<scf::ForOp, scf::IfOp>(op)) {
-    for (OpResult result : op->getResults()) {
-      for (Region &region : op->getRegions())
-        tie(result, region.front().back().getOperand(result.getResultNumber()));
-      if (auto loop = dyn_cast<scf::ForOp>(op)) {
-        tie(result, loop.getTiedLoopInit(result)->get());
-        tie(result, loop.getTiedLoopRegionIterArg(result));
-      }
+  } else if (ew::isControlFlow(op)) {
+    for (const auto &[receivers, senders] : ew::getCarriedValues(op)) {
+      for (Value receiver : receivers)
+        tie(receivers.front(), receiver);
+      for (OpOperand *sender : senders)
+        tie(receivers.front(), sender->get());
+      if (Value init = ew::findLoopInit(receivers.front()))
+        tie(receivers.front(), init);
     }
   }
 }
@@ -102,7 +103,8 @@ void ShardingAnalysis::tieOperands(Operation *op) {
 /// Only the reductions into the owner keep their order, so it should be the
 /// destination of the main one: the first that is in a loop and has features.
 static std::pair<bool, bool> getImportance(GenericOp op) {
-  return {op->getParentOfType<scf::ForOp>() != nullptr, op.getNumAxes() > 0};
+  return {op->getParentOfType<LoopLikeOpInterface>() != nullptr,
+          op.getNumAxes() > 0};
 }
 
 void ShardingAnalysis::classify(func::FuncOp function) {
