@@ -23,14 +23,19 @@ def print_row(name: str, figure: float, limit: float, detail: str = "") -> None:
     print(f"| {name} | {figure:.2f} | {detail} |")
 
 
-if __name__ == "__main__":
-    print(run("steps", **PEER_ENVIRONMENT))
+def compare_memory(name: str, *command: str) -> None:
     # Each large tensor gets pages of its own, so that the process's size is what is live.
     ours, theirs = (
-        float(run("models", library, MALLOC_MMAP_THRESHOLD_="65536"))
+        float(run(*command, library, MALLOC_MMAP_THRESHOLD_="65536"))
         for library in ("edgewise", "torch")
     )
-    name = "peak memory of 15 MeshGraphNet blocks, as a share of PyTorch's"
+    name = f"peak memory of {name}, as a share of PyTorch's"
     print_row(name, ours / theirs, 1 / 3, f"{ours:.0f} MiB against {theirs:.0f}")
+
+
+if __name__ == "__main__":
+    print(run("steps", **PEER_ENVIRONMENT))
+    compare_memory("15 MeshGraphNet blocks", "models")
+    compare_memory("PaiNN trained on forces", "potentials", "PaiNN")
     name = "seconds to compile the gradient of 12 GatedGCN layers"
     print_row(name, float(run("models", "compile")), 3)

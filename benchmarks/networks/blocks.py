@@ -49,8 +49,8 @@ class TorchGraph:
         return x.index_select(0, self.dst)
 
     def reduce(self, data: Tensor, reduce_op: str = "sum") -> Tensor:
-        out = data.new_zeros(self.num_nodes, data.shape[1])
-        index = self.dst[:, None].expand_as(data)
+        out = data.new_zeros(self.num_nodes, *data.shape[1:])
+        index = self.dst.view(-1, *[1] * (data.ndim - 1)).expand_as(data)
         if reduce_op == "max":
             return out.scatter_reduce_(0, index, data, "amax", include_self=False)
         out = out.scatter_add_(0, index, data)

@@ -19,8 +19,12 @@ def mesh(side: int = 64) -> Edges:
 
 def molecules(count: int = 32, atoms: int = 21) -> Edges:
     """Atoms at random in a box of side 6, joined within a distance of 5."""
-    positions = 6 * torch.rand(count, atoms, 3)
-    are_near = (torch.cdist(positions, positions) < 5) & ~torch.eye(atoms, dtype=torch.bool)
+    return join_atoms(6 * torch.rand(count, atoms, 3), 5)
+
+
+def join_atoms(positions: torch.Tensor, cutoff: float) -> Edges:
+    count, atoms, _ = positions.shape
+    are_near = (torch.cdist(positions, positions) < cutoff) & ~torch.eye(atoms, dtype=torch.bool)
     molecule, dst, src = are_near.nonzero().T
     return torch.stack([src, dst]) + molecule * atoms, count * atoms
 

@@ -27,8 +27,18 @@ def deep_mesh_graph_net(f: Any, g: Any, x: Tensor, e: Tensor, blocks: list[Any])
     return x
 
 
+def measure_peak_mib(step: Callable[[], object]) -> float:
+    """Returns how far a second call of `step` lets the process grow."""
+    step()
+    ctypes.CDLL(None).malloc_trim(0)
+    before_mib = read_memory_mib("VmRSS")
+    # Starts the peak afresh.
+    Path("/proc/self/clear_refs").write_text("5")
+    step()
+    return read_memory_mib("VmHWM") - before_mib
+
+
 def measure_memory_mib(library: str, depth: int = 15, width: int = 128) -> float:
-    """Returns how far a training step lets the process grow."""
     edge_index, n = graphs.mesh()
     x, e = torch.randn(n, width), torch.randn(edge_index.shape[1], width)
     blocks = [
@@ -46,16 +56,9 @@ def measure_memory_mib(library: str, depth: int = 15, width: int = 128) -> float
         model = ew.jit(lambda *inputs: deep_mesh_graph_net(EDGEWISE, *inputs))
         graph = ew.Graph(edge_index, num_nodes=n)
 
-    def step() -> None:
-        torch.autograd.grad(model(graph, x, e, blocks).square().mean(), leaves)
-
-    step()
-    ctypes.CDLL(None).malloc_trim(0)
-    before_mib = read_memory_mib("VmRSS")
-    # Starts the peak afresh.
-    Path("/proc/self/clear_refs").write_text("5")
-    step()
-    return read_memory_mib("VmHWM") - before_mib
+    return measure_peak_mib(
+        lambda: torch.autograd.grad(model(graph, x, e, blocks).square().mean(), leaves)
+    )
 
 
 @ew.jit

@@ -15,7 +15,7 @@ from ..peers import Timed
 from ..peers.autograd import train
 from ..report import format_table, format_verdict
 from ..run import agree
-from . import graphs
+from . import graphs, potentials
 from .blocks import EDGEWISE, NETWORKS, TORCH, Network, Tensor, TorchGraph
 
 WIDTHS, ROUNDS, TURN_SECONDS = (64, 128), 5, 0.3
@@ -114,11 +114,19 @@ def compare_activations(width: int = 64) -> Iterator[list[str]]:
     yield [name, judge(name, softplus / relu, 3, is_limit=True), detail]
 
 
+def compare_potential(name: str, target: float) -> list[str]:
+    ours, theirs = potentials.make_steps(name).values()
+    check_agreement(name, ours(), theirs())
+    own_ms, other_ms = time_in_turns([ours, theirs])
+    name = f"{name} trained on forces, times PyTorch's speed"
+    return [name, judge(name, other_ms / own_ms, target), f"{own_ms:.3g} ms against {other_ms:.3g}"]
+
+
 if __name__ == "__main__":
     chosen = [each for each in NETWORKS if each.name in sys.argv[1:] or not sys.argv[1:]]
     header = ["block, width", "ms", "speed-up", "against hand-moved maps", "GFLOP/s", "a matmul's"]
     print(format_table(header, [compare_block(each, width) for each in chosen for width in WIDTHS]))
     print()
-    print(
-        format_table(["other work", "figure", ""], [compare_relational(), *compare_activations()])
-    )
+    rows = [compare_relational(), *compare_activations()]
+    rows += [compare_potential(*each) for each in [("PaiNN", 3), ("EGNN", 1.7), ("SchNet", 1.3)]]
+    print(format_table(["other work", "figure", ""], rows))

@@ -199,3 +199,24 @@ def test_single_elements_have_second_derivatives(tool):
     # The results are x0 * x1^2 and x1^3.
     inputs = np.float64([[2, 3], [1, 1], [1, 10]])
     check(tool.run(program, list(inputs), "--grad=0", "--then-grad=0", num_results=1), [[60, 226]])
+
+
+@pytest.mark.cpu_only
+@pytest.mark.parametrize("name", ["a recurrent layer", "a branch in nested loops"])
+def test_loops_on_three_ranks(tool, name):
+    inputs, first, _ = draw_case(name, 3)
+    ranks = tool.on(3, "--shard", "--threads=1")
+    check(ranks.run(write_program(name), inputs[:6], "--grad=0,1", num_results=2), first)
+
+
+@pytest.mark.cpu_only
+def test_a_module_holds_a_function_and_its_gradient(tool):
+    program = """func.func @cube(%x: f32) -> f32 {
+      %square = arith.mulf %x, %x : f32
+      %y = arith.mulf %square, %x : f32
+      return %y : f32
+    }"""
+    module = tool.compile(program, "--entry=cube", "--grad=0", "--grad-name=slope")
+    assert tool.execute(module, [], "--list-functions").stdout.split() == ["cube", "slope"]
+    assert float(tool.execute(module, [2], "--entry=cube").stdout) == 8
+    assert float(tool.execute(module, [2, 1], "--entry=slope").stdout) == 12

@@ -197,11 +197,6 @@ def test_scalar_arguments_and_extracted_elements(tool):
     assert (for_x.tolist(), for_s.tolist(), for_unused.tolist()) == ([10 + 5 * 32, 100], 64, [0])
 
 
-LOOP = """%c1 = arith.constant 1 : index
-    %y = scf.for %i = %c1 to %n step %c1 iter_args(%h = %x) -> !t {
-      %next = arith.mulf %h, %x : !t
-      scf.yield %next : !t
-    }"""
 BITS = """%bits = arith.bitcast %x : !t to tensor<?xi64>
     %y = arith.bitcast %bits : tensor<?xi64> to !t"""
 SQUARE = "%y = arith.mulf %x, %x : !t"
@@ -210,7 +205,6 @@ SQUARE = "%y = arith.mulf %x, %x : !t"
 @pytest.mark.parametrize(
     ("body", "grad", "cotangent", "message"),
     [
-        (LOOP, "0", "[1]", "program.mlir:4:10: error: cannot differentiate 'scf.for'"),
         (BITS, "0", "[1]", "cannot differentiate 'arith.bitcast'"),
         (SQUARE, "1", "[1]", "it is 'index', and only floats have gradients"),
         (SQUARE, "2", "[1]", "cannot differentiate by argument 2: @main has 2"),

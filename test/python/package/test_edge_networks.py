@@ -9,7 +9,7 @@ import pytest
 import torch
 from torch_reference import TORCH, TorchGraph
 
-from benchmarks.networks import blocks, models
+from benchmarks.networks import blocks, models, potentials
 
 pytestmark = pytest.mark.on_test_device
 
@@ -300,3 +300,10 @@ def test_equal_layers_share_their_kernels():
 def test_the_memory_option_is_checked():
     with pytest.raises(ValueError, match="memory is 'most', but must be one of balanced, least"):
         ew.jit(memory="most")
+
+
+@pytest.mark.cpu_only
+@pytest.mark.parametrize("name", potentials.BLOCKS)
+def test_potentials_train_on_forces(name):
+    steps = potentials.make_steps(name, molecules=2, width=WIDTH, dtype=torch.float64)
+    torch.testing.assert_close(steps["edgewise"](), steps["torch"]())

@@ -100,3 +100,23 @@ func.func @dropout(%x: tensor<3xf32>, %p: f32, %seed: i64) {
   %0 = ew.dropout %x, %p, %seed : (tensor<3xf32>, f32, i64) -> tensor<4xf32>
   return
 }
+
+// -----
+
+func.func private @f(f32, i32) -> f32
+
+func.func @gradient_by_an_integer(%x: f32, %n: i32) {
+  // expected-error@+1 {{cannot differentiate by argument 1: @f takes ('f32', 'i32')}}
+  %0 = ew.gradient @f(%x, %n, %x) by [1] : (f32, i32, f32) -> i32
+  return
+}
+
+// -----
+
+func.func private @f(f32) -> f32
+
+func.func @gradient_without_a_cotangent(%x: f32) {
+  // expected-error@+1 {{must have the type '(f32, f32) -> f32'}}
+  %0 = ew.gradient @f(%x) by [0] : (f32) -> f32
+  return
+}

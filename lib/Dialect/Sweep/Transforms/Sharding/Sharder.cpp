@@ -34,9 +34,11 @@ func::FuncOp Sharder::survey(func::FuncOp function) {
     } else if (isa<ReshapeOp, OffsetSizeAndStrideOpInterface>(op) &&
                analysis.get(op->getResult(0)) != EW_WHOLE) {
       ImplicitLocOpBuilder b(op->getLoc(), op);
+      // The view right after a branch says how many rows that has given.
+      Value source = op->getOperand(isa<tensor::InsertSliceOp>(op));
+      Value rows = buildExtent(
+          b, source.getDefiningOp<scf::IfOp>() ? op->getResult(0) : source, 0);
       // An op holds it, so that it follows each replacement.
-      Value rows =
-          buildExtent(b, op->getOperand(isa<tensor::InsertSliceOp>(op)), 0);
       wholeRows[op] = AddIOp::create(b, rows, ConstantIndexOp::create(b, 0));
     }
   });
