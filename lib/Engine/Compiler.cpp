@@ -73,7 +73,9 @@ static EwStatus finishChange(EwProgram *program, llvm::Error error) {
 }
 
 EwStatus ewProgramRename(EwProgram *program, const char *name) {
-  return finishChange(program, program->program.rename(name));
+  if (llvm::Error error = program->program.rename(name))
+    return report(EW_INVALID_ARGUMENT, std::move(error));
+  return finishChange(program, llvm::Error::success());
 }
 
 EwStatus ewProgramDifferentiate(EwProgram *program, const uint32_t *arguments,
@@ -261,7 +263,12 @@ EwStatus ewProgramsWriteModule(EwProgram *const *programs, size_t numPrograms,
   Expected<Settings> settings = Settings::create(options, /*machine=*/"any");
   if (!settings)
     return report(EW_INVALID_ARGUMENT, settings.takeError());
-  if (numPrograms > 1 && settings->options.examples)
+  auto entries =
+      llvm::map_range(ArrayRef(programs, numPrograms), [](EwProgram *own) {
+        return std::pair(own->program.getWrittenEntry(),
+                         own->program.getEntry().getNumArguments());
+      });
+  if (settings->options.examples && !llvm::all_equal(entries))
     return ewrtSetError(EW_INVALID_ARGUMENT,
                         "example inputs need a single entry");
 

@@ -53,7 +53,7 @@ SmallVector<StringRef> Program::getPublicFunctions() {
 }
 
 llvm::Error Program::select(StringRef entryName) {
-  entry = entryName;
+  entry = writtenEntry = entryName;
   return diagnose([&] { return selectEntry(); });
 }
 
@@ -118,11 +118,12 @@ Program::specialize(const EwTensor *examples, bool fixesFeatures) {
 }
 
 llvm::Error Program::rename(StringRef name) {
-  if (name.empty() || !derivations.empty() ||
-      (name != entry && module->lookupSymbol(name)))
-    return llvm::createStringError("cannot rename @" + entry + " to '" + name +
-                                   "': a program is renamed before it is "
-                                   "derived, to a name that it does not use");
+  if (!derivations.empty())
+    return llvm::createStringError("a program is renamed before it is derived");
+  if (name.empty() || (name != entry && module->lookupSymbol(name)))
+    return llvm::createStringError(
+        "cannot rename @" + entry + " to '" + name +
+        "', which is empty or names a function that it calls");
   getEntry().setName(name);
   entry = name;
   derived = nullptr;

@@ -29,6 +29,8 @@ public:
   }
 
   llvm::Error rename(StringRef name);
+  /// Returns the name that the entry has in the source.
+  StringRef getWrittenEntry() const { return writtenEntry; }
 
   /// Makes the program stand for a gradient of what it has stood for: that of
   /// the given `results` or, if there are none, of all its floats.
@@ -80,7 +82,7 @@ private:
   llvm::SourceMgr sources;
   MLIRContext context;
   OwningOpRef<ModuleOp> module;
-  std::string entry;
+  std::string entry, writtenEntry;
   SmallVector<Derivation, 0> derivations;
   /// Holds the entry after those: resolved, or as a declaration.
   OwningOpRef<ModuleOp> derived;

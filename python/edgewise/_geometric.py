@@ -8,7 +8,7 @@ are used more than once are faster as a `Graph`.
 from typing import Any
 
 from edgewise import _one_shot
-from edgewise._frameworks import Tensor, is_compiling
+from edgewise._frameworks import Tensor, is_compiling, opaque
 from edgewise._indices import as_tensor
 
 
@@ -16,9 +16,17 @@ def _call(
     name: str, features: list[Tensor], indices: list[Any], options: list[str], rows: Any
 ) -> Tensor:
     if is_compiling():
-        from edgewise._torch_operators import call
+        from edgewise._torch_operators import call, is_transformed
 
-        return call(name, features, indices, options, rows)
+        if not is_transformed():
+            return call(name, features, indices, options, rows)
+    return _run(name, features, indices, options, rows)
+
+
+@opaque
+def _run(
+    name: str, features: list[Tensor], indices: list[Any], options: list[str], rows: Any
+) -> Tensor:
     tensors = [*features, *map(as_tensor, indices)]
     return _one_shot.FUNCTIONS[name](*tensors, options, _one_shot.count_rows(name, tensors, rows))
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.autograd import forward_ad
 
 from edgewise import _one_shot
 from edgewise._derivations import Derived, Gradient
@@ -105,6 +106,11 @@ def _differentiate(ctx: Any, cotangent: Tensor) -> tuple[Any, ...]:
 
 
 _forward.register_autograd(_differentiate, setup_context=_save)
+
+
+def is_transformed() -> bool:
+    """Returns whether a tangent or a batch may be on its way, which an operator would drop."""
+    return bool(torch._C._are_functorch_transforms_active() or forward_ad._current_level >= 0)
 
 
 def call(

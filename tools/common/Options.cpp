@@ -198,7 +198,7 @@ Options edgewise::parseOptions(Tool tool, int argc, char **argv) {
   const char *noun = tool == kExec ? "module" : "program";
   for (auto [flag, isGiven] : {std::pair("--with-results", options.withResults),
                                {"--then-grad", !options.thenGrad.empty()},
-                               {"--grad-name", !options.gradName.empty()}})
+                               {"--grad-name", options.gradName.has_value()}})
     if (isGiven && options.grad.empty())
       throw Error(EW_INVALID_ARGUMENT, flag, " needs --grad");
   if (optind == argc)

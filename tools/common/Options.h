@@ -36,8 +36,8 @@ struct Options {
   bool withResults = false;
   /// The same for each further order.
   std::vector<std::vector<uint32_t>> thenGrad;
-  /// If not empty, the function is kept, and its gradient gets this name.
-  std::string gradName;
+  /// If set, the function is kept, and its gradient gets this name.
+  std::optional<std::string> gradName;
   bool listFunctions = false;
   bool shard = false;
   std::optional<double> timeout;

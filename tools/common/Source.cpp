@@ -30,8 +30,8 @@ static std::string readText(const std::string &path) {
 }
 
 static void differentiate(EwProgram *program, const Options &options) {
-  if (!options.gradName.empty())
-    throwIfFailed(ewProgramRename(program, options.gradName.c_str()));
+  if (options.gradName)
+    throwIfFailed(ewProgramRename(program, options.gradName->c_str()));
   if (!options.grad.empty())
     throwIfFailed(ewProgramDifferentiate(program, options.grad.data(),
                                          options.grad.size(),
@@ -57,7 +57,7 @@ Source::Source(const Options &options, bool needsInputs) {
   for (const std::string &entry : options.entries.empty()
                                       ? std::vector<std::string>{"main"}
                                       : options.entries) {
-    if (!options.gradName.empty())
+    if (options.gradName)
       addProgram(entry);
     differentiate(addProgram(entry), options);
   }

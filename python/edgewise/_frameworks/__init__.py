@@ -75,6 +75,13 @@ def is_compiling() -> bool:
     return torch is not None and torch.compiler.is_compiling()
 
 
+def _is_watched() -> bool:
+    """Returns whether torch.compile has left the caller alone, but would trace what that calls."""
+    return "torch._dynamo" in sys.modules and bool(
+        sys.modules["torch"]._C._dynamo.eval_frame.get_eval_frame_callback()
+    )
+
+
 def call_eagerly(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     from edgewise._frameworks import dynamo
 
@@ -86,7 +93,7 @@ def opaque(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _R
 
     @functools.wraps(function)
     def wrapper(*args: _Parameters.args, **kwargs: _Parameters.kwargs) -> Any:
-        if is_compiling():
+        if is_compiling() or _is_watched():
             return call_eagerly(function, *args, **kwargs)
         return function(*args, **kwargs)
 

@@ -39,7 +39,7 @@ class Framework(abc.ABC):
         """Makes a tensor of a result in this framework's form."""
 
     @abc.abstractmethod
-    def draw_seed(self) -> int:
+    def draw_seed(self) -> Any:
         """Draws from the framework's own generator, so that its seed governs dropout."""
 
     def get_stream(self, gpu: int) -> Stream:

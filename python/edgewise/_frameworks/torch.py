@@ -32,7 +32,14 @@ def _is_forked() -> bool:
 
 
 def unwrap(tensor: Tensor) -> Tensor:
-    """Returns the tensor that holds the elements of one of PyG's indices, or else `tensor`."""
+    """Returns the tensor that holds the elements of indices, which PyG and torch.func wrap."""
+    while torch._C._functorch.is_gradtrackingtensor(tensor):
+        tensor = torch._C._functorch.get_unwrapped(tensor)
+    if torch._C._functorch.is_batchedtensor(tensor):
+        raise TypeError(
+            "under vmap, a Graph or a layer needs the same edges for the whole batch; join the "
+            "graphs into one, or use a function that takes indices, such as ew.send_u_recv"
+        )
     pyg = sys.modules.get("torch_geometric")
     wrappers = tuple(getattr(pyg, name) for name in ("EdgeIndex", "Index") if hasattr(pyg, name))
     return tensor.as_tensor() if isinstance(tensor, wrappers) else tensor
@@ -94,17 +101,18 @@ class Torch(Framework):
             raise
 
     def copy(self, tensor: Tensor, gpu: int, form: _native.Form) -> Any:
-        # Under torch.func, a graph's indices are wrapped like any tensor, and so is each copy.
-        while torch._C._functorch.is_gradtrackingtensor(tensor):
-            tensor = torch._C._functorch.get_unwrapped(tensor)
+        tensor = unwrap(tensor)
+        # Under torch.func, each copy would be wrapped again.
         with torch._C._DisableFuncTorch():
             return super().copy(tensor, gpu, form)
 
     def adopt(self, result: Any) -> Tensor:
         return dlpack.from_dlpack(result)
 
-    def draw_seed(self) -> int:
-        return int(torch.randint(2**63 - 1, (), device="cpu"))
+    def draw_seed(self) -> Any:
+        seed = torch.randint(2**63 - 1, (), device="cpu")
+        # Under vmap, each member may have its own.
+        return seed if torch._C._are_functorch_transforms_active() else int(seed)
 
     def get_stream(self, gpu: int) -> Stream:
         return gpu, torch.cuda.current_stream(gpu).cuda_stream

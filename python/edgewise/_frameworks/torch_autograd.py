@@ -86,6 +86,7 @@ class _TransformedCall(torch.autograd.Function):
         context.set_materialize_grads(False)
 
     @staticmethod
+    @torch._disable_dynamo
     def backward(context: Any, *cotangents: Tensor | None) -> tuple[Tensor | None, ...]:
         site: _Site = context.site
         wanted = site.select([each or None for each in context.needs_input_grad[1:]])
@@ -98,6 +99,7 @@ class _TransformedCall(torch.autograd.Function):
         return None, *map(gradients.get, site.positions)
 
     @staticmethod
+    @torch._disable_dynamo
     def jvp(context: Any, _: None, *given: Tensor | None) -> tuple[Tensor | None, ...]:
         """A gradient is linear in its cotangents, and its own gradient by those is the tangent."""
         site: _Site = context.site
@@ -112,15 +114,18 @@ class _TransformedCall(torch.autograd.Function):
                 tuple(range(len(operands), len(operands) + len(used))), tuple(range(len(arguments)))
             ),
         ]
-        operands += [tuple(context.results[at][0]) for at in used]
-        results = site.apply(steps, [*operands, *map(seeds.get, arguments)]) if used else ()
-        tangents = dict(zip(used, results, strict=True))
-        for at, (shape, dtype, device) in enumerate(context.results):
-            if at not in tangents and dtype.is_floating_point:
-                tangents[at] = torch.zeros(shape, dtype=dtype, device=device)
+        tangents = {
+            at: torch.zeros(shape, dtype=dtype, device=device)
+            for at, (shape, dtype, device) in enumerate(context.results)
+            if dtype.is_floating_point
+        }
+        if used:
+            operands += [*map(tangents.get, used), *map(seeds.get, arguments)]
+            tangents.update(zip(used, site.apply(steps, operands), strict=True))
         return tuple(map(tangents.get, range(len(reached))))
 
     @staticmethod
+    @torch._disable_dynamo
     def vmap(info: Any, axes: tuple[Any, ...], site: _Site, *tensors: Tensor) -> tuple[Any, Any]:
         operands, batched = site.fill(tensors), site.select(axes[1:])
         for at, axis in batched.items():
@@ -143,6 +148,8 @@ def _apply_to_each(site: _Site, batch: Batch, operands: Sequence[Any]) -> Sequen
             for at, each in enumerate(operands)
         ]
 
+    if not batch.size:
+        raise ValueError("vmap has no members, so those that need a call each have no results")
     members = [site.apply((), select(member)) for member in range(batch.size)]
     return [torch.stack(own, min(own[0].ndim, 1)) for own in zip(*members, strict=True)]
 
@@ -150,6 +157,11 @@ def _apply_to_each(site: _Site, batch: Batch, operands: Sequence[Any]) -> Sequen
 def apply(
     framework: Framework, callee: Callee, operands: Sequence[Any], gpu: int
 ) -> Sequence[Tensor]:
+    if torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.PROXY) is not None:
+        raise TypeError(
+            "make_fx cannot record a call of Edgewise, and would replay its first result; "
+            "in place of torch.func.linearize, use torch.func.jvp"
+        )
     tensors = [each for each in operands if isinstance(each, torch.Tensor)]
     if torch._C._are_functorch_transforms_active() or any(
         forward_ad.unpack_dual(tensor).tangent is not None for tensor in tensors

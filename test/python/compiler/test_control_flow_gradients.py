@@ -216,7 +216,9 @@ def test_a_module_holds_a_function_and_its_gradient(tool):
       %y = arith.mulf %square, %x : f32
       return %y : f32
     }"""
-    module = tool.compile(program, "--entry=cube", "--grad=0", "--grad-name=slope")
+    module = tool.compile(
+        program, "--entry=cube", "--grad=0", "--grad-name=slope", "--input=0", "--input=0"
+    )
     assert tool.execute(module, [], "--list-functions").stdout.split() == ["cube", "slope"]
     assert float(tool.execute(module, [2], "--entry=cube").stdout) == 8
     assert float(tool.execute(module, [2, 1], "--entry=slope").stdout) == 12

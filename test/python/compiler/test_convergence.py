@@ -95,3 +95,24 @@ def test_a_loop_must_keep_its_shapes(tool):
     )
     inputs = [ROTATION[0], ROTATION[1][:3], ROTATION[2][:3]]
     assert "from 4 to 3, but a loop must keep its shapes" in tool.refuse(program, inputs)
+
+
+def test_ranks_pass_a_new_tensor_between_the_regions(tool):
+    program = """
+      !v = tensor<?xf32>
+      !i = tensor<?xi64>
+      func.func @main(%x: !v, %src: !i, %dst: !i) -> !v {
+        %true = arith.constant true
+        %false = arith.constant false
+        %y = scf.while (%h = %x, %is_first = %true) : (!v, i1) -> !v {
+          %sum = ew.send_u_recv sum %h, %src, %dst : (!v, !i, !i) -> !v
+          scf.condition(%is_first) %sum : !v
+        } do {
+        ^bb0(%sum: !v):
+          %root = math.sqrt %sum : !v
+          scf.yield %root, %false : !v, i1
+        }
+        %twice = arith.addf %y, %y : !v
+        return %twice : !v
+      }"""
+    assert on(tool, 3).run(program, ROTATION)[0].tolist() == [2, 0, 2, 32]

@@ -159,3 +159,62 @@ def test_paddle_trains_on_a_gradient(paddle):
         (slope,) = grad(y.sum(), by, create_graph=True)
         ((slope * slope).sum() + y.sum()).backward()
     np.testing.assert_allclose(own_w.grad.numpy(), w.grad.numpy(), rtol=1e-8)
+
+
+def test_tangents_pass_through_a_modules_loop():
+    module = ew.compile("""
+      !v = tensor<?xf64>
+      func.func @main(%x: !v, %w: !v, %n: index) -> !v {
+        %c0 = arith.constant 0 : index
+        %c1 = arith.constant 1 : index
+        %y = scf.for %i = %c0 to %n step %c1 iter_args(%h = %x) -> !v {
+          %sine = math.sin %h : !v
+          %next = arith.mulf %sine, %w : !v
+          scf.yield %next : !v
+        }
+        return %y : !v
+      }""")
+    x, w = draw(3), draw(3)
+    torch.testing.assert_close(
+        func.jacfwd(lambda x: module.main(x, w, 2))(x),
+        func.jacfwd(lambda x: (x.sin() * w).sin() * w)(x),
+    )
+
+
+@pytest.mark.parametrize(("exponent", "expected"), [(0, [0, 0, 0]), (1, [1, 0, 0]), (2, [0, 2, 0])])
+def test_powers_have_finite_derivatives_at_zero(exponent, expected):
+    x = torch.zeros(1, requires_grad=True)
+    y = ew.jit(lambda x, p: x**p)(x, exponent)
+    for derivative in expected:
+        (y,) = torch.autograd.grad(y, x, create_graph=True)
+        assert y.item() == derivative
+
+
+def test_members_may_draw_their_own_masks():
+    masks = func.vmap(lambda x: ew.dropout(x, 0.5), randomness="different")(torch.ones(2, 200))
+    assert set(masks.flatten().tolist()) == {0, 2}
+    assert not torch.equal(*masks)
+
+
+def test_layers_take_wrapped_edges_but_not_batched_ones():
+    layer, x, edges = ew.nn.GCNConv(3, 2), torch.randn(4, 3), torch.stack([SRC, DST])
+    slope = func.grad(lambda *inputs: layer(*inputs).sum())(x, edges)
+    torch.testing.assert_close(
+        slope, *torch.autograd.grad(layer(x.requires_grad_(), edges).sum(), x)
+    )
+    with pytest.raises(TypeError, match="under vmap"):
+        func.vmap(layer, (None, 0))(x, torch.stack([edges, edges]))
+
+
+def test_make_fx_is_refused():
+    with pytest.raises(TypeError, match="make_fx"):
+        func.linearize(ew.exp, draw(3))
+
+
+@pytest.mark.cpu_only
+def test_torch_compile_keeps_a_tangent():
+    x = draw(4, 2)
+    run = torch.compile(
+        lambda x: func.jvp(lambda x: ew.send_u_recv(x, SRC, DST), (x,), (x,))[1], backend="eager"
+    )
+    torch.testing.assert_close(run(x), torch.zeros_like(x).index_add(0, DST, x[SRC]))

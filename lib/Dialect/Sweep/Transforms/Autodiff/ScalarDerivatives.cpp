@@ -89,11 +89,17 @@ static Value differentiateBinary(Operation *op, bool isFirst, Term g, Term x,
       .Case<MinimumFOp, MinNumFOp>(
           [&](auto) { return share(CmpFPredicate::OGT); })
       .Case([&](PowFOp) {
-        // Either is 0 where the other operand is, whatever the formula gives.
-        Term slope = isFirst ? other * x.apply<PowFOp>(other + -1)
-                             : y * other.apply<LogOp>();
+        // Either is 0 where the other operand is. The formula must be finite
+        // there too, or its own derivative would be 0 times infinity.
         Term zero = g.constant(0);
-        return (g * slope).onlyIf(other, CmpFPredicate::UNE, zero, zero).value;
+        auto unlessZero = [&](Term term, Term instead) {
+          return term.onlyIf(other, CmpFPredicate::UNE, zero, instead);
+        };
+        Term slope = isFirst
+                         ? other * x.apply<PowFOp>(unlessZero(other + -1, zero))
+                         : unlessZero(y, zero) *
+                               unlessZero(other, g.constant(1)).apply<LogOp>();
+        return unlessZero(g * slope, zero).value;
       })
       .Case([&](Atan2Op) {
         // At the origin it is 0, as in PyTorch.

@@ -22,11 +22,11 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "CarriedRows.h"
 #include "Dialect/Sweep/Transforms/LooseBounds.h"
 #include "Sharder.h"
 #include "edgewise/Dialect/EWRT/IR/EWRT.h"
 #include "edgewise/Dialect/Sweep/Transforms/Passes.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 namespace mlir::sweep {
@@ -49,56 +49,9 @@ static void separateSplats(func::FuncOp function) {
   });
 }
 
-/// A rank cannot tell from its own rows how many there are in all. So a branch
-/// also yields the rows of each tensor, and a view after it has that many.
-static void yieldRows(scf::IfOp op) {
-  auto tensors = llvm::filter_to_vector(op.getResults(), [](Value result) {
-    auto type = dyn_cast<TensorType>(result.getType());
-    return type && type.getRank() > 0;
-  });
-  if (tensors.empty())
-    return;
-  ImplicitLocOpBuilder b(op.getLoc(), op);
-  SmallVector<Type> types(op.getResultTypes());
-  types.append(tensors.size(), b.getIndexType());
-  auto wider = scf::IfOp::create(b, types, op.getCondition());
-  for (auto [from, to] :
-       llvm::zip_equal(op->getRegions(), wider->getRegions())) {
-    to.takeBody(from);
-    Operation *yield = to.front().getTerminator();
-    b.setInsertionPoint(yield);
-    for (OpResult tensor : tensors)
-      yield->insertOperands(
-          yield->getNumOperands(),
-          buildExtent(b, yield->getOperand(tensor.getResultNumber()), 0));
-  }
-
-  b.setInsertionPoint(op);
-  for (auto [tensor, rows] :
-       llvm::zip_equal(tensors, wider.getResults().take_back(tensors.size()))) {
-    Value own = wider.getResult(tensor.getResultNumber());
-    SmallVector<Value> shape = buildShape(b, own);
-    shape.front() = rows;
-    tensor.replaceAllUsesWith(ReshapeOp::create(b, own.getType(), own, shape));
-  }
-  op->replaceAllUsesWith(wider.getResults().drop_back(tensors.size()));
-  op.erase();
-}
-
-static void exposeRowsOfBranches(func::FuncOp function) {
-  function.walk(yieldRows);
-  function.walk([](tensor::DimOp op) {
-    if (auto view = op.getSource().getDefiningOp<ReshapeOp>();
-        view && op.getConstantIndex() == 0)
-      op.replaceAllUsesWith(view.getExtents().front());
-    if (op->use_empty())
-      op.erase();
-  });
-}
-
 static LogicalResult shard(func::FuncOp function, int64_t numRanks) {
   unifyLooseBounds(function);
-  exposeRowsOfBranches(function);
+  exposeCarriedRows(function);
   separateSplats(function);
   FailureOr<ShardingAnalysis> analysis = ShardingAnalysis::analyze(function);
   if (failed(analysis))

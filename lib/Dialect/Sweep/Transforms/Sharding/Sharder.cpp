@@ -2,6 +2,7 @@
 
 #include "Sharder.h"
 
+#include "CarriedRows.h"
 #include "ExchangeCut.h"
 #include "edgewise/Dialect/EW/Utils/ControlFlow.h"
 #include "edgewise/Dialect/EWRT/IR/EWRT.h"
@@ -34,10 +35,9 @@ func::FuncOp Sharder::survey(func::FuncOp function) {
     } else if (isa<ReshapeOp, OffsetSizeAndStrideOpInterface>(op) &&
                analysis.get(op->getResult(0)) != EW_WHOLE) {
       ImplicitLocOpBuilder b(op->getLoc(), op);
-      // The view right after a branch says how many rows that has given.
       Value source = op->getOperand(isa<tensor::InsertSliceOp>(op));
-      Value rows = buildExtent(
-          b, source.getDefiningOp<scf::IfOp>() ? op->getResult(0) : source, 0);
+      Value rows =
+          buildExtent(b, hasCarriedRows(source) ? op->getResult(0) : source, 0);
       // An op holds it, so that it follows each replacement.
       wholeRows[op] = AddIOp::create(b, rows, ConstantIndexOp::create(b, 0));
     }
