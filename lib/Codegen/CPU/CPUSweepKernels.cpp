@@ -214,13 +214,18 @@ void cpu::buildBlockKernel(CPUKernel &kernel) {
     buildPass(kernel, block, 0, locate.getBegin(), locate.getEnd(), locate);
     for (ReduceOp reduce : getReductions(kernel, 0)) {
       TileValue total = block.get(reduce);
-      total.vectors = b.branch(isLater, [&](bool hasState) {
-        TileValue sum = total;
-        if (hasState)
-          combine(b, reduce.getKind(), sum, tile.load(states[reduce], part));
-        return sum.vectors;
+      const BufferView &state = states[reduce];
+      // Several tiles share the state of a reduction that does not vary along
+      // every axis, and only one may add to it.
+      b.when(tile.buildIsFirstToCover(state.axes), true, [&] {
+        total.vectors = b.branch(isLater, [&](bool hasState) {
+          TileValue sum = total;
+          if (hasState)
+            combine(b, reduce.getKind(), sum, tile.load(state, part));
+          return sum.vectors;
+        });
+        tile.store(total, state, part);
       });
-      tile.store(total, states[reduce], part);
     }
   });
 }

@@ -27,6 +27,14 @@ int64_t Tile::getSize(AxisSet axes) const {
   return size;
 }
 
+Value Tile::buildIsFirstToCover(AxisSet axes) const {
+  Value distance = b.index(0);
+  for (auto [axis, begin] : llvm::enumerate(origin))
+    if (!axes[axis])
+      distance = b.add(distance, begin);
+  return b.isEqual(distance, 0);
+}
+
 int64_t Tile::getWidth(AxisSet axes) const {
   return std::min<int64_t>(
       schedule.getLanes(),

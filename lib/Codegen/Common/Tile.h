@@ -88,6 +88,10 @@ public:
 
   int64_t getSize(AxisSet axes) const;
 
+  /// Returns whether this is the first of the tiles that share their points of
+  /// `axes`.
+  Value buildIsFirstToCover(AxisSet axes) const;
+
 private:
   /// A place in the tile, as a coordinate for each axis.
   using Point = SmallVector<int64_t>;

@@ -121,12 +121,28 @@ def test_the_memory_of_a_backward_pass_does_not_grow_with_depth():
 
 
 def test_a_gradient_from_saved_tensors_is_not_taken_for_a_constant():
-    x, w = torch.randn(5, 20, requires_grad=True), torch.randn(20, 20)
-    (gradient,) = torch.autograd.grad(
-        ew.jit(lambda x, w: (x @ w).tanh())(x, w).sum(), x, create_graph=True
-    )
-    with pytest.raises(NotImplementedError, match="second derivatives"):
-        gradient.sum().backward()
+    def differentiate_twice(function):
+        (gradient,) = torch.autograd.grad(function(x, w).sum(), x, create_graph=True)
+        return torch.autograd.grad(gradient.sum(), x)
+
+    def layer(x, w):
+        return (x @ w).tanh()
+
+    x, w = torch.randn(5, 20).double().requires_grad_(), torch.randn(20, 20).double()
+    torch.testing.assert_close(differentiate_twice(ew.jit(layer)), differentiate_twice(layer))
+
+
+@pytest.mark.parametrize("edges", [300, 100_000])
+def test_a_total_that_is_the_same_along_a_wide_axis_is_added_once(edges):
+    """Each column of the second weight has the same gradient, a sum over many blocks of edges."""
+
+    def score(g, x, y, w1, w2):
+        return (((g.at_src(x) * g.at_dst(x)) @ w1).tanh() @ w2).sum(1) * y
+
+    edge_index = draw_edges(40, edges)
+    leaves = [torch.randn(shape).double() for shape in [(40, 48), (edges,), (48, 7), (7, 300)]]
+    ours = train(partial(ew.jit(score), ew.Graph(edge_index, num_nodes=40)), leaves)
+    torch.testing.assert_close(ours, train(partial(score, TorchGraph(*edge_index, 40, 40)), leaves))
 
 
 def test_a_node_that_no_edge_reads_enters_nothing():

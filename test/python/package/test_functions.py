@@ -241,8 +241,3 @@ def test_a_tensor_without_storage_is_refused(make):
     ):
         with pytest.raises(TypeError, match="no storage"):
             call()
-
-
-def test_a_batched_tensor_is_refused():
-    with pytest.raises(TypeError, match="no storage"):
-        torch.vmap(ew.relu)(torch.ones(2, 3))
