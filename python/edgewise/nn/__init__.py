@@ -5,5 +5,8 @@ Wherever PyG takes `edge_index`, they also take a `Graph`.
 
 from edgewise.nn._attention import GATConv, GATv2Conv
 from edgewise.nn._convolutions import GCNConv, GINEConv, SAGEConv
+from edgewise.nn._pyg import adopt_when_imported as _adopt_when_imported
 
 __all__ = ["GATConv", "GATv2Conv", "GCNConv", "GINEConv", "SAGEConv"]
+
+_adopt_when_imported([GATConv, GATv2Conv, GCNConv, GINEConv, SAGEConv])

@@ -10,23 +10,18 @@ from edgewise._frameworks import opaque
 from edgewise._functions import dropout, leaky_relu
 from edgewise._graph import Graph
 from edgewise._jit import builtin
-from edgewise.nn._graphs import (
-    Features,
-    Size,
-    check_edge_values,
-    get_graph,
-    get_loop_origins,
-    split_features,
-)
+from edgewise.nn._graphs import Size, get_edge_index, get_graph, get_loop_origins
 from edgewise.nn._layer import (
     REDUCES,
     Channels,
+    Features,
     Layer,
     get_width,
     make_linear,
     make_parameter,
     split_channels,
 )
+from edgewise.nn._sparse import is_sparse, make_like, split_attributes
 
 
 def _attend(
@@ -39,8 +34,8 @@ def _attend(
     with_weights: bool,
 ) -> tuple[Tensor, Tensor | None]:
     alpha = dropout(graph.edge_softmax(logits), p)
-    out = graph.send_ue_recv(z, alpha[:, :, None], "mul", "sum")
-    out = out.flatten(1) if concat else out.mean(1)
+    out = graph.send_ue_recv(z, alpha[..., None], "mul", "sum")
+    out = out.flatten(-2) if concat else out.mean(-2)
     return (out if bias is None else out + bias), (alpha if with_weights else None)
 
 
@@ -80,6 +75,9 @@ def _gatv2(
 
 
 class _Attention(Layer):
+    # As in PyG, whose messages have an axis of heads.
+    node_dim = 0
+
     def __init__(
         self,
         in_channels: Channels,
@@ -95,7 +93,7 @@ class _Attention(Layer):
         residual: bool,
         options: dict[str, Any],
     ) -> None:
-        super().__init__(options)
+        super().__init__(options, node_dim=0)
         if isinstance(fill_value, str):
             check_choice("fill_value", fill_value, REDUCES)
         self.in_channels, self.out_channels, self.heads = in_channels, out_channels, heads
@@ -115,11 +113,14 @@ class _Attention(Layer):
         return make_linear(channels, self.heads * self.out_channels, bias, glorot=True)
 
     def _project(self, linear: torch.nn.Linear, x: Tensor) -> Tensor:
-        return linear(x).view(-1, self.heads, self.out_channels)
+        return linear(x).unflatten(-1, (self.heads, self.out_channels))
 
-    def _add_loops(self, graph: Graph, edge_attr: Tensor | None) -> tuple[Graph, Tensor | None]:
+    def _add_loops(
+        self, graph: Graph, edge_attr: Tensor | None, x: Tensor
+    ) -> tuple[Graph, Tensor | None]:
         if edge_attr is not None:
-            edge_attr = check_edge_values("edge_attr", edge_attr, graph, get_width(self.lin_edge))
+            width, batch = get_width(self.lin_edge), x.shape[1:-1]
+            edge_attr = self._check_edge_values("edge_attr", edge_attr, graph, width, batch)
         if not self.add_self_loops:
             return graph, edge_attr
         looped = graph.with_self_loops()
@@ -132,12 +133,13 @@ class _Attention(Layer):
             reduce_op = self.fill_value
             fill = graph.without_self_loops().reduce(kept, reduce_op)[:num_loops]
         else:
-            fill = torch.as_tensor(self.fill_value).to(kept).expand(num_loops, kept.shape[1])
+            fill = torch.as_tensor(self.fill_value).to(kept).expand(num_loops, *kept.shape[1:])
         return looped, torch.cat([kept, fill])
 
     def _run(
         self,
         function: Any,
+        edge_index: Any,
         graph: Graph,
         operands: tuple[Any, ...],
         x_dst: Tensor | None,
@@ -149,10 +151,14 @@ class _Attention(Layer):
         )
         if self.res is not None and x_dst is not None:
             out = out + self.res(x_dst)
-        if not with_weights:
+        out = self._from_rows(out)
+        if not with_weights or alpha is None:
             return out
-        edge_index = torch.stack([torch.tensor(graph.src), torch.tensor(graph.dst)])
-        return out, (edge_index.to(out.device, torch.int64), alpha)
+        edges = get_edge_index(graph, out)
+        if is_sparse(edge_index):
+            edges = make_like(edge_index, edges, alpha)
+            alpha = edges.values()
+        return out, (edges, self._from_rows(alpha))
 
 
 class GATConv(_Attention):
@@ -206,10 +212,15 @@ class GATConv(_Attention):
         size: Size = None,
         return_attention_weights: bool | None = None,
     ) -> Any:
-        x_src, x_dst = split_features(x)
+        if self._is_observed():
+            return self._run_in_pyg(x, edge_index, edge_attr, size, return_attention_weights)
+        x_src, x_dst = self._split_features(x)
         # As in PyG, a layer without edge_dim ignores edge_attr.
-        edge_attr = None if self.lin_edge is None else edge_attr
-        graph, edge_attr = self._add_loops(get_graph(edge_index, x_src, x_dst, size), edge_attr)
+        edge_index, edge_attr = (
+            (edge_index, None) if self.lin_edge is None else split_attributes(edge_index, edge_attr)
+        )
+        graph = get_graph(edge_index, x_src, x_dst, size)
+        graph, edge_attr = self._add_loops(graph, edge_attr, x_src)
         z_src = z_dst = self._project(self.lin or self.lin_src, x_src)
         if x_dst is not x_src or self.lin is None:
             z_dst = None if x_dst is None else self._project(self.lin or self.lin_dst, x_dst)
@@ -217,7 +228,7 @@ class GATConv(_Attention):
         if edge_attr is not None and self.lin_edge is not None:
             edge_logits = (self._project(self.lin_edge, edge_attr) * self.att_edge).sum(-1)
         operands = (z_src, z_dst, self.att_src, self.att_dst, edge_logits)
-        return self._run(_gat, graph, operands, x_dst, return_attention_weights)
+        return self._run(_gat, edge_index, graph, operands, x_dst, return_attention_weights)
 
 
 class GATv2Conv(_Attention):
@@ -268,15 +279,17 @@ class GATv2Conv(_Attention):
         edge_attr: Tensor | None = None,
         return_attention_weights: bool | None = None,
     ) -> Any:
-        x_src, x_dst = split_features(x)
+        if self._is_observed():
+            return self._run_in_pyg(x, edge_index, edge_attr, return_attention_weights)
+        x_src, x_dst = self._split_features(x)
+        edge_index, edge_attr = split_attributes(edge_index, edge_attr)
         if x_dst is None:
             raise ValueError("GATv2Conv needs the features of the destinations, but they are None")
         if edge_attr is not None and self.lin_edge is None:
             raise ValueError("GATv2Conv is given edge_attr, but was made without edge_dim")
-        graph, edge_attr = self._add_loops(get_graph(edge_index, x_src, x_dst), edge_attr)
+        graph, edge_attr = self._add_loops(get_graph(edge_index, x_src, x_dst), edge_attr, x_src)
         z_src = self._project(self.lin_l, x_src)
         z_dst = z_src if self.share_weights and x_dst is x_src else self._project(self.lin_r, x_dst)
         z_edge = None if edge_attr is None else self._project(self.lin_edge, edge_attr)
-        return self._run(
-            _gatv2, graph, (z_src, z_dst, self.att, z_edge), x_dst, return_attention_weights
-        )
+        operands = (z_src, z_dst, self.att, z_edge)
+        return self._run(_gatv2, edge_index, graph, operands, x_dst, return_attention_weights)

@@ -10,23 +10,18 @@ from edgewise._frameworks import opaque
 from edgewise._functions import relu, rsqrt, where
 from edgewise._graph import Graph
 from edgewise._jit import builtin
-from edgewise.nn._graphs import (
-    Features,
-    Size,
-    check_edge_values,
-    get_graph,
-    get_loop_origins,
-    split_features,
-)
+from edgewise.nn._graphs import Size, get_graph, get_loop_origins
 from edgewise.nn._layer import (
     REDUCES,
     Channels,
+    Features,
     Layer,
     get_width,
     make_linear,
     make_parameter,
     split_channels,
 )
+from edgewise.nn._sparse import is_sparse, split_attributes, split_weights
 
 
 @builtin
@@ -55,6 +50,9 @@ def _gcn(
 class GCNConv(Layer):
     """The graph convolution of Kipf and Welling (2017)."""
 
+    # Where PyG's own forward keeps its edges.
+    _cached_edge_index = _cached_adj_t = None
+
     def __init__(
         self,
         in_channels: int,
@@ -79,33 +77,49 @@ class GCNConv(Layer):
     def reset_parameters(self) -> None:
         super().reset_parameters()
         self._cached_edges: tuple[Graph, Tensor | None] | None = None
+        self._cached_edge_index = self._cached_adj_t = None
 
-    def _add_loops(self, graph: Graph, weight: Tensor | None) -> tuple[Graph, Tensor | None]:
+    def _find_edges(self, x: Tensor, edge_index: Any, weight: Any) -> tuple[Graph, Tensor | None]:
+        is_matrix = is_sparse(edge_index)
+        if is_matrix:
+            edge_index, weight = split_weights(edge_index)
+        graph = get_graph(edge_index, x, x)
         if weight is not None:
-            padded = functional.pad(weight, (0, 1), value=2 if self.improved else 1)
-            weight = padded[get_loop_origins(graph, weight)]
+            weight = self._check_edge_values("edge_weight", weight, graph, 1)[:, 0]
+        if not self.add_self_loops:
+            return graph, weight
+        if weight is not None:
+            fill, origins = 2 if self.improved else 1, get_loop_origins(graph, weight)
+            weight = functional.pad(weight, (0, 1), value=0 if is_matrix else fill)[origins]
+            if is_matrix:
+                # In PyG, the loops of an edge_index keep their weights, but a matrix's gain.
+                weight[len(weight) - len(x) :] += fill
         return graph.with_self_loops(), weight
 
     @opaque
     def forward(
         self, x: Tensor, edge_index: Tensor | Graph, edge_weight: Tensor | None = None
     ) -> Tensor:
+        if self._is_observed():
+            return self._run_in_pyg(x, edge_index, edge_weight)
         if isinstance(x, (list, tuple)):
             raise ValueError("GCNConv does not support a pair for x; SAGEConv and GATConv do")
-        split_features(x)
-        edges = self._cached_edges
-        if edges is None:
-            graph = get_graph(edge_index, x, x)
-            if edge_weight is not None:
-                edge_weight = check_edge_values("edge_weight", edge_weight, graph, 1)[:, 0]
-            edges = (
-                self._add_loops(graph, edge_weight) if self.add_self_loops else (graph, edge_weight)
-            )
-            self._cached_edges = edges if self.cached and self.normalize else None
+        x, _ = self._split_features(x)
+        edges = self._cached_edges or self._find_edges(x, edge_index, edge_weight)
+        if self.cached and self.normalize:
+            self._cached_edges = edges
         graph, weight = edges
         out = _gcn(graph, self.lin(x), weight, self.bias, self.normalize, self._reduce_op)
+        out = self._from_rows(out)
         # The scales are f32 even for a model in half precision.
         return out.to(x.dtype) if self.lin.weight.element_size() == 2 else out
+
+
+@builtin
+def _sage(graph: Graph, x: Tensor, weight: Tensor | None, reduce_op: str) -> Tensor:
+    if weight is None:
+        return graph.send_u_recv(x, reduce_op)
+    return graph.send_ue_recv(x, weight, "mul", reduce_op)
 
 
 class SAGEConv(Layer):
@@ -134,14 +148,19 @@ class SAGEConv(Layer):
 
     @opaque
     def forward(self, x: Features, edge_index: Tensor | Graph, size: Size = None) -> Tensor:
-        x_src, x_dst = split_features(x)
+        if self._is_observed():
+            return self._run_in_pyg(x, edge_index, size)
+        x_src, x_dst = self._split_features(x)
+        weight = None
+        if is_sparse(edge_index):
+            edge_index, weight = split_weights(edge_index)
         graph = get_graph(edge_index, x_src, x_dst, size)
         if self.lin is not None:
             x_src = self.lin(x_src).relu()
-        out = self.lin_l(graph.send_u_recv(x_src, self._reduce_op))
+        out = self.lin_l(_sage(graph, x_src, weight, self._reduce_op))
         if self.lin_r is not None and x_dst is not None:
             out = out + self.lin_r(x_dst)
-        return functional.normalize(out, dim=-1) if self.normalize else out
+        return self._from_rows(functional.normalize(out, dim=-1) if self.normalize else out)
 
 
 @builtin
@@ -189,21 +208,32 @@ class GINEConv(Layer):
 
     @opaque
     def forward(
-        self, x: Features, edge_index: Tensor | Graph, edge_attr: Tensor, size: Size = None
+        self,
+        x: Features,
+        edge_index: Tensor | Graph,
+        edge_attr: Tensor | None = None,
+        size: Size = None,
     ) -> Tensor:
-        x_src, x_dst = split_features(x)
+        if self._is_observed():
+            return self._run_in_pyg(x, edge_index, edge_attr, size)
+        x_src, x_dst = self._split_features(x)
+        edge_index, edge_attr = split_attributes(edge_index, edge_attr)
         graph = get_graph(edge_index, x_src, x_dst, size)
-        edge_attr = check_edge_values("edge_attr", edge_attr, graph, get_width(self.lin))
+        edge_attr = self._check_edge_values(
+            "edge_attr", edge_attr, graph, get_width(self.lin), x_src.shape[1:-1]
+        )
         if self.lin is not None:
             edge_attr = self.lin(edge_attr)
-        if edge_attr.shape[1:] != x_src.shape[1:]:
+        width = x_src.shape[-1]
+        if edge_attr.shape[-1] != width:
             raise ValueError(
-                f"edge_attr has the shape {tuple(edge_attr.shape)}, but x has {x_src.shape[1]} "
-                "features; set edge_dim to map the one to the other"
+                f"edge_attr has {edge_attr.shape[-1]} features, but x has {width}; "
+                "set edge_dim to map the one to the other"
             )
-        if x_dst is not None and x_dst.shape[1] not in (1, x_src.shape[1]):
+        if x_dst is not None and x_dst.shape[-1] not in (1, width):
             raise ValueError(
-                f"x has {x_src.shape[1]} features at the sources and {x_dst.shape[1]} at the "
+                f"x has {width} features at the sources and {x_dst.shape[-1]} at the "
                 "destinations, but GINEConv adds the two"
             )
-        return self.nn(_gine(graph, x_src, x_dst, edge_attr, self.eps, self._reduce_op))
+        out = _gine(graph, x_src, x_dst, edge_attr, self.eps, self._reduce_op)
+        return self.nn(self._from_rows(out))

@@ -1,5 +1,6 @@
 """The graph of a layer's call. An `edge_index` is grouped once, until it is changed or freed."""
 
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import torch
@@ -8,73 +9,73 @@ from torch.utils.weak import WeakIdKeyDictionary
 
 from edgewise._frameworks.torch import unwrap
 from edgewise._graph import Graph
+from edgewise.nn import _sparse
 
-Features: TypeAlias = Tensor | tuple[Tensor, Tensor | None]
 Size: TypeAlias = tuple[int | None, int | None] | None
 
 _graphs = WeakIdKeyDictionary()
 
 
-def split_features(x: Features) -> tuple[Tensor, Tensor | None]:
-    """Returns the features of the sources, and of the destinations."""
-    if isinstance(x, (list, tuple)) and len(x) != 2:
-        raise ValueError(f"x has {len(x)} parts, but must be a tensor or a pair of them")
-    x_src, x_dst = x if isinstance(x, (list, tuple)) else (x, x)
-    for each in (x_src, x_src if x_dst is None else x_dst):
-        if not isinstance(each, Tensor):
-            raise TypeError(f"x is a {type(each).__name__}, but must be a tensor or a pair of them")
-        if each.ndim != 2:
-            raise ValueError(f"x has the shape {tuple(each.shape)}, but must be [nodes, features]")
-    return x_src, x_dst
-
-
 def get_graph(edge_index: Any, x_src: Tensor, x_dst: Tensor | None, size: Size = None) -> Graph:
     """Returns the graph, checked to have a node for each row of the features."""
-    graph = edge_index if isinstance(edge_index, Graph) else _find(edge_index, x_src, x_dst, size)
+    if isinstance(edge_index, Graph):
+        graph = edge_index
+    elif _sparse.is_sparse(edge_index):
+        graph = _find_sparse(edge_index)
+    else:
+        graph = _find(edge_index, x_src, x_dst, size)
     for x, count, end in ((x_src, graph.num_src, "source"), (x_dst, graph.num_dst, "destination")):
-        if x is not None and len(x) != count:
-            raise ValueError(f"x has {len(x)} rows, but there are {count} {end} nodes")
+        if x is not None and x.shape[0] != count:
+            raise ValueError(f"x has {x.shape[0]} rows, but there are {count} {end} nodes")
     return graph
 
 
 def _find(edge_index: Any, x_src: Tensor, x_dst: Tensor | None, size: Size) -> Graph:
-    if not isinstance(edge_index, Tensor) or edge_index.layout is not torch.strided:
+    if not isinstance(edge_index, Tensor):
         raise TypeError(
-            "edge_index must be a dense [2, E] tensor or a Graph; adj_t is not supported"
+            f"edge_index is a {type(edge_index).__name__}, but must be a [2, E] tensor, a tensor "
+            "of torch.sparse or a Graph"
         )
-    defaults = (len(x_src), len(x_src if x_dst is None else x_dst))
+    defaults = (x_src.shape[0], (x_src if x_dst is None else x_dst).shape[0])
     # As in PyG, the size that an EdgeIndex carries comes before the argument.
     sizes = getattr(edge_index, "_sparse_size", (None, None)), size or (None, None), defaults
     num_src, num_dst = (
         next(count for count in counts if count is not None) for counts in zip(*sizes, strict=True)
     )
-    # A tensor made in inference mode does not count its versions.
-    if edge_index.is_inference():
-        return Graph(edge_index, num_nodes=(num_src, num_dst))
-
     # A write may go through PyG's EdgeIndex, or through the tensor that it wraps.
-    data = unwrap(edge_index)
-    stamp = (edge_index._version, data._version, data.data_ptr(), data.shape, num_src, num_dst)
-    known: tuple[object, Graph] | None = _graphs.get(edge_index)
+    return _remember(
+        edge_index,
+        [unwrap(edge_index)],
+        (num_src, num_dst),
+        lambda: Graph(edge_index, num_nodes=(num_src, num_dst)),
+    )
+
+
+def _find_sparse(adj_t: Tensor) -> Graph:
+    _sparse.check_matrix(adj_t)
+    counts = (adj_t.shape[1], adj_t.shape[0])
+    return _remember(
+        adj_t, _sparse.get_indices(adj_t), counts, lambda: Graph(*_sparse.find_ends(adj_t), counts)
+    )
+
+
+def _remember(
+    owner: Tensor, parts: Sequence[Tensor], counts: tuple[int, int], make: Callable[[], Graph]
+) -> Graph:
+    """Returns the graph that was last made for `owner`, unless it or its parts have changed."""
+    # A tensor made in inference mode does not count its versions.
+    if owner.is_inference():
+        return make()
+    stamp = (owner._version, counts, [(own._version, own.data_ptr(), own.shape) for own in parts])
+    known: tuple[object, Graph] | None = _graphs.get(owner)
     if known is None or known[0] != stamp:
-        known = _graphs[edge_index] = (stamp, Graph(edge_index, num_nodes=(num_src, num_dst)))
+        known = _graphs[owner] = (stamp, make())
     return known[1]
 
 
-def check_edge_values(name: str, values: Tensor, graph: Graph, width: int | None) -> Tensor:
-    """Returns `values` with a row for each edge, of `width` columns if that is known.
-
-    As in PyG, a vector stands for one column.
-    """
-    if not isinstance(values, Tensor):
-        raise TypeError(f"{name} is a {type(values).__name__}, but must be a tensor")
-    if values.ndim and len(values) != graph.num_edges:
-        raise ValueError(f"{name} has {len(values)} rows, but there are {graph.num_edges} edges")
-    matrix = values[:, None] if values.ndim == 1 else values
-    if matrix.ndim != 2 or width not in (None, matrix.shape[1]):
-        allowed = f"[edges, {width or 'features'}]"
-        raise ValueError(f"{name} has the shape {tuple(values.shape)}, but must be {allowed}")
-    return matrix
+def get_edge_index(graph: Graph, like: Tensor) -> Tensor:
+    ends = [torch.tensor(graph.src), torch.tensor(graph.dst)]
+    return torch.stack(ends).to(like.device, torch.int64)
 
 
 def get_loop_origins(graph: Graph, like: Tensor) -> Tensor:

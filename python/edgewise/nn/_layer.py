@@ -1,20 +1,29 @@
-"""What the layers share: their options, and their linear parts."""
+"""What the layers share: their options, their axes, and their linear parts."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any, TypeAlias
 
 import torch
+from torch import Tensor
+
+from edgewise._graph import Graph
+from edgewise.nn._pyg import Passing
 
 Channels: TypeAlias = int | tuple[int, int]
+Features: TypeAlias = Tensor | tuple[Tensor, Tensor | None]
 
 SUMS = ("add", "sum")
 REDUCES = (*SUMS, "mean", "max", "min")
 
 
-class Layer(torch.nn.Module):
-    def __init__(self, options: dict[str, Any], aggrs: Collection[str] = SUMS) -> None:
-        """`options` are those of PyG's MessagePassing."""
-        super().__init__()
+class Layer(Passing):
+    # The axis of x that has the nodes. The kernels take them first.
+    _node_axis = -2
+
+    def __init__(
+        self, options: dict[str, Any], aggrs: Collection[str] = SUMS, node_dim: int | None = None
+    ) -> None:
+        """`options` are those of PyG's MessagePassing. `node_dim` is one that PyG's layer fixes."""
         allowed = {
             "aggr": aggrs,
             "flow": ["source_to_target"],
@@ -29,7 +38,9 @@ class Layer(torch.nn.Module):
                 raise ValueError(
                     f"{type(self).__name__} does not support {name}={value!r}, only {choices}"
                 )
-        self.aggr = options.get("aggr", "add")
+        axis = options.get("node_dim", -2)
+        super().__init__(options.get("aggr", "add"), axis if node_dim is None else node_dim)
+        self._node_axis = axis
         self._reduce_op = "sum" if self.aggr == "add" else self.aggr
 
     def reset_parameters(self) -> None:
@@ -40,6 +51,59 @@ class Layer(torch.nn.Module):
                 torch.nn.init.zeros_(parameter)
             elif name.startswith("att"):
                 torch.nn.init.xavier_uniform_(parameter[0])
+
+    def _to_rows(self, tensor: Tensor) -> Tensor:
+        return tensor if tensor.ndim == 2 else tensor.movedim(self._node_axis, 0)
+
+    def _from_rows(self, tensor: Tensor) -> Tensor:
+        return tensor if tensor.ndim == 2 else tensor.movedim(0, self._node_axis).contiguous()
+
+    def _split_features(self, x: Features) -> tuple[Tensor, Tensor | None]:
+        """Returns the features of the sources and of the destinations, with the nodes first."""
+        if isinstance(x, (list, tuple)) and len(x) != 2:
+            raise ValueError(f"x has {len(x)} parts, but must be a tensor or a pair of them")
+        x_src, x_dst = x if isinstance(x, (list, tuple)) else (x, x)
+        for each in (x_src, x_src if x_dst is None else x_dst):
+            if not isinstance(each, Tensor):
+                kind = type(each).__name__
+                raise TypeError(f"x is a {kind}, but must be a tensor or a pair of them")
+            if each.ndim < 2:
+                shape = tuple(each.shape)
+                raise ValueError(f"x has the shape {shape}, but must be [..., nodes, features]")
+        rows_src = self._to_rows(x_src)
+        if x_dst is None or x_dst is x_src:
+            return rows_src, None if x_dst is None else rows_src
+        rows_dst = self._to_rows(x_dst)
+        if rows_src.shape[1:-1] != rows_dst.shape[1:-1]:
+            raise ValueError(
+                f"x has the shapes {tuple(x_src.shape)} and {tuple(x_dst.shape)}, but they may "
+                "differ only in their nodes and features"
+            )
+        return rows_src, rows_dst
+
+    def _check_edge_values(
+        self, name: str, values: Any, graph: Graph, width: int | None, batch: Sequence[int] = ()
+    ) -> Tensor:
+        """Returns `values` as [edges, ..., width], to broadcast against the `batch` axes of x.
+
+        As in PyG, a vector stands for one column. `width` is None if it is not known.
+        """
+        if not isinstance(values, Tensor):
+            raise TypeError(f"{name} is a {type(values).__name__}, but must be a tensor")
+        rows = self._to_rows(values) if values.ndim > 1 else values.unsqueeze(-1)
+        if (
+            rows.ndim < 2
+            or (rows.ndim > 2 and rows.shape[1:-1] != batch)
+            or (width is not None and width != rows.shape[-1])
+        ):
+            allowed = f"[edges, {width or 'features'}]" + ", or batched like x" * bool(batch)
+            raise ValueError(f"{name} has the shape {tuple(values.shape)}, but must be {allowed}")
+        if rows.shape[0] != graph.num_edges:
+            count = graph.num_edges
+            raise ValueError(f"{name} has {rows.shape[0]} rows, but there are {count} edges")
+        while rows.ndim < len(batch) + 2:
+            rows = rows.unsqueeze(1)
+        return rows
 
 
 def _reset(module: torch.nn.Module) -> None:

@@ -72,20 +72,79 @@ def make_both(pyg, name, options, traits):
     return mine, theirs
 
 
+def differentiate(layer, out, leaves):
+    """Returns the result, and the gradients of a loss on it."""
+    loss = (
+        out.sin().sum() if torch.is_tensor(out) else out[0].sin().sum() + out[1][1].square().sum()
+    )
+    named = dict(enumerate(leaves)) | dict(layer.named_parameters())
+    gradients = torch.autograd.grad(loss, [*named.values()], materialize_grads=True)
+    return out, dict(zip(named, gradients, strict=True))
+
+
 @pytest.mark.parametrize(("name", "options", "traits"), LAYERS)
 def test_agrees_with_pyg(pyg, name, options, traits):
     layers = [layer.double() for layer in make_both(pyg, name, options, traits)]
     call, leaves = make_call(traits)
-    results = []
-    for layer in layers:
-        out = layer(**call)
-        loss = (
-            out[0].sin().sum() + out[1][1].square().sum() if "alpha" in traits else out.sin().sum()
-        )
-        named = dict(enumerate(leaves)) | dict(layer.named_parameters())
-        gradients = torch.autograd.grad(loss, [*named.values()], materialize_grads=True)
-        results.append((out, dict(zip(named, gradients, strict=True))))
-    torch.testing.assert_close(*results)
+    torch.testing.assert_close(*(differentiate(layer, layer(**call), leaves) for layer in layers))
+
+
+@pytest.mark.parametrize(("name", "options", "traits"), [LAYERS[at] for at in (1, 4, 7, 11, 13)])
+def test_a_batch_of_features(pyg, name, options, traits):
+    """PyG's attention takes no batch, so each member is a call of its own there."""
+    mine, theirs = (layer.double() for layer in make_both(pyg, name, options, ""))
+    call, _ = make_call(traits.replace("pair", ""))
+    x = torch.rand(3, 12, 5, dtype=torch.float64, requires_grad=True)
+    out = mine(**call | {"x": x})
+    expected = torch.stack([theirs(**call | {"x": member}) for member in x])
+    assert out.is_contiguous()
+    torch.testing.assert_close(differentiate(mine, out, [x]), differentiate(theirs, expected, [x]))
+
+
+@pytest.mark.parametrize("node_dim", [0, -2])
+def test_a_batch_of_edge_features(pyg, node_dim):
+    mine, theirs = make_both(pyg, "GINEConv", {"node_dim": node_dim}, "")
+    call = torch.rand(4, 4, 5), torch.tensor([[0, 1, 2, 0], [1, 2, 0, 2]]), torch.rand(4, 4, 5)
+    torch.testing.assert_close(mine(*call), theirs(*call))
+
+
+@pytest.mark.filterwarnings("ignore:.*[Ss]parse")
+@pytest.mark.parametrize("layout", [torch.sparse_coo, torch.sparse_csr, torch.sparse_csc])
+@pytest.mark.parametrize(
+    ("position", "traits"),
+    [(1, ""), (2, ""), (6, "size"), (8, "pair vectors"), (10, "pair alpha"), (14, "vectors")],
+)
+def test_a_sparse_adj_t(pyg, position, traits, layout):
+    mine, theirs = (layer.double() for layer in make_both(pyg, *LAYERS[position]))
+    call, leaves = make_call(traits)
+    src, dst = call.pop("edge_index")
+    features = [5] * ("vectors" in traits)
+    dense = torch.zeros(12 if torch.is_tensor(call["x"]) else 7, 12, *features).double()
+    dense[dst, src] = torch.rand(len(src), *features).double()
+
+    out = mine(edge_index=dense.to_sparse(layout=layout, dense_dim=len(features)), **call)
+    # PyG cannot add loops to the other layouts in every case.
+    expected = theirs(edge_index=dense.to_sparse(2), **call)
+    if "alpha" in traits:
+        assert out[1][0].layout is layout
+        assert torch.equal(out[1][0].values(), out[1][1])
+        torch.testing.assert_close(*(each[1][0].detach().to_dense() for each in (out, expected)))
+        out, expected = out[0], expected[0]
+    torch.testing.assert_close(
+        differentiate(mine, out, leaves), differentiate(theirs, expected, leaves)
+    )
+
+
+def test_the_values_of_adj_t_get_gradients(pyg):
+    mine, theirs = (layer.double() for layer in make_both(pyg, *LAYERS[2]))
+    call, (_, weight) = make_call("weight")
+    adj_t = torch.sparse_coo_tensor(
+        call["edge_index"].flip(0), weight, (12, 12), check_invariants=True
+    )
+    torch.testing.assert_close(
+        differentiate(mine, mine(call["x"], adj_t), [weight]),
+        differentiate(theirs, theirs(**call), [weight]),
+    )
 
 
 @pytest.mark.parametrize(("name", "options", "traits"), [LAYERS[at] for at in (0, 4, 8, 9, 13)])
@@ -151,7 +210,7 @@ def test_odd_shapes_give_pygs_result_or_an_error(pyg, name):
     for x, extra in itertools.product(features, extras):
         try:
             out = mine(x, edge_index, *extra)
-        except (ValueError, RuntimeError):
+        except (ValueError, IndexError, RuntimeError):
             continue
         # PyG's GINEConv alone does not take a vector for one column.
         columns = [each.view(4, 1) if each.ndim == 1 else each for each in extra]
@@ -216,9 +275,26 @@ def test_an_edge_index_is_grouped_while_it_lives_unchanged():
         (lambda: make(ew, "GATConv", decomposed_layers=2), TypeError, "decomposed_layers"),
         (lambda: make(ew, "GATConv", fill_value="mul"), ValueError, "fill_value is 'mul'"),
         (
-            lambda: make(ew, "GCNConv")(torch.ones(2, 5), torch.eye(2).to_sparse()),
+            lambda: make(ew, "GCNConv")(torch.ones(2, 5), torch.eye(2).to_sparse_bsr((1, 1))),
             TypeError,
-            "adj_t",
+            "adj_t has the layout torch.sparse_bsr, but must have one of",
+        ),
+        (
+            lambda: make(ew, "SAGEConv")(torch.ones(2, 5), torch.ones(2, 2, 3).to_sparse(2)),
+            ValueError,
+            r"the values of adj_t have the shape \(4, 3\)",
+        ),
+        (
+            lambda: make(ew, "SAGEConv")(torch.ones(2, 5), torch.ones(3, 2).to_sparse()),
+            ValueError,
+            "x has 2 rows, but there are 3 destination nodes",
+        ),
+        (
+            lambda: make(ew, "SAGEConv")(
+                (torch.ones(3, 2, 5), torch.ones(2, 5)), ew.Graph([0], [1])
+            ),
+            ValueError,
+            "may differ only in their nodes and features",
         ),
         (
             lambda: make(ew, "GCNConv")(torch.ones(2, 5), torch.tensor([[0], [2]])),
