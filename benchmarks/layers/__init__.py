@@ -1,0 +1,1 @@
+"""Unchanged PyTorch layers and models, through `ew.accelerate` and as they are."""
