@@ -56,6 +56,7 @@ from edgewise._places import DeviceProperties, Place, get_device_properties, get
 from edgewise._threads import get_num_threads, set_num_threads
 from edgewise._tracing.tensor import get_advice as _get_advice
 from edgewise._transform import transform
+from edgewise._unchanged import accelerate, accelerated, explain
 
 if TYPE_CHECKING:
     from edgewise import nn as nn
@@ -70,6 +71,8 @@ __all__ = [
     "Module",
     "Place",
     "abs",
+    "accelerate",
+    "accelerated",
     "allgather",
     "atan2",
     "cache_info",
@@ -87,6 +90,7 @@ __all__ = [
     "elu",
     "erf",
     "exp",
+    "explain",
     "gelu",
     "get_device_properties",
     "get_num_threads",

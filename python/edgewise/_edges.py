@@ -33,7 +33,24 @@ class _Derived(Generic[_Value]):
         return value
 
 
-class Edges:
+class StaticIndices:
+    """Arrays of indices that never change, and the functions that are bound to them."""
+
+    def __init__(self, arrays: list[Any], gpu: int = HOST) -> None:
+        self._serial = next(_serials)
+        self._placed = {gpu: arrays}
+        self._bindings: dict[Hashable, _native.Function] = {}
+
+    def _place(self, gpu: int) -> list[Any]:
+        if gpu not in self._placed:
+            copies = [
+                _native.copy(end, gpu, _native.Form.ARRAY, None) for end in self._placed[HOST]
+            ]
+            self._placed.setdefault(gpu, copies)
+        return self._placed[gpu]
+
+
+class Edges(StaticIndices):
     """Valid indices that nothing else holds, and that therefore never change."""
 
     def __init__(self, src: Indices, dst: Indices, num_src: int, num_dst: int) -> None:
@@ -44,9 +61,7 @@ class Edges:
         self.dst: Indices = np.ascontiguousarray(dst, dtype)
         self.src.flags.writeable = self.dst.flags.writeable = False
         self.num_src, self.num_dst, self.num_edges = num_src, num_dst, len(src)
-        self._serial = next(_serials)
-        self._placed: dict[int, list[Any]] = {HOST: [self.src, self.dst]}
-        self._bindings: dict[Hashable, _native.Function] = {}
+        super().__init__([self.src, self.dst])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Edges, (self.src, self.dst, self.num_src, self.num_dst)
@@ -94,16 +109,8 @@ class Edges:
         kept = self.src[first] != self.dst[second]
         return Edges(first[kept], second[kept], self.num_edges, self.num_edges)
 
-    def _place(self, gpu: int) -> list[Any]:
-        if gpu not in self._placed:
-            copies = [
-                _native.copy(end, gpu, _native.Form.ARRAY, None) for end in self._placed[HOST]
-            ]
-            self._placed.setdefault(gpu, copies)
-        return self._placed[gpu]
 
-
-def bind(function: _native.Function, graphs: Sequence[Edges], gpu: int) -> _native.Function:
+def bind(function: _native.Function, graphs: Sequence[StaticIndices], gpu: int) -> _native.Function:
     """Returns `function` with the graphs' edges as its static arguments."""
     # The youngest graph holds the binding, so that one of long life keeps no batch alive.
     owner = graphs[0]

@@ -1,7 +1,9 @@
 """An entry of a program, compiled when first needed, and likewise its gradients."""
 
+import functools
 import json
 import os
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -79,6 +81,9 @@ class Routine(Callee):
         ]
         return _native.Program(*self._program, examples, *self._options).explain("table")
 
+    def count_kernels(self, operands: Sequence[Any]) -> int:
+        return len(re.findall(r"^k\d+ ", self.explain(operands), re.MULTILINE))
+
     def get(self, steps: Steps = ()) -> _native.Function:
         function = self._functions.get(steps)
         if function is None:
@@ -123,3 +128,9 @@ class Routine(Callee):
         except ValueError:
             # That there is no gradient is an error only once it is asked for.
             return Needs(reached, list(range(count)))
+
+
+@functools.lru_cache(maxsize=256)
+def get_routine(source: str, name: str, gpu: int, options: Options) -> Routine:
+    """Traces that give the same program share its code."""
+    return Routine(source.encode(), name, "main", choose_device(gpu), options=options)

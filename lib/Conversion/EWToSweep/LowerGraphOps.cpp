@@ -167,6 +167,18 @@ static Value buildDegrees(LoweringContext &context, const Edges &edges) {
                                Domain::Destination);
 }
 
+static Ties convert(TieRule rule) {
+  switch (rule) {
+  case TieRule::All:
+    return Ties::All;
+  case TieRule::Split:
+    return Ties::Split;
+  case TieRule::SplitWithZero:
+    return Ties::SplitWithZero;
+  }
+  llvm_unreachable("unknown tie rule");
+}
+
 /// Reduces messages to each destination's value, which is 0 without edges.
 static Value buildRows(LoweringContext &context, const MessagePassing &roles,
                        const Edges &edges, Value messages) {
@@ -175,7 +187,7 @@ static Value buildRows(LoweringContext &context, const MessagePassing &roles,
     messages = buildConvert(context, messages, context.getI64Type());
   Value rows =
       buildReduce(context, edges, messages, getReducer(*roles.reduce, isFloat),
-                  roles.ties == TieRule::All ? Ties::All : Ties::Split);
+                  convert(roles.ties));
   if (roles.reduce == ReduceKind::Sum)
     return rows;
 

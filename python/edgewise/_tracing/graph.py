@@ -40,7 +40,8 @@ class TracedGraph:
             raise TypeError("the graph is from another call of an @ew.jit function")
         if self._indices is None:
             element = self._get(self._trace.facts.leaves).element
-            self._indices = self._trace.add_edges(self._get, self.num_edges, element)
+            src, dst = self._trace.add_indices(self._get, ("src", "dst"), self.num_edges, element)
+            self._indices = src, dst
         return self._indices
 
     @property

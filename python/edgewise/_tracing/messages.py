@@ -52,7 +52,7 @@ def _check_reduce(reduce_op: str) -> str:
 
 
 def _format_clauses(x: Value, reduce_op: str, rows: Extent | None, ties: str) -> str:
-    check_choice("ties", ties, ("all", "split"))
+    check_choice("ties", ties, ("all", "split", "split_with_zero"))
     return _format_out_size(x, rows) + (f" ties = {ties}" if reduce_op in ("max", "min") else "")
 
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import struct
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +25,16 @@ _MAX_SPARE_NODES = 1024
 
 class _Active(threading.local):
     trace: Trace | None = None
+
+    @contextlib.contextmanager
+    def enter(self, trace: Trace) -> Iterator[None]:
+        outer, self.trace = self.trace, trace
+        try:
+            yield
+        finally:
+            self.trace = outer
+            # The trace lives on in guards, and must not keep the first call's tensors.
+            trace.facts.leaves.clear()
 
 
 active = _Active()
@@ -241,16 +252,18 @@ class Trace:
         self.operands.append(get)
         return value
 
-    def add_edges(self, get_graph: Getter, count: Number, element: str) -> tuple[Value, Value]:
-        src, dst = (
-            self._value_type(self, f"%{end}{len(self.graphs)}", [count], element)
-            for end in ("src", "dst")
-        )
-        self._statics += [_Argument(end.name, end.type, end, self.gpu) for end in (src, dst)]
-        self.graphs.append(get_graph)
-        rows = self.emit(f"tensor.dim {src.name}, {self.emit_scalar(0)} : {src.type}")
+    def add_indices(
+        self, get: Getter, names: Sequence[str], count: Number, element: str
+    ) -> list[Value]:
+        """Adds a static argument for each array of the `StaticIndices` that `get` returns."""
+        values = [
+            self._value_type(self, f"%{name}{len(self.graphs)}", [count], element) for name in names
+        ]
+        self._statics += [_Argument(each.name, each.type, each, self.gpu) for each in values]
+        self.graphs.append(get)
+        rows = self.emit(f"tensor.dim {values[0].name}, {self.emit_scalar(0)} : {values[0].type}")
         self._scalars.setdefault((count.text, "index"), rows)
-        return src, dst
+        return values
 
     def find_sparse_indices(self) -> None:
         """Notes the edges that reach few nodes, if a matmul could move from them to the nodes."""

@@ -1,7 +1,6 @@
 """One trace of a function, and the calls that it holds for."""
 
 import enum
-import functools
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ from edgewise._derivations import Bound, Callee
 from edgewise._edges import HasEdges, bind
 from edgewise._frameworks import Framework, choose_framework, find_framework, load_framework
 from edgewise._places import HOST, name_place
-from edgewise._routine import Options, Routine, choose_device
+from edgewise._routine import Options, get_routine
 from edgewise._tracing.arguments import is_leaf, rebuild
 from edgewise._tracing.graph import TracedGraph
 from edgewise._tracing.numbers import Getter, Leaves, Number
@@ -30,12 +29,6 @@ class Numbers(enum.Enum):
     LIFTED = enum.auto()
     # For a trace that serves one call. Arguments are the numbers themselves, and are lifted too.
     CONCRETE = enum.auto()
-
-
-@functools.lru_cache(maxsize=256)
-def _get_routine(source: str, name: str, gpu: int, options: Options) -> Routine:
-    """Traces that give the same program share its code."""
-    return Routine(source.encode(), name, "main", choose_device(gpu), options=options)
 
 
 @dataclass
@@ -99,22 +92,17 @@ class Variant:
             results.append(check_tensor("a result", value))
             return _Result(len(results) - 1)
 
-        active.trace = trace
-        try:
+        with active.enter(trace):
             self._returned = rebuild(
                 function(*rebuild(args, replace), **rebuild(kwargs, replace)), record
             )
             trace.find_sparse_indices()
-        finally:
-            active.trace = None
-            # The trace lives on in guards, and must not keep the first call's tensors.
-            trace.facts.leaves.clear()
         name = getattr(function, "__name__", "the function")
         if not results:
             raise TypeError(f"{name} returns no tensor, so there is nothing to compile")
 
         self.source = trace.finish(results)
-        self.routine = _get_routine(self.source, name, self.gpu, options)
+        self.routine = get_routine(self.source, name, self.gpu, options)
         self.guards: list[Getter] = list(trace.facts.guards.values())
         self._operands = trace.operands
         self._graphs = trace.graphs

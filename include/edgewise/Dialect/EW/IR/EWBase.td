@@ -70,7 +70,8 @@ def EW_ReduceKind : I32EnumAttr<"ReduceKind", "a reduce op", [
 
 def EW_TieRule : I32EnumAttr<"TieRule", "a rule for ties", [
     I32EnumAttrCase<"All", 0, "all">,
-    I32EnumAttrCase<"Split", 1, "split">]> {
+    I32EnumAttrCase<"Split", 1, "split">,
+    I32EnumAttrCase<"SplitWithZero", 2, "split_with_zero">]> {
   let cppNamespace = EW_Dialect.cppNamespace;
 }
 

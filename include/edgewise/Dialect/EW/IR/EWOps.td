@@ -30,6 +30,9 @@ def EW_SendUERecvOp : EW_ReducingOp<"send_ue_recv"> {
 
     Where edges tie for a maximum or minimum, each gets the whole gradient with
     `ties = all`, the default, and an equal share with `ties = split`.
+    `ties = split_with_zero` is PyTorch's `scatter_reduce` into zeros: an
+    extremum of 0 also ties with that initial value, and one of NaN gives each
+    of its edges a gradient of NaN.
 
     ```mlir
     %out, %count = ew.send_ue_recv mul mean %x, %y, %src, %dst out_size %rows

@@ -54,7 +54,8 @@ def Sweep_Domain : Sweep_Enum<"Domain", "what picks an operand's row", [
 def Sweep_Ties : Sweep_Enum<"Ties", "who gets an extremum's gradient", [
     I32EnumAttrCase<"All", 0, "all">,
     I32EnumAttrCase<"Split", 1, "split">,
-    I32EnumAttrCase<"None", 2, "none">]>;
+    I32EnumAttrCase<"None", 2, "none">,
+    I32EnumAttrCase<"SplitWithZero", 3, "split_with_zero">]>;
 
 def Sweep_Traversal : Sweep_Enum<"Traversal", "how the edges are visited", [
     I32EnumAttrCase<"Dense", 0, "dense">,

@@ -46,6 +46,14 @@ static Value share(ImplicitLocOpBuilder &builder, Value cotangent,
 // Sweeps over edges
 //===----------------------------------------------------------------------===//
 
+/// Takes a count of winners and their extremum, and adds 1 if that is 0.
+static Value countZero(ImplicitLocOpBuilder &b, ValueRange in) {
+  Type type = in[0].getType();
+  return AddFOp::create(b, in[0],
+                        selectWinner(b, createScalar(b, type, 0), in[1],
+                                     createScalar(b, type, 1)));
+}
+
 static Value differentiateReduce(ImplicitLocOpBuilder &builder, GenericOp op,
                                  ReduceOp reduce, Value cotangent) {
   Edges edges = *Edges::of(op.getGraph());
@@ -58,19 +66,27 @@ static Value differentiateReduce(ImplicitLocOpBuilder &builder, GenericOp op,
     return nullptr;
 
   Value messages = op.getInputs().front(), extrema = toEdges(op.getResult(0));
-  if (reduce.getTies() == Ties::Split) {
+  bool tiesWithZero = reduce.getTies() == Ties::SplitWithZero;
+  if (reduce.getTies() != Ties::All) {
     Value wins =
         buildMap(builder, {messages, extrema},
                  [](ImplicitLocOpBuilder &b, ValueRange in) {
                    return selectWinner(b, in[0], in[1],
                                        createScalar(b, in[0].getType(), 1));
                  });
-    cotangent = share(builder, cotangent,
-                      buildReduce(builder, edges, wins, AtomicRMWKind::addf));
+    Value counts = buildReduce(builder, edges, wins, AtomicRMWKind::addf);
+    if (tiesWithZero)
+      counts = buildMap(builder, {counts, op.getResult(0)}, countZero);
+    cotangent = share(builder, cotangent, counts);
   }
   return buildMap(builder, {messages, extrema, toEdges(cotangent)},
-                  [](ImplicitLocOpBuilder &b, ValueRange in) {
-                    return selectWinner(b, in[0], in[1], in[2]);
+                  [&](ImplicitLocOpBuilder &b, ValueRange in) -> Value {
+                    Value own = selectWinner(b, in[0], in[1], in[2]);
+                    if (!tiesWithZero)
+                      return own;
+                    return SelectOp::create(
+                        b, CmpFOp::create(b, CmpFPredicate::UNO, in[1], in[1]),
+                        createFloat(b, own.getType(), NAN), own);
                   });
 }
 

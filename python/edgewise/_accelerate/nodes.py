@@ -1,0 +1,128 @@
+"""The deferred program."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+import torch
+from torch import Tensor
+
+from edgewise._aten.layouts import Layout
+
+if TYPE_CHECKING:
+    from edgewise._accelerate.links import Watch
+    from edgewise._accelerate.report import Line
+
+
+class Operation(Protocol):
+    """Says nothing of numbers of rows, so that it can select compiled code."""
+
+    @property
+    def name(self) -> str: ...
+
+    def lower(self, inputs: Sequence[Any]) -> Any:
+        """Traces the operation."""
+
+    def replay(self, inputs: Sequence[Any]) -> Tensor:
+        """Runs the operation in PyTorch."""
+
+
+class GradMode(NamedTuple):
+    is_enabled: bool
+    is_inference: bool
+
+    @staticmethod
+    def get() -> GradMode:
+        return GradMode(torch.is_grad_enabled(), torch.is_inference_mode_enabled())
+
+    @contextlib.contextmanager
+    def restore(self) -> Iterator[None]:
+        if self == GradMode.get():
+            yield
+            return
+        with torch.inference_mode(self.is_inference), torch.set_grad_enabled(self.is_enabled):
+            yield
+
+
+def get_version(tensor: Tensor) -> int:
+    return -1 if tensor.is_inference() else int(tensor._version)
+
+
+class Node:
+    """A tensor of the deferred program. It is pending until it has a value."""
+
+    operation: Operation
+    # Other nodes, an `Index`, and numbers.
+    inputs: Sequence[Any] = ()
+    value: Tensor | None = None
+    version = -1
+    mode: GradMode
+    requires_grad = False
+    # Whether its rows descend from a gather, with no reduction on the way.
+    is_on_edges = False
+    # Whether it is a sum or a join of gathered rows, so that a matmul of it runs on the nodes.
+    is_gathered = False
+    # Whether it is a matmul on edges, which is better stored than computed twice.
+    is_costly = False
+    is_view = False
+    depth = 0
+    line: Line | None = None
+    # See links.py.
+    anchor: Tensor | None = None
+    watch: Watch | None = None
+    replayed: Tensor | None = None
+
+    def __init__(self, layout: Layout, rows: int) -> None:
+        self.layout, self.rows = layout, rows
+
+    @staticmethod
+    def of(tensor: Tensor, layout: Layout, rows: int) -> Node:
+        node = Node(layout, rows)
+        node.set_value(tensor)
+        node.requires_grad = tensor.requires_grad
+        return node
+
+    @staticmethod
+    def defer(operation: Operation, inputs: Sequence[Any], layout: Layout, rows: int) -> Node:
+        node = Node(layout, rows)
+        node.operation, node.inputs, node.mode = operation, inputs, GradMode.get()
+        for operand in node.operands:
+            node.requires_grad |= operand.requires_grad
+            if operand.value is None:
+                node.depth = max(node.depth, operand.depth + 1)
+        node.requires_grad &= node.mode.is_enabled and layout.dtype.is_floating_point
+        return node
+
+    @property
+    def operands(self) -> list[Node]:
+        return [each for each in self.inputs if type(each) is Node]
+
+    def set_value(self, value: Tensor) -> None:
+        self.value, self.version, self.inputs = value, get_version(value), ()
+
+    def read(self) -> Tensor:
+        """Returns the value, which no one may have written to since."""
+        if self.value is None or get_version(self.value) != self.version:
+            raise RuntimeError(
+                "a tensor that a deferred computation reads was written to where ew.accelerate "
+                "cannot see it, such as in another thread or in a C++ extension; clone it first"
+            )
+        return self.value
+
+
+def walk(*roots: Node) -> list[Node]:
+    """Returns the pending nodes that `roots` need, each after its operands."""
+    order: dict[Node, None] = {}
+
+    def visit(node: Node) -> None:
+        if node.value is None and node not in order:
+            for each in node.inputs:
+                if type(each) is Node:
+                    visit(each)
+            order[node] = None
+
+    for root in roots:
+        visit(root)
+    return list(order)

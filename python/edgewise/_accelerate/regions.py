@@ -1,0 +1,236 @@
+"""A part of the deferred program as one compiled function."""
+
+from __future__ import annotations
+
+import functools
+import operator
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from edgewise._accelerate.indices import Index
+from edgewise._accelerate.nodes import Node, Operation
+from edgewise._accelerate.operations import Function, move_axis
+from edgewise._accelerate.storages import set_private
+from edgewise._aten import table
+from edgewise._aten.layouts import ROWS, Layout, evaluate
+from edgewise._derivations import Bound
+from edgewise._edges import bind
+from edgewise._elements import get_element
+from edgewise._frameworks.torch import TORCH
+from edgewise._places import HOST
+from edgewise._routine import Options, get_routine
+from edgewise._tracing.numbers import Leaves, Number, fix
+from edgewise._tracing.tensor import Traced
+from edgewise._tracing.trace import Trace, active
+
+# The location of every op, and the function's name in a profile.
+NAME = "accelerate"
+_MAX_VARIANTS = 16
+
+
+class _Tensor(NamedTuple):
+    """A tensor argument. Its rows are passed in front, and the `spread` axes with extent 1."""
+
+    layout: Layout
+    spread: tuple[int, ...]
+
+
+class _Index(NamedTuple):
+    element: str
+
+
+class _Step(NamedTuple):
+    operation: Operation
+    # Positions in the listing.
+    inputs: tuple[int, ...]
+
+
+def add_argument(trace: Trace, position: int, layout: Layout) -> Any:
+    """Adds the leaf at `position`, which has the rows of `layout` in front."""
+    shape = trace.facts.leaves[position].shape
+    gpu = HOST if layout.device.type == "cpu" else layout.device.index
+    value = trace.add_tensor(operator.itemgetter(position), shape, get_element(layout.dtype), gpu)
+    if layout.axis is None and value.ndim:
+        fix(value.shape[0])
+    return move_axis(value, 0, layout.axis) if layout.axis else value
+
+
+class _Variant:
+    def __init__(
+        self, entries: Sequence[Any], outputs: Sequence[tuple[int, int]], leaves: Leaves, gpu: int
+    ) -> None:
+        trace = Trace(list(leaves), TORCH, gpu, Traced, NAME)
+        with active.enter(trace):
+            values = {
+                at: add_argument(trace, at, entry.layout)
+                for at, entry in enumerate(entries)
+                if type(entry) is _Tensor
+            }
+            for at, entry in enumerate(entries):
+                values[at] = self._lower(trace, at, entry, values)
+            results = [
+                move_axis(values[at], axis, 0) if axis else values[at] for at, axis in outputs
+            ]
+            trace.find_sparse_indices()
+        self.routine = get_routine(trace.finish(results), NAME, gpu, Options())
+        self.guards = list(trace.facts.guards.values())
+        self.operands, self.indices = trace.operands, trace.graphs
+
+    @staticmethod
+    def _lower(trace: Trace, at: int, entry: Any, values: dict[int, Any]) -> Any:
+        get = operator.itemgetter(at)
+        if type(entry) is _Step:
+            inputs = [values.get(each) for each in entry.inputs]
+            return entry.operation.lower(inputs)
+        if type(entry) is _Index:
+            count = Number(trace.facts, f"count{at}", lambda leaves: get(leaves).size, True)
+            return trace.add_indices(get, ["index"], count, entry.element)[0]
+        if type(entry) is not _Tensor:
+            return Number(trace.facts, f"number{at}", get, entry is int)
+        pairs = zip(entry.layout.shape, values[at].shape, strict=True)
+        return table.expand(values[at], [own if size is ROWS else size for size, own in pairs])
+
+
+@functools.lru_cache(maxsize=1024)
+def _get_variants(key: Hashable) -> list[_Variant]:
+    return []
+
+
+class Region:
+    """Lists pending nodes, and all that they read, in an order in which they can run."""
+
+    def __init__(self, nodes: Sequence[Node]) -> None:
+        # What selects compiled code: a _Step, a _Tensor, an _Index, or the type of a number.
+        self._entries: list[Any] = []
+        # What stands at each position in this call.
+        self._sources: list[Any] = []
+        self._positions: dict[Hashable, int] = {}
+        for node in nodes:
+            step = _Step(node.operation, tuple(map(self._add_input, node.inputs)))
+            self._positions[node] = self._add(step, None)
+        device = nodes[-1].layout.device
+        self._gpu = HOST if device.type == "cpu" else device.index
+
+    def _add(self, entry: Any, source: Any) -> int:
+        self._entries.append(entry)
+        self._sources.append(source)
+        return len(self._entries) - 1
+
+    def _add_input(self, source: Any) -> int:
+        kind = type(source)
+        if kind is not Node and kind is not Index:
+            return self._add(kind, source)
+        key = source if kind is Index or source.value is None else (id(source.value), source.layout)
+        if key not in self._positions:
+            self._positions[key] = (
+                self._add(_Index(source.element), source)
+                if kind is Index
+                else self._add(_describe(source), source.read())
+            )
+        return self._positions[key]
+
+    def _select(self, outputs: Sequence[Node]) -> tuple[_Variant, Leaves]:
+        leaves = [
+            _arrange(source, entry) if type(entry) is _Tensor else source
+            for entry, source in zip(self._entries, self._sources, strict=True)
+        ]
+        results = tuple((self._positions[node], node.layout.axis or 0) for node in outputs)
+        variants = _get_variants((tuple(self._entries), results, self._gpu))
+        for variant in variants:
+            if all(guard(leaves) for guard in variant.guards):
+                return variant, leaves
+        variant = _Variant(self._entries, results, leaves, self._gpu)
+        variants[:] = [variant, *variants][:_MAX_VARIANTS]
+        return variant, leaves
+
+    def run(self, outputs: Sequence[Node]) -> list[Tensor]:
+        """Autocast must be off, as each recipe has its casts."""
+        variant, leaves = self._select(outputs)
+        operands = [get(leaves) for get in variant.operands]
+        indices = [get(leaves) for get in variant.indices]
+        callee: Any = variant.routine
+        if indices:
+            statics = range(len(operands), len(operands) + len(indices))
+            callee = Bound(callee, statics, lambda own: bind(own, indices, self._gpu))
+        results = TORCH.apply(callee, operands, self._gpu)
+        for result in results:
+            set_private(result.untyped_storage(), True)
+        return list(map(_restore, results, outputs))
+
+    def count_kernels(self, outputs: Sequence[Node]) -> int:
+        variant, leaves = self._select(outputs)
+        indices = [get(leaves).tensor for get in variant.indices]
+        return variant.routine.count_kernels([*(get(leaves) for get in variant.operands), *indices])
+
+    def replay(self, outputs: Sequence[Node]) -> list[Tensor]:
+        """Runs the nodes in PyTorch, and frees each result after its last use."""
+        values = self._sources.copy()
+        steps = [(at, entry) for at, entry in enumerate(self._entries) if type(entry) is _Step]
+        last_uses = {each: at for at, step in steps for each in step.inputs}
+        kept = [self._positions[node] for node in outputs]
+        for at, step in steps:
+            values[at] = step.operation.replay([values[each] for each in step.inputs])
+            for each in step.inputs:
+                if last_uses[each] == at and each not in kept:
+                    values[each] = None
+        return [values[at] for at in kept]
+
+
+def _describe(node: Node) -> _Tensor:
+    tensor, layout = node.read(), node.layout
+    if tensor.requires_grad or 0 not in tensor.stride():
+        return _Tensor(layout, ())
+    strides = enumerate(tensor.stride())
+    return _Tensor(layout, tuple(at for at, stride in strides if not stride and at != layout.axis))
+
+
+def _arrange(tensor: Tensor, entry: _Tensor) -> Tensor:
+    for axis in entry.spread:
+        tensor = tensor.narrow(axis, 0, 1)
+    return tensor.movedim(entry.layout.axis, 0) if entry.layout.axis else tensor
+
+
+def _restore(result: Tensor, node: Node) -> Tensor:
+    """Gives a result the axes and strides that it would have had in PyTorch."""
+    layout = node.layout
+    if not layout.axis and layout.strides is None:
+        return result
+    result = result.movedim(0, layout.axis or 0)
+    if layout.strides is None:
+        return result.clone(memory_format=torch.contiguous_format)
+    strides = evaluate(layout.strides, node.rows)
+    return result.new_empty_strided(result.shape, strides).copy_(result)
+
+
+def check_recipe(recipe: Any, floats: list[float]) -> None:
+    """Raises an error unless a recipe can be traced, and keeps its rows or reduces them all."""
+    layouts = recipe.template.layouts
+    if not all(layout.has_plain_rows for layout in [*layouts, *recipe.results]):
+        raise table.UnsupportedError("it changes the number of rows")
+    if recipe.base is not None and any(layout.axis is None for layout in recipe.results):
+        raise table.UnsupportedError("it takes a part of the rows")
+    # So many rows that no slice takes them all.
+    rows = 1 << 40
+    leaves = [_Shaped(evaluate(_move_to_front(layout), rows)) for layout in layouts]
+    trace = Trace([*leaves, *floats], TORCH, HOST, Traced, NAME)
+    with active.enter(trace), torch._C._DisableAutocast():
+        inputs = [add_argument(trace, at, layout) for at, layout in enumerate(layouts)]
+        for at in range(len(leaves), len(leaves) + len(floats)):
+            inputs.append(Number(trace.facts, f"number{at}", operator.itemgetter(at)))
+        for at, layout in enumerate(recipe.results):
+            shape = Function(recipe, at).lower([*inputs, None]).shape
+            for extent, size in zip(shape, layout.shape, strict=True):
+                is_rows = isinstance(extent, Number) and extent.text.startswith("%tensor")
+                if not is_rows if size is ROWS else type(extent) is not int or extent != size:
+                    raise table.UnsupportedError("it changes the number of rows")
+
+
+class _Shaped(NamedTuple):
+    shape: list[int]
+
+
+def _move_to_front(layout: Layout) -> list[Any]:
+    return sorted(layout.shape, key=lambda size: size is not ROWS)
