@@ -51,6 +51,11 @@ class Needs(NamedTuple):
 class Callee(abc.ABC):
     """What a framework calls and differentiates. Positions count the operands of a call."""
 
+    @property
+    @abc.abstractmethod
+    def name(self) -> str:
+        """What a profiler shows."""
+
     @abc.abstractmethod
     def get(self, steps: Steps = ()) -> _native.Function: ...
 
@@ -63,6 +68,11 @@ class Derived(Callee):
 
     def __init__(self, callee: Callee, *steps: Step) -> None:
         self._callee, self._steps = callee, steps
+
+    @property
+    def name(self) -> str:
+        order = sum(isinstance(step, Gradient) for step in self._steps)
+        return self._callee.name + " backward" * order
 
     def get(self, steps: Steps = ()) -> _native.Function:
         return self._callee.get(self._steps + steps)
@@ -81,6 +91,10 @@ class Bound(Callee):
         bind: Callable[[_native.Function], _native.Function],
     ) -> None:
         self._callee, self._statics, self._bind = callee, statics, bind
+
+    @property
+    def name(self) -> str:
+        return self._callee.name
 
     def _to_argument(self, position: int) -> int:
         for static in self._statics:

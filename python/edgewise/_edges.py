@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
+import weakref
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Generic, TypeVar
 
@@ -18,6 +20,9 @@ _Value = TypeVar("_Value")
 _MAX_BINDINGS = 256
 _MAX_EDGES = 2**32 - 1
 _serials = itertools.count()
+# Reading an address takes long, so edges are listed by theirs only when someone looks for one.
+_unlisted: weakref.WeakSet[Edges] = weakref.WeakSet()
+_living: weakref.WeakValueDictionary[tuple[int, ...], Edges] = weakref.WeakValueDictionary()
 
 
 class _Derived(Generic[_Value]):
@@ -57,18 +62,22 @@ class Edges(StaticIndices):
         is_narrow = max(num_src, num_dst) <= np.iinfo(np.int32).max
         self.element = "i32" if is_narrow else "i64"
         dtype = np.int32 if is_narrow else np.int64
-        self.src: Indices = np.ascontiguousarray(src, dtype)
-        self.dst: Indices = np.ascontiguousarray(dst, dtype)
+        # torch.compile makes tensors of these, which it cannot do of read-only arrays.
+        self.ends: list[Indices] = [
+            end.astype(dtype, "C", copy=not end.flags.writeable) for end in (src, dst)
+        ]
+        self.src, self.dst = self.ends[0].view(), self.ends[1].view()
         self.src.flags.writeable = self.dst.flags.writeable = False
         self.num_src, self.num_dst, self.num_edges = num_src, num_dst, len(src)
         super().__init__([self.src, self.dst])
+        _unlisted.add(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Edges, (self.src, self.dst, self.num_src, self.num_dst)
 
     @_Derived
     def reversed(self) -> Edges:
-        return Edges(self.dst, self.src, self.num_dst, self.num_src)
+        return Edges(self.ends[1], self.ends[0], self.num_dst, self.num_src)
 
     @_Derived
     def unlooped(self) -> Edges:
@@ -81,6 +90,11 @@ class Edges(StaticIndices):
         loops = np.arange(min(self.num_src, self.num_dst), dtype=self.src.dtype)
         src, dst = (np.concatenate([end[kept], loops]) for end in (self.src, self.dst))
         return Edges(src, dst, self.num_src, self.num_dst)
+
+    @_Derived
+    def unlooped_origins(self) -> Indices:
+        """For each edge of `unlooped`, its position here."""
+        return np.flatnonzero(self.src != self.dst)
 
     @_Derived
     def loop_origins(self) -> Indices:
@@ -108,6 +122,15 @@ class Edges(StaticIndices):
         first = incoming[np.arange(total) + (firsts - (np.cumsum(counts) - counts))[second]]
         kept = self.src[first] != self.dst[second]
         return Edges(first[kept], second[kept], self.num_edges, self.num_edges)
+
+
+def find_living(src: int, dst: int, num_edges: int, num_src: int, num_dst: int) -> Edges | None:
+    """Returns the edges whose own indices are at the addresses `src` and `dst`."""
+    with contextlib.suppress(KeyError):
+        while own := _unlisted.pop():
+            ends = (own.src.ctypes.data, own.dst.ctypes.data)
+            _living[*ends, own.num_edges, own.num_src, own.num_dst] = own
+    return _living.get((src, dst, num_edges, num_src, num_dst))
 
 
 def bind(function: _native.Function, graphs: Sequence[StaticIndices], gpu: int) -> _native.Function:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import copy
+import functools
 import os
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,10 +14,13 @@ from numpy.typing import NDArray
 from edgewise import _native
 from edgewise._checks import check_integer
 from edgewise._edges import Edges, HasEdges, Indices
-from edgewise._frameworks import Tensor, get_framework
+from edgewise._frameworks import Tensor, call_eagerly, get_framework, is_compiling, opaque
 from edgewise._indices import as_tensor, copy_to_host
 from edgewise._jit import builtin
 from edgewise._tracing.graph import TracedGraph
+
+if TYPE_CHECKING:
+    from edgewise._staging.edges import StagedEdges
 
 
 def _check_range(name: str, indices: Indices, count: int) -> None:
@@ -35,6 +39,16 @@ def _count_nodes(num_nodes: Any, src: Indices, dst: Indices) -> tuple[int, int]:
     return check_integer("num_nodes", num_nodes[0]), check_integer("num_nodes", num_nodes[1])
 
 
+def _split_edge_index(edge_index: Tensor, num_nodes: Any) -> tuple[Tensor, Tensor, Any]:
+    if edge_index.ndim != 2 or edge_index.shape[0] != 2:
+        shape = tuple(edge_index.shape)
+        raise ValueError(f"edge_index has the shape {shape}, but must be [2, E]")
+    # PyG's EdgeIndex may know its numbers of nodes.
+    sizes: Any = getattr(edge_index, "_sparse_size", (None,))
+    num_nodes = sizes if num_nodes is None and None not in sizes else num_nodes
+    return edge_index[0], edge_index[1], num_nodes
+
+
 def _traced(graph: object) -> TracedGraph:
     if not isinstance(graph, TracedGraph):
         raise TypeError("the graph is one that @ew.jit was not given; pass it as an argument")
@@ -50,25 +64,33 @@ class Graph(HasEdges):
     """
 
     weight: NDArray[Any] | None = None
+    # A graph that is made under torch.compile or torch.export has this in place of `_edges`.
+    _staged: StagedEdges | None = None
 
     def __init__(
         self, src: Any, dst: Any = None, num_nodes: int | tuple[int, int] | None = None
     ) -> None:
+        if not is_compiling():
+            self._copy(src, dst, num_nodes)
+        elif isinstance(src, sys.modules["torch"].Tensor):
+            from edgewise._staging.edges import stage_indices
+
+            if dst is None:
+                src, dst, num_nodes = _split_edge_index(src, num_nodes)
+            self._staged = stage_indices(src, dst, num_nodes)
+            self._framework, self._gpu = "torch", src.get_device()
+        else:
+            call_eagerly(self._copy, src, dst, num_nodes)
+
+    def _copy(self, src: Any, dst: Any, num_nodes: Any) -> None:
         sparse = sys.modules.get("scipy.sparse")
         if dst is None and sparse and sparse.issparse(src):
             matrix = src.tocoo()
             src, dst, self.weight = matrix.col, matrix.row, matrix.data.copy()
             num_nodes = matrix.shape[::-1] if num_nodes is None else num_nodes
         elif dst is None:
-            edge_index = as_tensor(src)
-            get_framework("edge_index", edge_index)
-            if edge_index.ndim != 2 or edge_index.shape[0] != 2:
-                shape = tuple(edge_index.shape)
-                raise ValueError(f"edge_index has the shape {shape}, but must be [2, E]")
-            src, dst = edge_index[0], edge_index[1]
-            # PyG's EdgeIndex may know its numbers of nodes.
-            sizes: Any = getattr(edge_index, "_sparse_size", (None,))
-            num_nodes = sizes if num_nodes is None and None not in sizes else num_nodes
+            get_framework("edge_index", src := as_tensor(src))
+            src, dst, num_nodes = _split_edge_index(src, num_nodes)
 
         src, dst = as_tensor(src), as_tensor(dst)
         framework = get_framework("src", src)
@@ -80,6 +102,42 @@ class Graph(HasEdges):
         _check_range("src", src, num_src)
         _check_range("dst", dst, num_dst)
         self._edges = Edges(src, dst, num_src, num_dst)
+
+    @functools.cached_property
+    def _edges(self) -> Edges:  # type: ignore[override]
+        """Finds the edges of a staged graph that has come out of compiled code."""
+        self._edges = edges = self._stage().find()
+        self._staged = None
+        return edges
+
+    def _stage(self) -> StagedEdges:
+        from edgewise._staging.edges import stage_edges
+
+        return stage_edges(self._edges) if self._staged is None else self._staged
+
+    @staticmethod
+    def _from_staged(staged: StagedEdges) -> Graph:
+        graph = object.__new__(Graph)
+        graph._staged, graph._framework, graph._gpu = staged, "torch", staged.src.get_device()
+        return graph
+
+    @property
+    def _extents(self) -> Edges:
+        if self._staged is None or not is_compiling():
+            return self._edges
+        from edgewise._staging.edges import Extents
+
+        return cast(Edges, Extents(self._staged))
+
+    def _derive(self, relation: str) -> Graph:
+        """`relation` is a property of `Edges`. The result has no `weight`."""
+        if is_compiling():
+            graph = Graph._from_staged(self._stage().derive(relation))
+            graph._framework, graph._gpu = self._framework, self._gpu
+            return graph
+        edges, graph = getattr(self._edges, relation), copy.copy(self)
+        graph._edges, graph.weight = edges, None
+        return graph
 
     @staticmethod
     def read(path: str | os.PathLike[str], num_nodes: int | tuple[int, int] | None = None) -> Graph:
@@ -107,15 +165,15 @@ class Graph(HasEdges):
 
     @property
     def num_src(self) -> int:
-        return self._edges.num_src
+        return self._extents.num_src
 
     @property
     def num_dst(self) -> int:
-        return self._edges.num_dst
+        return self._extents.num_dst
 
     @property
     def num_edges(self) -> int:
-        return self._edges.num_edges
+        return self._extents.num_edges
 
     @property
     def num_nodes(self) -> int:
@@ -125,15 +183,13 @@ class Graph(HasEdges):
 
     def reverse(self) -> Graph:
         """Returns the graph with each edge turned round, in the same order."""
-        graph = copy.copy(self)
-        graph._edges = self._edges.reversed
+        graph = self._derive("reversed")
+        graph.weight = self.weight
         return graph
 
     def without_self_loops(self) -> Graph:
-        graph = copy.copy(self)
-        graph._edges = self._edges.unlooped
-        if self.weight is not None:
-            graph.weight = self.weight[self.src != self.dst]
+        graph = self._derive("unlooped")
+        graph.weight = None if self.weight is None else self._select_weights("unlooped_origins")
         return graph
 
     def with_self_loops(self) -> Graph:
@@ -141,19 +197,19 @@ class Graph(HasEdges):
 
         A new loop's `weight` is 1. In a bipartite graph, the nodes are those of the smaller side.
         """
-        graph = copy.copy(self)
-        graph._edges = self._edges.looped
-        if self.weight is not None:
-            graph.weight = np.append(self.weight, self.weight.dtype.type(1))[
-                self._edges.loop_origins
-            ]
+        graph = self._derive("looped")
+        graph.weight = None if self.weight is None else self._select_weights("loop_origins")
         return graph
+
+    @opaque
+    def _select_weights(self, origins: str) -> NDArray[Any]:
+        weight = np.asarray(self.weight)
+        positions: Indices = getattr(self._edges, origins)
+        return np.append(weight, weight.dtype.type(1))[positions]
 
     def line_graph(self) -> Graph:
         """Returns the graph whose nodes are these edges. It joins k → j to j → i, where k ≠ i."""
-        graph = copy.copy(self)
-        graph._edges, graph.weight = self._edges.line_graph, None
-        return graph
+        return self._derive("line_graph")
 
     @builtin
     def in_degree(self, dtype: object = "int64") -> Tensor:

@@ -8,7 +8,7 @@ from types import MethodType
 from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar, cast, overload
 
 from edgewise._checks import check_choice
-from edgewise._frameworks import call_eagerly, is_compiling
+from edgewise._frameworks import call_eagerly, is_compiling, is_watched, opaque
 from edgewise._routine import Options
 from edgewise._tracing.arguments import Traceable, find_constants, split, split_dict
 from edgewise._tracing.captures import Captures, find_captures
@@ -22,6 +22,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _MAX_KEYS = 1024
 _MAX_VARIANTS_OF_KEY = 32
+_builtins: list[Jitted[...]] = []
 
 
 class _Traces(NamedTuple):
@@ -76,9 +77,13 @@ class Jitted(Traceable, Generic[_Parameters]):
 
     def _call(self, args: Any, kwargs: Any) -> Any:
         if is_compiling():
-            return call_eagerly(self._call, args, kwargs)
+            from edgewise._staging.calls import call
+
+            return call(self, args, kwargs)
         if active.trace is not None:
             return self._function(*args, **kwargs)
+        if is_watched():
+            return call_eagerly(self._call, args, kwargs)
         variant, leaves = self._select(args, kwargs)
         return variant.run(leaves)
 
@@ -92,8 +97,7 @@ class Jitted(Traceable, Generic[_Parameters]):
         if traces is None or (traces.captures and not traces.captures.are_unchanged()):
             if len(self._traces) >= _MAX_KEYS:
                 self._traces.clear()
-            roots = [] if self._location else [self._function, *find_constants((args, kwargs))]
-            traces = self._traces[key] = _Traces(find_captures(roots), [])
+            traces = self._traces[key] = _Traces(self._find_captures(args, kwargs), [])
         captures, variants = traces
         if captures is None:
             return self._trace(args, kwargs, leaves, Numbers.CONCRETE), leaves
@@ -108,6 +112,10 @@ class Jitted(Traceable, Generic[_Parameters]):
         variant = self._trace(args, kwargs, leaves, numbers)
         variants[:] = [variant, *variants][:_MAX_VARIANTS_OF_KEY]
         return variant, leaves
+
+    def _find_captures(self, args: Any, kwargs: Any) -> Captures | None:
+        roots = [] if self._location else [self._function, *find_constants((args, kwargs))]
+        return find_captures(roots)
 
     def _trace(self, args: Any, kwargs: Any, leaves: Leaves, numbers: Numbers) -> Variant:
         return Variant(self._function, args, kwargs, leaves, numbers, self._location, self._options)
@@ -125,6 +133,7 @@ def jit(
 ) -> Callable[[Callable[_Parameters, Any]], Jitted[_Parameters]]: ...
 
 
+@opaque
 def jit(function: Any = ..., *, fuse: bool = True, memory: str = "balanced") -> Any:
     """Traces a message function into one fused module, with its gradients.
 
@@ -146,11 +155,14 @@ def jit(function: Any = ..., *, fuse: bool = True, memory: str = "balanced") -> 
 def builtin(function: _Function) -> _Function:
     """Like `jit`, for the package's own functions. Their errors give their name, not a line."""
     jitted = Jitted(function, function.__name__.lstrip("_"))
+    # Dynamo can follow a global, but no closure of a method whose object it has made itself.
+    position = len(_builtins)
+    _builtins.append(jitted)
 
     # Python calls and binds a plain function faster than an object.
     @functools.wraps(function)
     def wrapper(*args: Any, **kwargs: Any) -> Any:
-        return jitted._call(args, kwargs)
+        return _builtins[position]._call(args, kwargs)
 
     wrapper.__dict__["_select"] = jitted._select
     return cast(_Function, wrapper)

@@ -61,6 +61,11 @@ class Routine(Callee):
         self._functions: dict[Steps, _native.Function] = {}
         self._needs: dict[tuple[Steps, Positions, bool], Needs] = {}
 
+    @property
+    def name(self) -> str:
+        _, name, entry, _ = self._program
+        return name if entry == "main" else entry
+
     def parse(self, steps: Steps = ()) -> _native.Program:
         program = _native.Program(*self._program, self._shapes, *self._options)
         for position, step in enumerate(steps):

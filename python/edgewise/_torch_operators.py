@@ -9,7 +9,7 @@ from torch.autograd import forward_ad
 
 from edgewise import _one_shot
 from edgewise._derivations import Derived, Gradient
-from edgewise._frameworks.torch import TORCH
+from edgewise._frameworks.torch import TORCH, record
 
 
 def _execute(
@@ -28,7 +28,8 @@ def _execute(
         callee = Derived(callee, Gradient(tuple(wanted), (0,)))
     if is_recorded:
         return list(TORCH.apply(callee, [*operands, *cotangents], variant.gpu))
-    return TORCH.execute(callee.get(), [*operands, *cotangents], variant.gpu)
+    with record(callee.name):
+        return TORCH.execute(callee.get(), [*operands, *cotangents], variant.gpu)
 
 
 @torch.library.custom_op("edgewise::one_shot", mutates_args=())

@@ -3,6 +3,7 @@
 import functools
 import importlib
 import sys
+import threading
 from collections.abc import Callable, Iterable
 from typing import Any, ParamSpec, TypeVar, cast
 
@@ -19,6 +20,7 @@ __all__ = [
     "get_framework",
     "is_compiling",
     "is_dtype",
+    "is_watched",
     "load_framework",
     "opaque",
 ]
@@ -69,13 +71,26 @@ def choose_framework(frameworks: Iterable[Framework]) -> Framework:
     return others.pop() if others else NUMPY
 
 
+class _Eager(threading.local):
+    """Whether this thread is inside `call_eagerly`, perhaps in the midst of a compilation."""
+
+    is_active = False
+
+
+eager = _Eager()
+
+
 def is_compiling() -> bool:
-    """Returns whether torch.compile is tracing the caller."""
+    """Returns whether torch.compile or torch.export is tracing the caller."""
     torch = sys.modules.get("torch")
-    return torch is not None and torch.compiler.is_compiling()
+    return (
+        torch is not None
+        and torch.compiler.is_compiling()
+        and (torch.compiler.is_dynamo_compiling() or not eager.is_active)
+    )
 
 
-def _is_watched() -> bool:
+def is_watched() -> bool:
     """Returns whether torch.compile has left the caller alone, but would trace what that calls."""
     return "torch._dynamo" in sys.modules and bool(
         sys.modules["torch"]._C._dynamo.eval_frame.get_eval_frame_callback()
@@ -93,7 +108,7 @@ def opaque(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _R
 
     @functools.wraps(function)
     def wrapper(*args: _Parameters.args, **kwargs: _Parameters.kwargs) -> Any:
-        if is_compiling() or _is_watched():
+        if is_compiling() or is_watched():
             return call_eagerly(function, *args, **kwargs)
         return function(*args, **kwargs)
 

@@ -5,7 +5,13 @@ from typing import Any
 
 import torch
 
+from edgewise._frameworks import eager
+
 
 @torch.compiler.disable
 def call_eagerly(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-    return function(*args, **kwargs)
+    was_active, eager.is_active = eager.is_active, True
+    try:
+        return function(*args, **kwargs)
+    finally:
+        eager.is_active = was_active

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import torch
+from torch.autograd import profiler
 from torch.utils import dlpack
 
 from edgewise import _native
@@ -43,6 +44,11 @@ def unwrap(tensor: Tensor) -> Tensor:
     pyg = sys.modules.get("torch_geometric")
     wrappers = tuple(getattr(pyg, name) for name in ("EdgeIndex", "Index") if hasattr(pyg, name))
     return tensor.as_tensor() if isinstance(tensor, wrappers) else tensor
+
+
+def record(name: str) -> Any:
+    """Returns a context that PyTorch's profiler shows as `name`."""
+    return torch._C._profiler._RecordFunctionFast(name)
 
 
 class _NoStorageError(TypeError, ValueError):
@@ -111,8 +117,10 @@ class Torch(Framework):
 
     def draw_seed(self) -> Any:
         seed = torch.randint(2**63 - 1, (), device="cpu")
-        # Under vmap, each member may have its own.
-        return seed if torch._C._are_functorch_transforms_active() else int(seed)
+        # Under vmap, each member may have its own. Under torch.compile, each run has.
+        if torch._C._are_functorch_transforms_active() or torch._guards.active_fake_mode():
+            return seed
+        return int(seed)
 
     def get_stream(self, gpu: int) -> Stream:
         return gpu, torch.cuda.current_stream(gpu).cuda_stream
@@ -141,7 +149,10 @@ class Torch(Framework):
             _native.borrow_threads(0)
 
     def apply(self, callee: Callee, operands: Sequence[Any], gpu: int) -> Sequence[Tensor]:
-        return torch_autograd.apply(self, callee, operands, gpu)
+        if not profiler._is_profiler_enabled:
+            return torch_autograd.apply(self, callee, operands, gpu)
+        with record(callee.name):
+            return torch_autograd.apply(self, callee, operands, gpu)
 
 
 TORCH = Torch()

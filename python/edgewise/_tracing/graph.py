@@ -109,7 +109,7 @@ class TracedGraph:
         return messages.edge_softmax(logits, self._ends[1], self.num_dst)
 
     def in_degree(self, dtype: object = "int64") -> Value:
-        ones = self._trace.emit_filled(1, [self.num_edges], "i64")
+        ones = self._trace.emit_filled(1, self.dst.shape, "i64")
         return elementwise.cast(self.reduce(ones), get_element(dtype))
 
     def send_u_recv(self, x: Any, reduce_op: str = "sum", *, ties: str = "split") -> Value:

@@ -137,7 +137,7 @@ class Number:
 
     def __bool__(self) -> bool:
         get, outcome = self.get, bool(self.value)
-        self.facts.guards[self.text] = get if outcome else lambda leaves: not get(leaves)
+        self.facts.guards[self.text] = get if outcome else lambda leaves: _negate(get(leaves))
         return outcome
 
     def __index__(self) -> int:
@@ -201,6 +201,11 @@ Extent: TypeAlias = Any  # An int, or a Number.
 
 def _constant(value: object) -> Getter:
     return lambda leaves: value
+
+
+def _negate(value: Any) -> Any:
+    """Like `not`, but a symbol of torch.compile stays one."""
+    return value.__sym_not__() if hasattr(value, "__sym_not__") else value == 0
 
 
 def peek(number: Any) -> Any:

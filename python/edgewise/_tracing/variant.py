@@ -2,7 +2,7 @@
 
 import enum
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -96,6 +96,8 @@ class Variant:
             self._returned = rebuild(
                 function(*rebuild(args, replace), **rebuild(kwargs, replace)), record
             )
+            # The guards without which the program is wrong. Those that follow only make it fast.
+            self.conditions: list[Getter] = list(trace.facts.guards.values())
             trace.find_sparse_indices()
         name = getattr(function, "__name__", "the function")
         if not results:
@@ -104,6 +106,8 @@ class Variant:
         self.source = trace.finish(results)
         self.routine = get_routine(self.source, name, self.gpu, options)
         self.guards: list[Getter] = list(trace.facts.guards.values())
+        self.num_tensors = len(trace._tensors)
+        self.result_types = [(result.shape, result.element) for result in results]
         self._operands = trace.operands
         self._graphs = trace.graphs
 
@@ -124,7 +128,10 @@ class Variant:
 
     def run(self, leaves: Leaves) -> Any:
         callee, operands = self.prepare(leaves)
-        results = self.framework.apply(callee, operands, self.gpu)
+        return self.assemble(self.framework.apply(callee, operands, self.gpu), leaves)
+
+    def assemble(self, results: Sequence[Any], leaves: Leaves) -> Any:
+        """Returns what the function does, given the results of its program."""
         if type(self._returned) is _Result:
             return results[0]
 

@@ -6,17 +6,16 @@ import torch
 from torch import Tensor
 
 from edgewise._checks import check_choice
-from edgewise._frameworks import opaque
 from edgewise._functions import dropout, leaky_relu
 from edgewise._graph import Graph
-from edgewise._jit import builtin
-from edgewise.nn._graphs import Size, get_edge_index, get_graph, get_loop_origins
+from edgewise.nn._graphs import Size, get_edge_index, get_graph, read_array
 from edgewise.nn._layer import (
     REDUCES,
     Channels,
     Features,
     Layer,
     get_width,
+    kernel,
     make_linear,
     make_parameter,
     split_channels,
@@ -39,7 +38,7 @@ def _attend(
     return (out if bias is None else out + bias), (alpha if with_weights else None)
 
 
-@builtin
+@kernel("GATConv")
 def _gat(
     graph: Graph,
     z_src: Tensor,
@@ -58,7 +57,7 @@ def _gat(
     return _attend(graph, z_src, leaky_relu(logits, slope), *rest)
 
 
-@builtin
+@kernel("GATv2Conv")
 def _gatv2(
     graph: Graph,
     z_src: Tensor,
@@ -123,15 +122,15 @@ class _Attention(Layer):
             edge_attr = self._check_edge_values("edge_attr", edge_attr, graph, width, batch)
         if not self.add_self_loops:
             return graph, edge_attr
-        looped = graph.with_self_loops()
+        looped = graph._derive("looped")
         if edge_attr is None:
             return looped, None
 
-        num_loops = min(graph.num_src, graph.num_dst)
-        kept = edge_attr[get_loop_origins(graph, edge_attr)[: looped.num_edges - num_loops]]
+        num_loops = torch.sym_min(graph.num_src, graph.num_dst)
+        kept = edge_attr[read_array(graph, "unlooped_origins", edge_attr)]
         if isinstance(self.fill_value, str):
             reduce_op = self.fill_value
-            fill = graph.without_self_loops().reduce(kept, reduce_op)[:num_loops]
+            fill = graph._derive("unlooped").reduce(kept, reduce_op)[:num_loops]
         else:
             fill = torch.as_tensor(self.fill_value).to(kept).expand(num_loops, *kept.shape[1:])
         return looped, torch.cat([kept, fill])
@@ -203,7 +202,6 @@ class GATConv(_Attention):
         self.att_edge = None if edge_dim is None else make_parameter(1, heads, out_channels)
         self.reset_parameters()
 
-    @opaque
     def forward(
         self,
         x: Features,
@@ -212,8 +210,10 @@ class GATConv(_Attention):
         size: Size = None,
         return_attention_weights: bool | None = None,
     ) -> Any:
-        if self._is_observed():
-            return self._run_in_pyg(x, edge_index, edge_attr, size, return_attention_weights)
+        if self._needs_detour(edge_index):
+            return self._take_detour(
+                GATConv.forward, x, edge_index, edge_attr, size, return_attention_weights
+            )
         x_src, x_dst = self._split_features(x)
         # As in PyG, a layer without edge_dim ignores edge_attr.
         edge_index, edge_attr = (
@@ -271,7 +271,6 @@ class GATv2Conv(_Attention):
         self.att = make_parameter(1, heads, out_channels)
         self.reset_parameters()
 
-    @opaque
     def forward(
         self,
         x: Features,
@@ -279,8 +278,10 @@ class GATv2Conv(_Attention):
         edge_attr: Tensor | None = None,
         return_attention_weights: bool | None = None,
     ) -> Any:
-        if self._is_observed():
-            return self._run_in_pyg(x, edge_index, edge_attr, return_attention_weights)
+        if self._needs_detour(edge_index):
+            return self._take_detour(
+                GATv2Conv.forward, x, edge_index, edge_attr, return_attention_weights
+            )
         x_src, x_dst = self._split_features(x)
         edge_index, edge_attr = split_attributes(edge_index, edge_attr)
         if x_dst is None:

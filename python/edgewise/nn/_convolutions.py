@@ -6,17 +6,16 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from edgewise._frameworks import opaque
 from edgewise._functions import relu, rsqrt, where
 from edgewise._graph import Graph
-from edgewise._jit import builtin
-from edgewise.nn._graphs import Size, get_graph, get_loop_origins
+from edgewise.nn._graphs import Size, get_graph, read_array
 from edgewise.nn._layer import (
     REDUCES,
     Channels,
     Features,
     Layer,
     get_width,
+    kernel,
     make_linear,
     make_parameter,
     split_channels,
@@ -24,7 +23,7 @@ from edgewise.nn._layer import (
 from edgewise.nn._sparse import is_sparse, split_attributes, split_weights
 
 
-@builtin
+@kernel("GCNConv")
 def _gcn(
     graph: Graph,
     x: Tensor,
@@ -89,24 +88,23 @@ class GCNConv(Layer):
         if not self.add_self_loops:
             return graph, weight
         if weight is not None:
-            fill, origins = 2 if self.improved else 1, get_loop_origins(graph, weight)
+            fill, origins = 2 if self.improved else 1, read_array(graph, "loop_origins", weight)
             weight = functional.pad(weight, (0, 1), value=0 if is_matrix else fill)[origins]
             if is_matrix:
                 # In PyG, the loops of an edge_index keep their weights, but a matrix's gain.
                 weight[len(weight) - len(x) :] += fill
-        return graph.with_self_loops(), weight
+        return graph._derive("looped"), weight
 
-    @opaque
     def forward(
         self, x: Tensor, edge_index: Tensor | Graph, edge_weight: Tensor | None = None
     ) -> Tensor:
-        if self._is_observed():
-            return self._run_in_pyg(x, edge_index, edge_weight)
+        if self._needs_detour(edge_index):
+            return self._take_detour(GCNConv.forward, x, edge_index, edge_weight)
         if isinstance(x, (list, tuple)):
             raise ValueError("GCNConv does not support a pair for x; SAGEConv and GATConv do")
         x, _ = self._split_features(x)
         edges = self._cached_edges or self._find_edges(x, edge_index, edge_weight)
-        if self.cached and self.normalize:
+        if self.cached and self.normalize and not torch.compiler.is_exporting():
             self._cached_edges = edges
         graph, weight = edges
         out = _gcn(graph, self.lin(x), weight, self.bias, self.normalize, self._reduce_op)
@@ -115,7 +113,7 @@ class GCNConv(Layer):
         return out.to(x.dtype) if self.lin.weight.element_size() == 2 else out
 
 
-@builtin
+@kernel("SAGEConv")
 def _sage(graph: Graph, x: Tensor, weight: Tensor | None, reduce_op: str) -> Tensor:
     if weight is None:
         return graph.send_u_recv(x, reduce_op)
@@ -146,10 +144,9 @@ class SAGEConv(Layer):
         self.lin_l = make_linear(src_channels, out_channels, bias)
         self.lin_r = make_linear(dst_channels, out_channels, False) if root_weight else None
 
-    @opaque
     def forward(self, x: Features, edge_index: Tensor | Graph, size: Size = None) -> Tensor:
-        if self._is_observed():
-            return self._run_in_pyg(x, edge_index, size)
+        if self._needs_detour(edge_index):
+            return self._take_detour(SAGEConv.forward, x, edge_index, size)
         x_src, x_dst = self._split_features(x)
         weight = None
         if is_sparse(edge_index):
@@ -163,7 +160,7 @@ class SAGEConv(Layer):
         return self._from_rows(functional.normalize(out, dim=-1) if self.normalize else out)
 
 
-@builtin
+@kernel("GINEConv")
 def _gine(
     graph: Graph,
     x_src: Tensor,
@@ -206,7 +203,6 @@ class GINEConv(Layer):
         super().reset_parameters()
         torch.nn.init.constant_(self.eps, self.initial_eps)
 
-    @opaque
     def forward(
         self,
         x: Features,
@@ -214,8 +210,8 @@ class GINEConv(Layer):
         edge_attr: Tensor | None = None,
         size: Size = None,
     ) -> Tensor:
-        if self._is_observed():
-            return self._run_in_pyg(x, edge_index, edge_attr, size)
+        if self._needs_detour(edge_index):
+            return self._take_detour(GINEConv.forward, x, edge_index, edge_attr, size)
         x_src, x_dst = self._split_features(x)
         edge_index, edge_attr = split_attributes(edge_index, edge_attr)
         graph = get_graph(edge_index, x_src, x_dst, size)

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.utils.weak import WeakIdKeyDictionary
 
+from edgewise._frameworks import is_compiling
 from edgewise._frameworks.torch import unwrap
 from edgewise._graph import Graph
 from edgewise.nn import _sparse
@@ -42,6 +43,8 @@ def _find(edge_index: Any, x_src: Tensor, x_dst: Tensor | None, size: Size) -> G
     num_src, num_dst = (
         next(count for count in counts if count is not None) for counts in zip(*sizes, strict=True)
     )
+    if is_compiling():
+        return Graph(edge_index, num_nodes=(num_src, num_dst))
     # A write may go through PyG's EdgeIndex, or through the tensor that it wraps.
     return _remember(
         edge_index,
@@ -73,11 +76,13 @@ def _remember(
     return known[1]
 
 
+def read_array(graph: Graph, array: str, like: Tensor) -> Tensor:
+    """Returns an array of `Edges`, on the device of `like`."""
+    if is_compiling():
+        return graph._stage().read(array).to(like.device)
+    indices = getattr(graph._edges, array)
+    return torch.as_tensor(indices if indices.flags.writeable else indices.copy()).to(like.device)
+
+
 def get_edge_index(graph: Graph, like: Tensor) -> Tensor:
-    ends = [torch.tensor(graph.src), torch.tensor(graph.dst)]
-    return torch.stack(ends).to(like.device, torch.int64)
-
-
-def get_loop_origins(graph: Graph, like: Tensor) -> Tensor:
-    """For each edge of `graph.with_self_loops()`, returns its position in `graph`, or -1."""
-    return torch.as_tensor(graph._edges.loop_origins, device=like.device)
+    return torch.stack([read_array(graph, end, like) for end in ("src", "dst")]).long()

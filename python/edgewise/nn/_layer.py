@@ -1,16 +1,20 @@
 """What the layers share: their options, their axes, and their linear parts."""
 
-from collections.abc import Collection, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, TypeAlias, TypeVar
 
 import torch
 from torch import Tensor
 
+from edgewise._frameworks import call_eagerly, is_compiling, is_watched
 from edgewise._graph import Graph
+from edgewise._jit import builtin
 from edgewise.nn._pyg import Passing
+from edgewise.nn._sparse import is_sparse
 
 Channels: TypeAlias = int | tuple[int, int]
 Features: TypeAlias = Tensor | tuple[Tensor, Tensor | None]
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 SUMS = ("add", "sum")
 REDUCES = (*SUMS, "mean", "max", "min")
@@ -51,6 +55,15 @@ class Layer(Passing):
                 torch.nn.init.zeros_(parameter)
             elif name.startswith("att"):
                 torch.nn.init.xavier_uniform_(parameter[0])
+
+    def _needs_detour(self, edge_index: Any) -> bool:
+        """Returns whether PyG must run this call, or torch.compile must leave it alone."""
+        return self._is_observed() or (is_sparse(edge_index) and (is_compiling() or is_watched()))
+
+    def _take_detour(self, forward: Callable[..., Any], *arguments: Any) -> Any:
+        if self._is_observed():
+            return self._run_in_pyg(*arguments)
+        return call_eagerly(forward, self, *arguments)
 
     def _to_rows(self, tensor: Tensor) -> Tensor:
         return tensor if tensor.ndim == 2 else tensor.movedim(self._node_axis, 0)
@@ -104,6 +117,16 @@ class Layer(Passing):
         while rows.ndim < len(batch) + 2:
             rows = rows.unsqueeze(1)
         return rows
+
+
+def kernel(layer: str) -> Callable[[_Function], _Function]:
+    """Like `builtin`, under the name of a layer, which errors and the profiler show."""
+
+    def decorate(function: _Function) -> _Function:
+        function.__name__ = layer
+        return builtin(function)
+
+    return decorate
 
 
 def _reset(module: torch.nn.Module) -> None:

@@ -123,7 +123,8 @@ class _ImportWatcher:
     def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
         if name != _PACKAGE:
             return None
-        others = sys.meta_path[sys.meta_path.index(self) + 1 :]
+        later = sys.meta_path[sys.meta_path.index(self) + 1 :]
+        others = [each for each in later if hasattr(each, "find_spec")]
         spec = next(filter(None, (each.find_spec(name, path, target) for each in others)), None)
         if spec is None or spec.loader is None:
             return spec

@@ -170,11 +170,13 @@ def test_torch_compile_with_sizes_from_data():
     )
 
 
-def test_torch_compile_steps_round_the_rest():
+def test_torch_compile_keeps_graphs_and_layers():
     graph, layer = ew.Graph(SRC, DST), ew.nn.GATConv(3, 2).double()
 
     def network(x):
         return layer(ew.relu(graph.send_u_recv(x * 2)), graph).sin()
 
     x = leaf(4, 3)
-    torch.testing.assert_close(torch.compile(network, backend="aot_eager")(x), network(x))
+    torch.testing.assert_close(
+        torch.compile(network, fullgraph=True, backend="aot_eager")(x), network(x)
+    )
