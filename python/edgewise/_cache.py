@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from edgewise import _native
+from edgewise._to_static import unwatched
 
 _Loaded = TypeVar("_Loaded")
 
@@ -92,6 +93,7 @@ def _hash(recipe: object) -> bytes:
     return hashlib.sha256(repr((_IMAGE_KEY, recipe)).encode()).digest()
 
 
+@unwatched
 def _fetch(
     key: bytes, build: Callable[[], bytes], load: Callable[[bytes], _Loaded], capacity: int
 ) -> tuple[_Loaded, bool]:

@@ -10,8 +10,10 @@ from typing import Any
 from edgewise import _one_shot
 from edgewise._frameworks import Tensor, is_compiling, opaque
 from edgewise._indices import as_tensor
+from edgewise._to_static import get_value_types, untranslated
 
 
+@untranslated("AST", "SOT")
 def _call(
     name: str, features: list[Tensor], indices: list[Any], options: list[str], rows: Any
 ) -> Tensor:
@@ -28,6 +30,10 @@ def _run(
     name: str, features: list[Tensor], indices: list[Any], options: list[str], rows: Any
 ) -> Tensor:
     tensors = [*features, *map(as_tensor, indices)]
+    if (kinds := get_value_types()) and any(isinstance(each, kinds) for each in [*tensors, rows]):
+        from edgewise._paddle_operators import call
+
+        return call(name, features, indices, options, rows)
     return _one_shot.FUNCTIONS[name](*tensors, options, _one_shot.count_rows(name, tensors, rows))
 
 

@@ -1,5 +1,6 @@
 """Paddle's tensors and autograd."""
 
+import os
 from collections.abc import Hashable, Sequence
 from typing import Any
 
@@ -12,6 +13,12 @@ from edgewise._frameworks.autograd import Tape
 from edgewise._frameworks.base import Framework, Stream, Tensor
 from edgewise._frameworks.numpy import NUMPY
 from edgewise._places import HOST, parse_place
+from edgewise._tracing.arguments import split
+
+# `to_static` would simulate Edgewise's own code, and fail on it. With these, it breaks its
+# program at a call's first look at the arguments, and leaves the rest alone.
+paddle.jit.marker.force_dynamic(split)
+paddle.base.core.eval_frame_skip_file_prefix((os.path.dirname(os.path.dirname(__file__)) + os.sep,))
 
 
 def _as_tuple(results: Any) -> tuple[Tensor, ...]:

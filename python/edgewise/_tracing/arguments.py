@@ -11,6 +11,7 @@ import numpy as np
 
 from edgewise._edges import HasEdges
 from edgewise._frameworks import find_framework, is_dtype
+from edgewise._to_static import get_value_types, untranslated
 from edgewise._tracing.numbers import Leaves
 from edgewise._tracing.trace import Value, get_trace
 
@@ -18,6 +19,7 @@ from edgewise._tracing.trace import Value, get_trace
 _Splitter = Callable[[Any, Leaves], Hashable]
 
 
+@untranslated("AST")
 class Traceable:
     """A function that a trace may be given as an argument."""
 
@@ -74,6 +76,11 @@ def _choose_splitter(kind: type) -> _Splitter:
         return _split_numpy_scalar
     if issubclass(kind, Value):
         get_trace()
+    if issubclass(kind, get_value_types()):
+        raise TypeError(
+            "a static program of Paddle's can hold only the functions of paddle.geometric and "
+            "edge_softmax; for all else, use to_static without full_graph=True"
+        )
     for kinds, splitter in (
         ((int, float), _split_number),
         (HasEdges, _split_graph),

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from edgewise import _to_static
 from edgewise._derivations import Bound, Callee
 from edgewise._edges import HasEdges, bind
 from edgewise._frameworks import Framework, choose_framework, find_framework, load_framework
@@ -64,6 +65,7 @@ def _enter(trace: Trace, position: int, leaf: Any, numbers: Numbers) -> Any:
 
 
 class Variant:
+    @_to_static.unwatched
     def __init__(
         self,
         function: Callable[..., Any],
