@@ -3,7 +3,6 @@
 import functools
 import json
 import os
-import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -87,7 +86,9 @@ class Routine(Callee):
         return _native.Program(*self._program, examples, *self._options).explain("table")
 
     def count_kernels(self, operands: Sequence[Any]) -> int:
-        return len(re.findall(r"^k\d+ ", self.explain(operands), re.MULTILINE))
+        """Counts the kernels of a call, without the runtime's checks of indices."""
+        _, *rows = self.explain(operands).partition("\n\n")[0].splitlines()
+        return sum("check indices" not in row for row in rows)
 
     def get(self, steps: Steps = ()) -> _native.Function:
         function = self._functions.get(steps)

@@ -58,9 +58,7 @@ def accelerated(*, min_edges: int | None = None) -> Iterator[None]:
     if not models.is_enabled():
         yield
         return
-    outer = scope.find_scope()
-    report = None if outer is None else outer.program.report
-    with scope.Scope(models.DEFAULT_MIN_EDGES if min_edges is None else min_edges, report):
+    with scope.Scope(models.DEFAULT_MIN_EDGES if min_edges is None else min_edges):
         yield
 
 

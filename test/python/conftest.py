@@ -4,7 +4,9 @@ import os
 import subprocess
 import sys
 import zlib
+from importlib import import_module
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -187,6 +189,16 @@ def data():
     if not folder:
         pytest.skip("EDGEWISE_DATA does not name the folder of real graphs")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def real_models(data, pyg):
+    """The modules `layers` and `models`, which define other people's layers and models."""
+    folder = data.parent / "models"
+    if not folder.is_dir():
+        pytest.skip("there is no folder of models beside EDGEWISE_DATA")
+    sys.path.insert(0, str(folder))
+    return SimpleNamespace(**{name: import_module(name) for name in ("layers", "models")})
 
 
 @pytest.fixture(scope="session")

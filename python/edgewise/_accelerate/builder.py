@@ -143,12 +143,12 @@ class Builder:
 
     def _add_call(self, call: Call, rows: int) -> Any:
         recipe, operands = call.recipe, call.operands
-        base = None if recipe.base is None else operands[recipe.base]
+        base: Any = None if recipe.base is None else operands[recipe.base]
         if not recipe.names and not recipe.container:
             return base
         if base is not None and type(base) is not Handle:
             raise UnsupportedError("it writes to, or is a view of, a tensor that is stored")
-        if recipe.writes and (base._edgewise.base is not None or self.program.has_views(base)):
+        if recipe.writes and self.program.is_shared(base):
             raise UnsupportedError("it writes to a tensor that has a view")
 
         pending = [own._edgewise.node for own in operands if type(own) is Handle]

@@ -45,7 +45,7 @@ class Constants:
     def find(self, tensor: Tensor) -> float | None:
         """Returns the constant, if nothing has been written and no gradient is asked for."""
         for known, value in self._recent:
-            if known() is tensor and type(tensor) is Tensor:
+            if id(known()) == id(tensor) and type(tensor) is Tensor:
                 is_fresh = get_version(tensor) <= 1 and is_private(tensor)
                 return value if is_fresh and not tensor.requires_grad else None
         return None

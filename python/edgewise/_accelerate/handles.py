@@ -20,6 +20,8 @@ class State:
         self.program, self.node = program, node
         # A view keeps the tensor that it is a view of alive, as in PyTorch.
         self.base = base
+        # Those of the results of each region that has passed it by. See links.py.
+        self.replays: list[Any] = []
 
 
 class Handle(Tensor):

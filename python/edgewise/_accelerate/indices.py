@@ -13,6 +13,7 @@ from collections import OrderedDict
 from collections.abc import Hashable
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -37,19 +38,17 @@ class Index(StaticIndices):
     """A copy of a vector of indices."""
 
     def __init__(self, tensor: Tensor) -> None:
-        with torch.inference_mode(False):
-            self.tensor = tensor.clone(memory_format=torch.contiguous_format)
-        self.size = len(tensor)
+        self.size, gpu = len(tensor), TORCH.get_gpu(tensor)
         # The lowest and highest index. On a GPU, the kernels check the range.
-        self._range = (0, 0)
-        narrow, gpu = self.tensor, TORCH.get_gpu(tensor)
-        if gpu == HOST:
-            low, high = map(int, self.tensor.aminmax())
-            self._range = low, high
-            narrow = narrow.int() if high <= torch.iinfo(torch.int32).max else narrow
-        self.element = get_element(narrow.dtype)
-        super().__init__([TORCH.copy(narrow, gpu, _native.Form.ARRAY)], gpu)
+        self._range = tuple(map(int, tensor.aminmax())) if gpu == HOST else (0, 0)
+        is_narrow = gpu == HOST and max(map(abs, self._range)) <= torch.iinfo(torch.int32).max
+        with torch.inference_mode(False):
+            self.tensor = tensor.new_empty(self.size, dtype=torch.int32 if is_narrow else None)
+            self.tensor.copy_(tensor)
+        self.element = get_element(self.tensor.dtype)
         self._storage = weakref.ref(tensor.untyped_storage())
+        array = self.tensor.numpy() if gpu == HOST else TORCH.copy(tensor, gpu, _native.Form.ARRAY)
+        super().__init__([array], gpu)
 
     def is_within(self, rows: int) -> bool:
         return self._range[0] >= 0 and self._range[1] < rows
@@ -57,7 +56,7 @@ class Index(StaticIndices):
     def equals(self, tensor: Tensor) -> bool:
         """`tensor` has the key that this is remembered by."""
         if tensor.is_cpu:
-            return bool(torch.equal(self.tensor, tensor))
+            return np.array_equal(self._placed[HOST][0], np.from_dlpack(tensor))
         return self._storage() is tensor.untyped_storage() and not tensor.is_inference()
 
 
@@ -81,8 +80,7 @@ def _remember(key: Hashable, index: Index) -> None:
 def _intern(tensor: Tensor) -> Index:
     key: Any = _locate(tensor)
     if tensor.is_cpu:
-        samples = tensor[:: len(tensor) // _NUM_SAMPLES + 1].tolist()
-        key = len(tensor), tensor.dtype, *samples
+        key = len(tensor), *tensor[:: len(tensor) // _NUM_SAMPLES + 1].tolist()
     index = _known.get(key)
     if index is None or not index.equals(tensor):
         index = Index(tensor)
@@ -106,7 +104,8 @@ class RecentIndices:
         key = _locate(tensor)
         if known := self._recent.get(key):
             return known[1]
-        index = _intern(tensor)
+        with torch._C.DisableTorchFunction():
+            index = _intern(tensor)
         if is_private(tensor):
             if len(self._recent) >= _MAX_RECENT:
                 self._recent.clear()
@@ -117,3 +116,10 @@ class RecentIndices:
         for key, (tensor, _) in list(self._recent.items()):
             if tensor.untyped_storage() is storage:
                 del self._recent[key]
+
+
+def select_edges(edges: Tensor, mask: Tensor) -> Tensor:
+    """Returns `edges[..., mask]`, faster. That is how a layer drops self-loops in each call."""
+    with torch._C.DisableTorchFunction():
+        positions = torch.from_numpy(np.flatnonzero(np.from_dlpack(mask)))
+        return edges.gather(-1, positions.expand(*edges.shape[:-1], -1))

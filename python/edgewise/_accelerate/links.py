@@ -9,8 +9,9 @@ things happens.
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor
@@ -24,6 +25,8 @@ class Watch:
 
     # The handle, once it is an ordinary tensor whose `grad_fn` is its link.
     tensor: Tensor | None = None
+    # From then on, those of the regions' results, which lead to it.
+    replays: Sequence[Replay] = ()
 
     def needs_gradient(self) -> bool:
         if self.tensor is None:
@@ -34,7 +37,10 @@ class Watch:
 
 
 class Replay:
-    """What a link needs. It is dropped as soon as the link is known never to carry a gradient."""
+    """What a link needs, and through its inputs what all links before it need.
+
+    The link itself does not keep it alive, so the inputs are freed unless a gradient may come.
+    """
 
     def __init__(self, node: Node) -> None:
         self.operation: Operation = node.operation
@@ -44,9 +50,6 @@ class Replay:
             for at, each in enumerate(node.inputs)
             if type(each) is Node and each.requires_grad
         }
-
-    def drop(self) -> None:
-        self.inputs, self.sources = (), {}
 
 
 def peek(node: Node) -> Tensor:
@@ -78,7 +81,7 @@ class _Link(torch.autograd.Function):
     def forward(
         context: Any, node: Node, replay: Replay, *sources: Tensor
     ) -> tuple[Tensor, Handle]:
-        context.replay = replay
+        context.replay = weakref.ref(replay)
         context.set_materialize_grads(False)
         handle = Handle.make(node)
         return make_stand_in(handle), handle
@@ -87,8 +90,8 @@ class _Link(torch.autograd.Function):
     def backward(context: Any, first: Tensor | None, second: Tensor | None) -> tuple[Any, ...]:
         if first is None and second is None:
             return (None,) * len(context.needs_input_grad)
-        replay: Replay = context.replay
-        if not replay.inputs:
+        replay: Replay | None = context.replay()
+        if replay is None:
             raise RuntimeError(
                 "under ew.accelerate, a custom function must use each input that it gives a "
                 "gradient for in its forward pass, if only to read its shape"
@@ -113,10 +116,16 @@ def make_stand_in(handle: Tensor) -> Tensor:
     return torch.empty_strided(handle.shape, strides, dtype=handle.dtype, device=handle.device)
 
 
-def link(node: Node) -> tuple[Handle, Replay]:
-    replay = Replay(node)
-    node.anchor, handle = _Link.apply(node, replay, *replay.sources.values())
-    return handle, replay
+def link(node: Node) -> Handle:
+    node.replay = Replay(node)
+    node.anchor, handle = _Link.apply(node, node.replay, *node.replay.sources.values())
+    return cast(Handle, handle)
+
+
+def pin(node: Node) -> None:
+    """Lets a node's link carry a gradient for as long as autograd holds it."""
+    if node.replay is not None and node.anchor is not None:
+        node.anchor.grad_fn.pinned = node.replay
 
 
 class _Switch(torch.autograd.Function):

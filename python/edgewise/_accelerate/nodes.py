@@ -12,7 +12,7 @@ from torch import Tensor
 from edgewise._aten.layouts import Layout
 
 if TYPE_CHECKING:
-    from edgewise._accelerate.links import Watch
+    from edgewise._accelerate.links import Replay, Watch
     from edgewise._accelerate.report import Line
 
 
@@ -71,6 +71,7 @@ class Node:
     line: Line | None = None
     # See links.py.
     anchor: Tensor | None = None
+    replay: Replay | None = None
     watch: Watch | None = None
     replayed: Tensor | None = None
 

@@ -55,6 +55,10 @@ class Scatter:
             ones = data.trace.emit_filled(1, [*index.shape, *[1] * (data.ndim - 1)], "i32")
             degree: Any = messages.segment_reduce(ones, index, "sum", rows, "all")
             result = where(degree == 0, self.initial, result)
+            # A NaN must reach the gradient of each of its edges, as `split_with_zero` lets it.
+            total = messages.segment_reduce(data, index, "sum", rows, "all")
+            is_nan = result != result
+            result = where(is_nan, total * where(is_nan, result.detach(), 0), result)
         elif self.include_self and kind != "sum":
             # At 0, the reduction has already given the initial value its share of the gradient.
             result = where(result == 0, result, (maximum if kind == "max" else minimum)(result, 0))

@@ -6,7 +6,7 @@ import contextlib
 import threading
 import warnings
 import weakref
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
@@ -33,25 +33,29 @@ def is_in_custom_function() -> bool:
     return not (torch._C._is_fwd_grad_enabled() or torch.is_inference_mode_enabled())
 
 
+def note_use(handles: Sequence[Any]) -> None:
+    """A custom function has taken the `grad_fn` of any handle that it uses."""
+    if is_in_custom_function():
+        for handle in handles:
+            if type(handle) is Handle:
+                links.pin(handle._edgewise.node)
+
+
 class Program:
     def __init__(self, min_edges: int, report: Report | None) -> None:
         self.min_edges, self.report = min_edges, report
         self.indices = RecentIndices()
+        # Whether there has been a gather or scatter of floats with nearly enough rows.
+        self.has_met_rows = False
         # In the order in which they were made, so that a view follows its base.
         self._handles: weakref.WeakValueDictionary[int, Handle] = weakref.WeakValueDictionary()
-        self._replays: weakref.WeakSet[links.Replay] = weakref.WeakSet()
-        self._needs_links = False
         self._saved = SavedTensors()
         self._edge_counts: set[int] = set()
         self._lock = threading.RLock()
 
     def add(self, node: Node, base: Handle | None = None, target: Tensor | None = None) -> Tensor:
         """Returns the handle of a new node. If it is written to `target`, that is the handle."""
-        if node.requires_grad:
-            handle, replay = links.link(node)
-            self._replays.add(replay)
-        else:
-            handle = Handle.make(node)
+        handle = links.link(node) if node.requires_grad else Handle.make(node)
         handle._edgewise = State(self, node, base)
         if target is not None:
             exchange(target, handle)
@@ -65,17 +69,15 @@ class Program:
     def get_alive(self) -> dict[Node, Handle]:
         return {handle._edgewise.node: handle for handle in self._handles.values()}
 
-    def has_views(self, handle: Handle) -> bool:
-        return any(each._edgewise.base is handle for each in self._handles.values())
-
-    def note_use(self) -> None:
-        """A custom function has taken the `grad_fn` of any handle that it uses."""
-        self._needs_links |= is_in_custom_function()
+    def is_shared(self, handle: Tensor) -> bool:
+        """Returns whether a handle is a view, or has one."""
+        bases = [each._edgewise.base for each in self._handles.values()]
+        return handle._edgewise.base is not None or any(base is handle for base in bases)
 
     def peek(self, handle: Handle) -> Tensor:
         """Returns a handle's elements for an op that has got below autograd."""
-        self._needs_links = True
         node = handle._edgewise.node
+        links.pin(node)
         return links.peek(node) if node.value is None else node.value
 
     @contextlib.contextmanager
@@ -100,7 +102,7 @@ class Program:
                     self._settle()
             self._settle()
 
-    def _compute(self, outputs: list[Node], alive: Collection[Node]) -> None:
+    def _compute(self, outputs: list[Node], alive: dict[Node, Handle]) -> None:
         nodes = walk(*outputs)
         region = Region(nodes)
         inside = [node for node in nodes if node in alive and node not in outputs]
@@ -114,8 +116,9 @@ class Program:
                 values = region.replay(outputs)
         else:
             for node in inside:
-                if node.requires_grad and node.watch is None:
-                    node.watch = links.Watch()
+                if node.requires_grad:
+                    node.watch = node.watch or links.Watch()
+                    alive[node]._edgewise.replays += [each.replay for each in outputs]
         values = links.switch([node.watch for node in nodes if node.watch], outputs, values)
         for node, value in zip(outputs, values, strict=True):
             node.set_value(value)
@@ -163,14 +166,16 @@ class Program:
 
     def _expose(self, handle: Handle) -> None:
         """Makes an ordinary tensor of a computed handle that some gradient has passed by."""
-        node = handle._edgewise.node
-        if node.watch is None or node.anchor is None:
+        node, replays = handle._edgewise.node, handle._edgewise.replays
+        watch, anchor = node.watch, node.anchor
+        if watch is None or anchor is None:
             self._become(handle, node.value)
             return
-        self._needs_links = True
-        node.anchor.data = node.value
-        self._become(handle, node.anchor)
-        node.watch.tensor = node.anchor = handle
+        links.pin(node)
+        anchor.data = node.value
+        self._become(handle, anchor)
+        watch.tensor, watch.replays = handle, replays
+        node.watch = node.anchor = None
 
     def before_write(self, tensor: Tensor) -> None:
         """Runs whatever has yet to read a tensor's present elements."""
@@ -197,10 +202,10 @@ class Program:
 
     def prepare_call(self, function: Any, args: Any, kwargs: Any) -> tuple[Any, Any]:
         """Returns the arguments with which PyTorch can run a call."""
-        self.note_use()
+        handles = find_handles(args, kwargs)
+        note_use(handles)
         if function in effects.METADATA:
             return args, kwargs
-        handles = find_handles(args, kwargs)
         for program in {handle._edgewise.program for handle in handles}:
             program.force([own for own in handles if _is_of(own, program)])
         effect, targets = effects.find_effect(function, args, kwargs)
@@ -231,9 +236,6 @@ class Program:
             with self._isolate():
                 for handle in list(self._handles.values()):
                     self._expose(handle)
-        if not self._needs_links:
-            for replay in list(self._replays):
-                replay.drop()
         with torch._C.DisableTorchFunction():
             self._saved.release(self._edge_counts)
 

@@ -121,15 +121,19 @@ class Region:
 
     def _add_input(self, source: Any) -> int:
         kind = type(source)
-        if kind is not Node and kind is not Index:
-            return self._add(kind, source)
-        key = source if kind is Index or source.value is None else (id(source.value), source.layout)
+        if kind is float:
+            return self._add(float, source)
+        # Equal numbers of rows are one argument, so that the compiler sees that they are equal.
+        key = source
+        if kind is Node and source.value is not None:
+            key = id(source.value), source.layout
         if key not in self._positions:
-            self._positions[key] = (
-                self._add(_Index(source.element), source)
-                if kind is Index
-                else self._add(_describe(source), source.read())
-            )
+            if kind is Node:
+                self._positions[key] = self._add(_describe(source), source.read())
+            else:
+                self._positions[key] = self._add(
+                    _Index(source.element) if kind is Index else int, source
+                )
         return self._positions[key]
 
     def _select(self, outputs: Sequence[Node]) -> tuple[_Variant, Leaves]:

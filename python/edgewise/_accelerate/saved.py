@@ -65,7 +65,7 @@ class SavedTensors:
         )
 
     def keep_outer_hooks(self) -> Any:
-        """Returns the context in which PyTorch runs deferred work: not that of a later checkpoint."""
+        """Returns the context for PyTorch to run deferred work in, which is no later checkpoint."""
         if get_hooks() == self._outer_hooks:
             return contextlib.nullcontext()
         return self.intercept()

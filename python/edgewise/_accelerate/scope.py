@@ -16,7 +16,7 @@ from edgewise._accelerate.constants import FACTORIES, Constants
 from edgewise._accelerate.effects import Effect
 from edgewise._accelerate.handles import Handle, find_handles
 from edgewise._accelerate.operations import get_name
-from edgewise._accelerate.program import Program, is_in_custom_function
+from edgewise._accelerate.program import Program, is_in_custom_function, note_use
 from edgewise._accelerate.report import Report, find_line
 from edgewise._accelerate.saved import get_hooks
 from edgewise._accelerate.spellings import SPELLINGS, Spellings
@@ -28,7 +28,7 @@ def _get_context() -> tuple[Any, ...]:
     return get_hooks(), is_in_custom_function()
 
 
-def _is_observed() -> bool:
+def is_observed() -> bool:
     """Returns whether something needs to see each op, such as a transform or a tracer."""
     return bool(
         torch._C._are_functorch_transforms_active()
@@ -47,12 +47,16 @@ def find_scope() -> Scope | None:
 
 
 class Scope(TorchFunctionMode):
-    def __init__(self, min_edges: int, report: Report | None) -> None:
+    def __init__(self, min_edges: int, report: Report | None = None) -> None:
         super().__init__()
-        self.program = Program(min_edges, report)
+        self._outer = find_scope()
+        if report is None and self._outer is not None:
+            report = self._outer.program.report
+        self.program: Program = Program(min_edges, report)
         self._context = _get_context()
         self._builder = Builder(self.program)
         self._constants = Constants()
+        self.num_calls = 0
 
     def is_current(self) -> bool:
         return _get_context() == self._context
@@ -72,10 +76,11 @@ class Scope(TorchFunctionMode):
         kwargs = kwargs or {}
         if torch.compiler.is_dynamo_compiling():
             return func(*args, **kwargs)
+        self.num_calls += 1
         if func in effects.METADATA:
             if Handle not in types:
                 return func(*args, **kwargs)
-            self.program.note_use()
+            note_use(args)
             with torch._C.DisableTorchFunctionSubclass():
                 return func(*args, **kwargs)
         return self._handle(func, args, kwargs, Handle in types)
@@ -87,7 +92,7 @@ class Scope(TorchFunctionMode):
         if has_handles and function in effects.PATTERNS:
             args, has_handles = self._replace_pattern(function, args, kwargs)
         if has_handles or function in SPELLINGS:
-            with torch._C.DisableTorchFunctionSubclass():
+            with torch._C.DisableTorchFunction():
                 result = self._defer(function, args, kwargs, has_handles)
                 if result is not None:
                     return result
@@ -95,18 +100,23 @@ class Scope(TorchFunctionMode):
                     args, kwargs = self.program.prepare_call(function, args, kwargs)
         effect, targets = effects.find_effect(function, args, kwargs)
         if targets and effect is not Effect.WATCHES:
-            self.program.apply_effect(effect, targets)
-            self._constants.forget(targets)
+            self._before_write(effect, targets)
         result = function(*args, **kwargs)
         if function in FACTORIES:
             self._constants.add(result, function, args, kwargs)
         return result
 
+    def _before_write(self, effect: Effect, targets: list[Tensor]) -> None:
+        self.program.apply_effect(effect, targets)
+        self._constants.forget(targets)
+        if self._outer is not None:
+            self._outer._before_write(effect, targets)
+
     def _replace_pattern(self, function: Any, args: Any, kwargs: Any) -> tuple[Any, bool]:
-        self.program.note_use()
+        note_use(args)
         position = effects.PATTERNS[function]
         if position < len(args) and type(args[position]) is Handle:
-            with torch._C.DisableTorchFunctionSubclass():
+            with torch._C.DisableTorchFunction():
                 args = (
                     *args[:position],
                     links.make_stand_in(args[position]),
@@ -119,7 +129,7 @@ class Scope(TorchFunctionMode):
         if kwargs.get("out") is not None:
             return None
         try:
-            if not self.is_current() or _is_observed():
+            if not self.is_current() or is_observed():
                 if (
                     self.program.report is not None
                     and function is not Tensor.__getitem__

@@ -19,7 +19,7 @@ from torch.nn import functional
 from edgewise._accelerate import planning
 from edgewise._accelerate.builder import Builder, is_plain
 from edgewise._accelerate.constants import Constants, is_sole_owner
-from edgewise._accelerate.indices import Index
+from edgewise._accelerate.indices import Index, select_edges
 from edgewise._accelerate.operations import Scatter
 from edgewise._accelerate.program import unwrap_safely
 from edgewise._aten.table import UnsupportedError
@@ -58,6 +58,15 @@ def _unspread(index: Any, axis: int) -> Tensor | None:
     return index.as_strided([index.shape[axis]], [index.stride(axis)], index.storage_offset())
 
 
+def _selects_edges(edges: Any, key: Any) -> bool:
+    if type(key) is not tuple or len(key) != 2 or type(key[0]) is not slice or key[0] != _ALL:
+        return False
+    if not all(type(each) is Tensor and is_plain(each) and each.is_cpu for each in (edges, key[1])):
+        return False
+    is_mask = key[1].dtype is torch.bool and key[1].shape == edges.shape[1:]
+    return bool(is_mask and _is_index(edges) and edges.ndim == 2 and edges.is_contiguous())
+
+
 def _omit(shape: Any, axis: int) -> Any:
     return shape[:axis] + shape[axis + 1 :]
 
@@ -77,6 +86,7 @@ class Spellings:
         if not _is_index(index) or index.ndim != 1 or len(index) < 2:
             return None
         program = self._builder.program
+        program.has_met_rows |= 2 * len(index) >= program.min_edges
         if len(index) < program.min_edges:
             raise UnsupportedError(
                 f"it has {len(index)} rows, and min_edges is {program.min_edges}"
@@ -98,6 +108,8 @@ class Spellings:
         return None if found is None else self._builder.gather(input, axis, found)
 
     def getitem(self, input: Any, key: Any) -> Tensor | None:
+        if _selects_edges(input, key) and len(key[1]) >= self._builder.program.min_edges:
+            return select_edges(input, key[1])
         if type(key) is not tuple:
             return self.index_select(input, 0, key) if isinstance(key, Tensor) else None
         others = [
@@ -294,7 +306,7 @@ class Spellings:
 
 
 def _list_scatters() -> dict[Any, Callable[..., Any]]:
-    methods = {
+    methods: dict[str, Callable[..., Any]] = {
         "index_add": Spellings.index_add,
         "index_reduce": Spellings.index_reduce,
         "index_put": Spellings.index_put,

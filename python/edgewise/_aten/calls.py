@@ -42,10 +42,7 @@ class Recipes:
 
     def _find(self, reading: Reading, function: Any, args: Any, kwargs: Any) -> Call | str:
         template = reading.read(function, args, kwargs)
-        try:
-            recipe = self._recipes.get(template)
-        except TypeError:
-            raise UnsupportedError("it has a slice of tensors") from None
+        recipe = self._recipes.get(template)
         if recipe is None:
             if len(self._recipes) >= _MAX_RECIPES:
                 self._recipes.clear()

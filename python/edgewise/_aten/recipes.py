@@ -138,9 +138,8 @@ class Recipe:
         others = [value * (1 - (at + 1) / 2**20) for at, value in enumerate(floats)]
         first, second = map(_Probe, [template] * 2, PROBE_ROWS, (floats, others))
         pairs = list(zip(floats, others, strict=True))
-        self.names: list[str] = _merge(
-            *([step.name for step in probe.steps] for probe in (first, second)), pairs
-        )
+        self.names = [step.name for step in first.steps]
+        _merge(self.names, [step.name for step in second.steps], pairs)
         self._steps = [
             one._replace(
                 arguments=_merge(one.arguments, other.arguments, pairs),

@@ -89,6 +89,16 @@ def _norm(
     return moments.norm(_convert(x, dtype), order, dim or None, keepdim)
 
 
+def _cosine_similarity(x: Tensor, y: Tensor, dim: int = 1, eps: Any = 1e-8) -> Tensor:
+    def normalize(own: Tensor) -> Tensor:
+        own = expand(own, elementwise.broadcast([x.shape, y.shape]))
+        norm = moments.norm(own, 2, dim, True)
+        # The bound is applied outside autograd.
+        return own / (norm + functions.relu(eps - norm).detach())
+
+    return (normalize(x) * normalize(y)).sum(dim)
+
+
 def _spread(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
     def spread(
         x: Tensor, dim: Any = None, *, correction: Any = None, keepdim: bool = False
@@ -212,6 +222,7 @@ OPS: dict[str, Callable[..., Any]] = {
     "min.default": _reduction("min"),
     "linalg_vector_norm": _norm,
     "norm": _norm,
+    "cosine_similarity": _cosine_similarity,
     "var.correction": _spread(moments.var),
     "std.correction": _spread(moments.std),
     # Products.

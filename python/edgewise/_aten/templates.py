@@ -96,7 +96,10 @@ class Reading:
         if kind in (tuple, list, torch.Size):
             return (list if kind is list else tuple, *map(self._freeze, value))
         if kind is slice:
-            return slice, value.start, value.stop, value.step
+            bounds = value.start, value.stop, value.step
+            if not all(each is None or type(each) is int for each in bounds):
+                raise UnsupportedError("a bound of its slice is no plain integer")
+            return slice, *bounds
         if kind in _CONSTANTS:
             # Otherwise True would be the same key as 1.
             return (bool, value) if kind is bool else value
