@@ -10,6 +10,7 @@ from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar, cast, overload
 from edgewise._checks import check_choice
 from edgewise._frameworks import call_eagerly, is_compiling, is_watched, opaque
 from edgewise._routine import Options
+from edgewise._to_static import untranslated
 from edgewise._tracing.arguments import Traceable, find_constants, split, split_dict
 from edgewise._tracing.captures import Captures, find_captures
 from edgewise._tracing.numbers import Leaves
@@ -75,6 +76,7 @@ class Jitted(Traceable, Generic[_Parameters]):
         variant, leaves = self._select(args, kwargs)
         return variant.explain(leaves)
 
+    @untranslated("AST")
     def _call(self, args: Any, kwargs: Any) -> Any:
         if is_compiling():
             from edgewise._staging.calls import call
@@ -138,7 +140,7 @@ def jit(function: Any = ..., *, fuse: bool = True, memory: str = "balanced") -> 
     """Traces a message function into one fused module, with its gradients.
 
     Row counts and numbers may change from call to call. Booleans, strings, dtypes and feature
-    extents select a compiled variant. Tensors and graphs must be arguments, not captured.
+    extents select a compiled variant. PyTorch's functions and modules work inside.
     With `fuse=False` each op is a kernel of its own, to compare with. With `memory="least"`
     the gradient recomputes all it can, and the forward call saves nothing for it.
     """

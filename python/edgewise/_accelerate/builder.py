@@ -156,6 +156,10 @@ class Builder:
         is_product = not PRODUCTS.isdisjoint(recipe.names)
         if is_product and not is_on_edges and not self._spares_storing(pending):
             return None
+        # On nodes, an operand such as a row for each graph may have another size in each call.
+        tables = [own for own in recipe.template.layouts if own.axis is None and len(own.shape) > 1]
+        if tables and not (is_on_edges or is_product) and any(own.shape[0] != 1 for own in tables):
+            return None
         inputs = [
             own._edgewise.node if type(own) is Handle else _make_leaf(own, layout, rows)
             for own, layout in zip(operands, recipe.template.layouts, strict=True)

@@ -216,6 +216,8 @@ def check_recipe(recipe: Any, floats: list[float]) -> None:
         raise table.UnsupportedError("it changes the number of rows")
     if recipe.base is not None and any(layout.axis is None for layout in recipe.results):
         raise table.UnsupportedError("it takes a part of the rows")
+    if len(layouts) > 1 and not table.INDEXED.isdisjoint(recipe.names):
+        raise table.UnsupportedError("its index is no vector of rows")
     # So many rows that no slice takes them all.
     rows = 1 << 40
     leaves = [_Shaped(evaluate(_move_to_front(layout), rows)) for layout in layouts]

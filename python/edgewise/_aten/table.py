@@ -14,7 +14,7 @@ from edgewise import _moments as moments
 from edgewise import _parts as parts
 from edgewise._elements import get_element
 from edgewise._frameworks import Tensor
-from edgewise._tracing import elementwise, reductions, shapes
+from edgewise._tracing import elementwise, messages, reductions, shapes
 from edgewise._tracing.numbers import Extent, Number, fix, peek
 
 
@@ -147,6 +147,13 @@ def _linear(x: Tensor, weight: Tensor, bias: Tensor = None) -> Tensor:
     return x @ weight.T if bias is None else x @ weight.T + bias
 
 
+def _index_add(x: Tensor, dim: int, index: Tensor, rows: Tensor, alpha: Any = 1) -> Tensor:
+    if dim % x.ndim:
+        raise UnsupportedError("it adds along another axis than the first")
+    rows = messages.check_rows("the source", rows, index.shape[0], "indices")
+    return x + _scale(messages.segment_reduce(rows, index, "sum", x.shape[0], "all"), alpha)
+
+
 def _is_true(x: Tensor) -> Tensor:
     return x if x.element == "i1" else x != 0
 
@@ -249,6 +256,7 @@ OPS: dict[str, Callable[..., Any]] = {
     "stack": parts.stack,
     "repeat": lambda x, counts: _repeat(x[(None,) * (len(counts) - x.ndim)], counts),
     "index_select": lambda x, dim, index: x.index_select(dim, index),
+    "index_add": _index_add,
     "embedding": lambda table, index: table[index],
 }
 
@@ -272,3 +280,5 @@ OPS_BY_SHAPE: dict[str, Callable[[Tensor, Sequence[Extent]], Tensor]] = {
 }
 
 PRODUCTS = frozenset(["linear", "matmul", "mm", "bmm", "addmm", "einsum"])
+# These take a tensor of indices, if they take a tensor of integers.
+INDEXED = frozenset(["__getitem__", "index_select", "index_add", "embedding"])

@@ -91,7 +91,7 @@ class Reading:
 
     def _freeze(self, value: Any) -> Any:
         kind = type(value)
-        if kind is int and not self._lifts_integers:
+        if kind is int and (value == self._rows or not self._lifts_integers):
             return self._read_size(value)
         if kind in (tuple, list, torch.Size):
             return (list if kind is list else tuple, *map(self._freeze, value))

@@ -29,7 +29,7 @@ class Tape:
         self._saved_positions = []
         self._operands: list[Any] = []
         for position, operand in enumerate(operands):
-            if position not in read:
+            if position not in read and not isinstance(operand, (int, float)):
                 self._operands.append(tuple(getattr(operand, "shape", operand)))
             elif framework.owns(operand):
                 self._saved_positions.append(position)

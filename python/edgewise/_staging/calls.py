@@ -1,7 +1,9 @@
 """The call of an `@ew.jit` function, while torch.compile or torch.export traces its caller."""
 
 import collections
+import contextlib
 import functools
+import itertools
 from typing import Any
 
 import numpy as np
@@ -31,6 +33,7 @@ from edgewise._tracing.variant import Variant
 _PLAIN = (Tensor, int, float, str, torch.dtype, type(None), *SYMBOLS)
 # PyTorch's graphs cannot hold objects such as functions, so they hold these names for them.
 _constants: dict[str, Any] = {}
+_serials = itertools.count()
 
 
 @torch.compiler.assume_constant_result
@@ -61,19 +64,48 @@ def call(jitted: Jitted[...], args: Any, kwargs: Any) -> Any:
     arguments = map_arguments((args, kwargs), pack)
     if is_transformed() or not (tensors or (any(graphs) and not others)):
         return call_eagerly(jitted._call, args, kwargs)
-    return _unpack_dicts(_stage(_name_constant(jitted), arguments))
+    name, captured = _name_constant(jitted), None
+    if jitted._location is None and torch.compiler.is_dynamo_compiling():
+        # Dynamo makes inputs of the tensors that it sees being read, so it is shown the captured.
+        key = _draw_key()
+        _publish_captured(name, key, arguments)
+        captured = getattr(_Captured, key)
+    return _unpack_dicts(_stage(name, arguments, captured))
+
+
+class _Captured:
+    """Has an attribute for each call that Dynamo has traced: the tensors that it captures."""
+
+
+@torch.compiler.assume_constant_result
+def _draw_key() -> str:
+    key = f"call{next(_serials)}"
+    setattr(_Captured, key, [])
+    return key
+
+
+def _find_constants(arguments: Any) -> Any:
+    return map_arguments(
+        arguments, lambda value: _constants.get(value, value) if type(value) is str else value
+    )
 
 
 @torch.compiler.allow_in_graph
-def _stage(name: str, arguments: Any) -> Any:
-    jitted = _constants[name]
-    arguments = map_arguments(
-        arguments, lambda value: _constants.get(value, value) if type(value) is str else value
-    )
+def _publish_captured(name: str, key: str, arguments: Any) -> None:
+    # `_stage` meets any error again, and reports it.
+    if is_in_dynamo():
+        with contextlib.suppress(Exception):
+            examples = find_examples(_constants[name], _find_constants(arguments))
+            setattr(_Captured, key, list(select(_constants[name], examples)[0].captured.values()))
+
+
+@torch.compiler.allow_in_graph
+def _stage(name: str, arguments: Any, captured: list[Tensor] | None) -> Any:
+    jitted, arguments = _constants[name], _find_constants(arguments)
     if torch._guards.active_fake_mode() is None:
         return _pack_dicts(call_eagerly(_run, jitted, arguments))
     try:
-        return _pack_dicts(_emit(jitted, arguments))
+        return _pack_dicts(_emit(jitted, arguments, captured))
     except Exception as error:
         if not is_in_dynamo():
             raise
@@ -147,12 +179,19 @@ def _require(condition: Any) -> None:
     torch._check(condition)
 
 
-def _emit(jitted: Jitted[...], arguments: Any) -> Any:
+def _emit(jitted: Jitted[...], arguments: Any, captured: list[Tensor] | None) -> Any:
     examples = find_examples(jitted, arguments)
     guard_captures(jitted, examples)
     variant, leaves = select(jitted, examples)[0], _list_leaves(arguments)
+    again = select(jitted, examples)[0]
+    pairs = zip(variant.captured.values(), again.captured.values(), strict=True)
+    if not all(first is second and isinstance(first, Tensor) for first, second in pairs):
+        raise TypeError(
+            "to stay in a graph, an @ew.jit function may capture PyTorch's tensors, but must be "
+            "given those that are computed from them alone"
+        )
     # A trace that is not kept has its numbers as constants.
-    if variant is not select(jitted, examples)[0]:
+    if variant is not again:
         leaves = _specialize(leaves)
     for condition in variant.conditions:
         holds = condition(leaves)
@@ -161,12 +200,17 @@ def _emit(jitted: Jitted[...], arguments: Any) -> Any:
             leaves = _specialize(leaves)
         else:
             _require(holds if isinstance(holds, (bool, torch.SymBool)) else holds != 0)
-    return variant.assemble(_call_operator(jitted, variant, leaves), leaves)
-
-
-def _call_operator(jitted: Jitted[...], variant: Variant, leaves: Leaves) -> list[Tensor]:
-    kinds, tensors, integers = [], [], []
     operands = [get(leaves) for get in variant._operands]
+    if captured is not None:
+        for position, tensor in zip(variant.captured, captured, strict=True):
+            operands[position] = tensor
+    return variant.assemble(_call_operator(jitted, variant, leaves, operands), leaves)
+
+
+def _call_operator(
+    jitted: Jitted[...], variant: Variant, leaves: Leaves, operands: list[Any]
+) -> list[Tensor]:
+    kinds, tensors, integers = [], [], []
     for at, operand in enumerate(operands):
         if isinstance(operand, (int, torch.SymInt)):
             kinds.append("integer")

@@ -28,9 +28,11 @@ def _make_check(jitted: Jitted[...], examples: Any) -> Callable[[], bool]:
         # Dropout's seed is an operand, which must neither differ nor use up the generator.
         with torch.autocast(*autocast), torch.random.fork_rng([]), _disable_current_modes():
             torch.default_generator.manual_seed(0)
-            variant, leaves = select(jitted, examples)
+            with torch._C._EnableTorchFunction():
+                variant, leaves = select(jitted, examples)
             operands = [get(leaves) for get in variant._operands]
-        return variant.source, [repr(each) for each in operands if isinstance(each, (int, float))]
+        numbers = [repr(each) for each in operands if isinstance(each, (int, float))]
+        return variant.source, numbers, list(map(id, variant.captured.values()))
 
     expected = describe()
     if describe() != expected:

@@ -47,7 +47,7 @@ def _binary(function: Callable[[Any, Any], Any], reflect: bool = False) -> Any:
             return self.combine(function, *((other, self) if reflect else (self, other)))
         # Such as a list that is repeated.
         if isinstance(other, (list, tuple, str, complex)):
-            return function(other, self._read()) if reflect else function(self._read(), other)
+            return function(other, self.read()) if reflect else function(self.read(), other)
         return NotImplemented
 
     return method
@@ -81,6 +81,14 @@ class Number:
     """
 
     __array_ufunc__ = None
+
+    @classmethod
+    def __torch_function__(
+        cls, function: Any, types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        from edgewise._aten.tracing import trace_call
+
+        return trace_call(function, args, kwargs or {})
 
     def __init__(self, facts: Facts, text: str, get: Getter, counts_rows: bool = False) -> None:
         self.facts = facts
@@ -126,7 +134,7 @@ class Number:
         self.facts.lifts_constants = True
         return self.value
 
-    def _read(self) -> Any:
+    def read(self) -> Any:
         if self.counts_rows and self.text not in self.facts.fixed:
             raise TypeError(
                 "a number of rows stays dynamic inside @ew.jit, so Python cannot read it; "
@@ -141,16 +149,16 @@ class Number:
         return outcome
 
     def __index__(self) -> int:
-        return operator.index(self._read())
+        return operator.index(self.read())
 
     def __int__(self) -> int:
-        return int(self._read())
+        return int(self.read())
 
     def __float__(self) -> float:
-        return float(self._read())
+        return float(self.read())
 
     def __hash__(self) -> int:
-        return hash(self._read())
+        return hash(self.read())
 
     def __repr__(self) -> str:
         return repr(self._observe())
@@ -162,7 +170,7 @@ class Number:
         """Such as `is_integer`."""
         if name.startswith("_") or not hasattr(self.value, name):
             raise AttributeError(f"{type(self.value).__name__!r} object has no attribute {name!r}")
-        return getattr(self._read(), name)
+        return getattr(self.read(), name)
 
     def __divmod__(self, other: Any) -> tuple[Any, Any]:
         return self // other, self % other

@@ -208,9 +208,14 @@ class Traced(Value):
     matmul = mm = bmm = __matmul__
 
     def __getattr__(self, name: str) -> Any:
-        """The package's functions make themselves methods. This is for what is left."""
+        """The package's functions make themselves methods. Then come those of PyTorch."""
         if name.startswith("_"):
             raise AttributeError(name)
+        if self.trace.framework.name == "torch" and not name.endswith("_"):
+            from edgewise._aten.tracing import find_method
+
+            if method := find_method(self, name):
+                return method
         if name.endswith("_") and hasattr(Traced, name[:-1]):
             advice = f"nothing is written in place there, so use the result of .{name[:-1]}()"
         else:
@@ -227,9 +232,12 @@ class Traced(Value):
         _refuse(f"NumPy's {function.__name__} cannot take it")
 
     @classmethod
-    def __torch_function__(cls, function: Any, *args: Any, **kwargs: Any) -> NoReturn:
-        name = function.__name__
-        _refuse(f"PyTorch's {name} cannot take it", _ADVICE.get(name))
+    def __torch_function__(
+        cls, function: Any, types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        from edgewise._aten.tracing import trace_call
+
+        return trace_call(function, args, kwargs or {})
 
     def __setitem__(self, key: Any, value: Any) -> NoReturn:
         _refuse("it cannot be written in place")

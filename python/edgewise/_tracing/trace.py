@@ -8,13 +8,15 @@ import struct
 import sys
 import threading
 from collections.abc import Iterator, Sequence
+from types import FrameType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from edgewise import _native
 from edgewise._elements import FLOATS, format_type
-from edgewise._frameworks import Framework, find_framework
+from edgewise._frameworks import NUMPY, Framework, find_framework, get_framework
+from edgewise._places import HOST
 from edgewise._tracing.numbers import Extent, Facts, Getter, Leaves, Number, peek, settle
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
@@ -46,6 +48,11 @@ def get_trace() -> Trace:
     return active.trace
 
 
+def _is_library(frame: FrameType) -> bool:
+    is_torch = frame.f_globals.get("__name__", "").startswith("torch.")
+    return is_torch or frame.f_code.co_filename.startswith(_PACKAGE)
+
+
 def _quote(text: str) -> str:
     characters = (
         chr(byte) if 32 <= byte < 127 and byte not in b'"\\' else f"\\{byte:02X}"
@@ -59,6 +66,8 @@ class Value:
 
     # The op that made it, if PyTorch's op of that name would have given values and indices.
     pair_in_pytorch: str | None = None
+    # The function of PyTorch that would have written to it.
+    overwritten_by: str | None = None
 
     def __init__(self, trace: Trace, name: str, shape: Sequence[Extent], element: str) -> None:
         self.trace = trace
@@ -92,9 +101,14 @@ def check_tensor(name: str, value: object) -> Value:
     if isinstance(value, Value):
         if value.trace is not get_trace():
             raise TypeError(f"{name} is a traced value from another call of an @ew.jit function")
+        if value.overwritten_by:
+            raise TypeError(
+                f"{name} was given to {value.overwritten_by} in place, but inside @ew.jit nothing "
+                "is written in place; use that function's result"
+            )
         return value
     if find_framework(type(value)):
-        raise TypeError(f"{name} is a tensor that @ew.jit was not given; pass it as an argument")
+        return get_trace().capture(name, value)
     kind = "number" if isinstance(value, Number) else type(value).__name__
     raise TypeError(f"{name} must be a tensor of NumPy, PyTorch or Paddle, but is a {kind}")
 
@@ -121,7 +135,10 @@ class Trace:
         self.facts = Facts(leaves)
         self.framework = framework
         self.gpu = gpu
-        self.operands: list[Getter] = []
+        self._tensor_getters: list[Getter] = []
+        self._number_getters: list[Getter] = []
+        # The tensors that the function has read without being given them, by their positions.
+        self.captured: dict[int, Any] = {}
         self.graphs: list[Getter] = []
         self._value_type = value_type
         self._location = location
@@ -136,6 +153,10 @@ class Trace:
         self._lines: list[str] = []
         self._scalars: dict[tuple[str, str], str] = {}
 
+    @property
+    def operands(self) -> list[Getter]:
+        return [*self._tensor_getters, *self._number_getters]
+
     def format_type(self, shape: Sequence[Extent], element: str) -> str:
         return format_type([settle(extent) for extent in shape], element, self.gpu)
 
@@ -143,7 +164,7 @@ class Trace:
         if self._location:
             return _quote(self._location)
         frame = sys._getframe()
-        while frame.f_code.co_filename.startswith(_PACKAGE) and frame.f_back:
+        while _is_library(frame) and frame.f_back:
             # The program must not depend on where the traced function is called from.
             if frame.f_code.co_filename == _VARIANT:
                 return _quote("ew.jit")
@@ -235,11 +256,10 @@ class Trace:
     def add_number(self, get: Getter, element: str) -> str:
         name = f"%number{len(self._numbers)}"
         self._numbers.append(f"{name}: {element}")
-        self.operands.append(get)
+        self._number_getters.append(get)
         return name
 
     def add_tensor(self, get: Getter, shape: Sequence[int], element: str, gpu: int) -> Value:
-        """Every tensor must be added before any number."""
         name = f"%tensor{len(self._tensors)}"
         extents: list[Extent] = list(shape)
         if extents:
@@ -249,8 +269,25 @@ class Trace:
             rows = self.emit(f"tensor.dim {name}, {self.emit_scalar(0)} : {value.type}")
             self._scalars[name, "index"] = rows
         self._tensors.append(_Argument(name, value.type, value, gpu))
-        self.operands.append(get)
+        self._tensor_getters.append(get)
         return value
+
+    def capture(self, name: str, tensor: Any) -> Value:
+        """Makes an argument of a tensor such as a parameter. The trace then serves one call."""
+        for position, known in self.captured.items():
+            if known is tensor:
+                return self._tensors[position].value
+        framework = get_framework(name, tensor)
+        gpu = framework.get_gpu(tensor)
+        if framework not in (self.framework, NUMPY) or gpu not in (self.gpu, HOST):
+            raise TypeError(
+                f"{name} is a tensor that @ew.jit was not given, of another framework or GPU than "
+                "the arguments; pass it as an argument"
+            )
+        self.captured[len(self._tensors)] = tensor
+        return self.add_tensor(
+            lambda leaves: tensor, tensor.shape, framework.get_element(tensor), gpu
+        )
 
     def add_indices(
         self, get: Getter, names: Sequence[str], count: Number, element: str

@@ -110,6 +110,7 @@ class Variant:
         self.guards: list[Getter] = list(trace.facts.guards.values())
         self.num_tensors = len(trace._tensors)
         self.result_types = [(result.shape, result.element) for result in results]
+        self.captured = trace.captured
         self._operands = trace.operands
         self._graphs = trace.graphs
 

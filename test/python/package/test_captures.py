@@ -166,11 +166,20 @@ def test_a_captured_dtype():
         assert convert(X).dtype == dtype
 
 
-def test_a_captured_tensor_or_graph_is_refused():
-    weight, graph = torch.ones(2, requires_grad=True), ew.Graph([0], [1])
-    for function in (lambda x: x * weight, lambda x: weight * x, lambda x: graph.at_src(x)):
-        with pytest.raises(TypeError, match=r"pass it as an argument|PyTorch's"):
-            ew.jit(function)(torch.ones(2))
+def test_a_captured_tensor_is_read_in_each_call():
+    weight = torch.ones(2, requires_grad=True)
+    scale = ew.jit(lambda x: x * weight + weight * x)
+    scale(torch.tensor([1.0, 2.0])).sum().backward()
+    assert weight.grad.tolist() == [2, 4]
+    weight = torch.tensor([3.0, 4.0])
+    assert scale(torch.ones(2)).tolist() == [6, 8]
+
+
+def test_a_captured_graph_or_foreign_tensor_is_refused():
+    weight, graph = torch.ones(2), ew.Graph([0], [1])
+    for function in (lambda x: x * weight, lambda x: graph.at_src(x)):
+        with pytest.raises(TypeError, match="pass it as an argument"):
+            ew.jit(function)(np.ones(2))
 
 
 def test_a_plain_function_is_traced_once(monkeypatch):

@@ -4,7 +4,6 @@ import edgewise as ew
 import numpy as np
 import pytest
 import torch
-from torch.nn import functional
 from torch_reference import TORCH, TorchGraph
 
 pytestmark = pytest.mark.on_test_device
@@ -175,7 +174,7 @@ def test_a_softmax_along_an_empty_axis():
 
 
 def test_frameworks_cannot_take_a_traced_value(paddle):
-    for function in (np.exp, np.sum, np.asarray, torch.exp, functional.relu, bool, float, list):
+    for function in (np.exp, np.sum, np.asarray, bool, float, list):
         with pytest.raises(TypeError):
             ew.jit(function)(np.ones(2))
     with pytest.raises((TypeError, ValueError)):
