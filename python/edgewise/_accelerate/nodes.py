@@ -113,17 +113,15 @@ class Node:
         return self.value
 
 
+def _visit(inputs: Sequence[Any], order: dict[Node, None]) -> None:
+    for node in inputs:
+        if type(node) is Node and node.value is None and node not in order:
+            _visit(node.inputs, order)
+            order[node] = None
+
+
 def walk(*roots: Node) -> list[Node]:
     """Returns the pending nodes that `roots` need, each after its operands."""
     order: dict[Node, None] = {}
-
-    def visit(node: Node) -> None:
-        if node.value is None and node not in order:
-            for each in node.inputs:
-                if type(each) is Node:
-                    visit(each)
-            order[node] = None
-
-    for root in roots:
-        visit(root)
+    _visit(roots, order)
     return list(order)

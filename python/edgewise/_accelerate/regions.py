@@ -22,6 +22,7 @@ from edgewise._elements import get_element
 from edgewise._frameworks.torch import TORCH
 from edgewise._places import HOST
 from edgewise._routine import Options, get_routine
+from edgewise._tracing import shapes
 from edgewise._tracing.numbers import Leaves, Number, fix
 from edgewise._tracing.tensor import Traced
 from edgewise._tracing.trace import Trace, active
@@ -36,6 +37,8 @@ class _Tensor(NamedTuple):
 
     layout: Layout
     spread: tuple[int, ...]
+    # The position of its number of rows, if it has rows.
+    rows: int | None
 
 
 class _Index(NamedTuple):
@@ -48,13 +51,16 @@ class _Step(NamedTuple):
     inputs: tuple[int, ...]
 
 
-def add_argument(trace: Trace, position: int, layout: Layout) -> Any:
+def add_argument(trace: Trace, position: int, layout: Layout, rows: Number | None = None) -> Any:
     """Adds the leaf at `position`, which has the rows of `layout` in front."""
     shape = trace.facts.leaves[position].shape
     gpu = HOST if layout.device.type == "cpu" else layout.device.index
     value = trace.add_tensor(operator.itemgetter(position), shape, get_element(layout.dtype), gpu)
     if layout.axis is None and value.ndim:
         fix(value.shape[0])
+    elif rows is not None:
+        # Sweeps merge only if the compiler sees that their extents are the same.
+        value = shapes.view(value, [rows, *value.shape[1:]])
     return move_axis(value, 0, layout.axis) if layout.axis else value
 
 
@@ -64,11 +70,7 @@ class _Variant:
     ) -> None:
         trace = Trace(list(leaves), TORCH, gpu, Traced, NAME)
         with active.enter(trace):
-            values = {
-                at: add_argument(trace, at, entry.layout)
-                for at, entry in enumerate(entries)
-                if type(entry) is _Tensor
-            }
+            values: dict[int, Any] = {}
             for at, entry in enumerate(entries):
                 values[at] = self._lower(trace, at, entry, values)
             results = [
@@ -88,10 +90,13 @@ class _Variant:
         if type(entry) is _Index:
             count = Number(trace.facts, f"count{at}", lambda leaves: get(leaves).size, True)
             return trace.add_indices(get, ["index"], count, entry.element)[0]
-        if type(entry) is not _Tensor:
-            return Number(trace.facts, f"number{at}", get, entry is int)
-        pairs = zip(entry.layout.shape, values[at].shape, strict=True)
-        return table.expand(values[at], [own if size is ROWS else size for size, own in pairs])
+        if entry is float:
+            return Number(trace.facts, f"number{at}", get)
+        if entry is int:
+            return trace.add_count(f"rows{at}", get)
+        value = add_argument(trace, at, entry.layout, values.get(entry.rows))
+        pairs = zip(entry.layout.shape, value.shape, strict=True)
+        return table.expand(value, [own if size is ROWS else size for size, own in pairs])
 
 
 @functools.lru_cache(maxsize=1024)
@@ -129,7 +134,9 @@ class Region:
             key = id(source.value), source.layout
         if key not in self._positions:
             if kind is Node:
-                self._positions[key] = self._add(_describe(source), source.read())
+                rows = None if source.layout.axis is None else self._add_input(source.rows)
+                entry = _Tensor(source.layout, _find_spread(source), rows)
+                self._positions[key] = self._add(entry, source.read())
             else:
                 self._positions[key] = self._add(
                     _Index(source.element) if kind is Index else int, source
@@ -183,12 +190,12 @@ class Region:
         return [values[at] for at in kept]
 
 
-def _describe(node: Node) -> _Tensor:
-    tensor, layout = node.read(), node.layout
+def _find_spread(node: Node) -> tuple[int, ...]:
+    tensor = node.read()
     if tensor.requires_grad or 0 not in tensor.stride():
-        return _Tensor(layout, ())
+        return ()
     strides = enumerate(tensor.stride())
-    return _Tensor(layout, tuple(at for at, stride in strides if not stride and at != layout.axis))
+    return tuple(at for at, stride in strides if not stride and at != node.layout.axis)
 
 
 def _arrange(tensor: Tensor, entry: _Tensor) -> Tensor:

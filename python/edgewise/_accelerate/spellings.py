@@ -323,7 +323,8 @@ def _list_scatters() -> dict[Any, Callable[..., Any]]:
 _PRODUCTS = [torch.sparse.mm, torch.spmm, torch.mm, torch.matmul, Tensor.matmul, Tensor.__matmul__]
 SPELLINGS: dict[Any, Callable[..., Any]] = {
     Tensor.__getitem__: Spellings.getitem,
-    **dict.fromkeys([torch.index_select, Tensor.index_select], Spellings.index_select),
+    # A library may have wrapped `torch.index_select`, but the mode is given the original.
+    **dict.fromkeys([torch._C._VariableFunctions.index_select, Tensor.index_select], Spellings.index_select),
     **dict.fromkeys([torch.gather, Tensor.gather], Spellings.gather),
     functional.embedding: Spellings.embedding,
     **_list_scatters(),

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -39,19 +40,19 @@ class Template(NamedTuple):
 
     def fill(self, operands: Sequence[Any], floats: Sequence[float], rows: int) -> tuple[Any, Any]:
         """Returns the positional arguments, and those with names."""
-        sources = {_TENSOR: iter(operands), _FLOAT: iter(floats)}
+        sources = {_TENSOR: iter(operands), _FLOAT: iter(floats), ROWS: itertools.repeat(rows)}
+        args = _thaw(self.args, sources)
+        return args, {name: _thaw(value, sources) for name, value in self.kwargs}
 
-        def thaw(value: Any) -> Any:
-            if type(value) is not tuple:
-                return (
-                    rows if value is ROWS else next(sources[value]) if value in sources else value
-                )
-            kind, *items = value
-            if kind is float:
-                return float.fromhex(items[0])
-            return kind(*map(thaw, items)) if kind in (slice, bool) else kind(map(thaw, items))
 
-        return thaw(self.args), {name: thaw(value) for name, value in self.kwargs}
+def _thaw(value: Any, sources: dict[Any, Iterator[Any]]) -> Any:
+    if type(value) is not tuple:
+        return next(sources[value]) if value in sources else value
+    kind, *items = value
+    if kind is float:
+        return float.fromhex(items[0])
+    items = [_thaw(item, sources) for item in items]
+    return kind(*items) if kind in (slice, bool) else kind(items)
 
 
 class Reading:

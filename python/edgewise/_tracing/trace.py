@@ -216,6 +216,13 @@ class Trace:
             self._scalars[name, "count"] = maximum
         return self._scalars[name, "count"]
 
+    def add_count(self, name: str, get: Getter) -> Number:
+        """Returns a number of rows that is positive in every call, as the compiler then knows."""
+        count = Number(self.facts, name, get, True)
+        positive = self._scalars[name, "index"] = self.emit_count(count)
+        self._scalars[positive, "count"] = positive
+        return count
+
     def emit_operand(self, number: Any, element: str) -> str:
         """Like `emit_scalar`, for a number that the user's function computes with."""
         if self.facts.lift(number) is number:

@@ -347,8 +347,8 @@ def test_nothing_is_kept_after_a_call():
     def function(x, src, dst):
         x = x * 2
         hidden.append(weakref.ref(x.untyped_storage()))
-        messages = x[src]
-        return add_up(messages, dst).cumsum(0)
+        messages = x[src].view(-1, 2, 2)
+        return add_up(messages, dst).view(NODES, -1).cumsum(0)
 
     gc.disable()
     try:
