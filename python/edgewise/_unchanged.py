@@ -58,7 +58,7 @@ def accelerated(*, min_edges: int | None = None) -> Iterator[None]:
     if not models.is_enabled():
         yield
         return
-    with scope.Scope(models.DEFAULT_MIN_EDGES if min_edges is None else min_edges):
+    with scope.Scope(min_edges):
         yield
 
 

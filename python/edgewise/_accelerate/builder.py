@@ -19,6 +19,7 @@ from edgewise._accelerate.regions import check_recipe
 from edgewise._accelerate.storages import is_private
 from edgewise._aten.calls import Call, Recipes
 from edgewise._aten.layouts import ROWS, Layout, Size, describe, get_layout
+from edgewise._aten.recipes import Recipe
 from edgewise._aten.table import PRODUCTS, UnsupportedError
 from edgewise._tracing.arguments import rebuild
 
@@ -67,6 +68,19 @@ def _make_leaf(tensor: Tensor, layout: Layout, rows: int) -> Node:
     return Node.of(tensor, layout, rows)
 
 
+def _is_product(recipe: Recipe) -> bool:
+    return not PRODUCTS.isdisjoint(recipe.names)
+
+
+def _count_own_elements(recipe: Recipe, operands: Sequence[Node], result: Layout) -> int:
+    count = sum(node.own_width for node in operands)
+    if recipe.names == ["cat"]:
+        return count
+    is_linear = _LINEAR.issuperset(recipe.names) and (len(operands) == 1 or not _is_product(recipe))
+    is_view = recipe.base is not None and not recipe.writes
+    return 0 if count == 0 and (is_linear or is_view) else result.width
+
+
 class Builder:
     def __init__(self, program: Program) -> None:
         self.program = program
@@ -106,7 +120,8 @@ class Builder:
 
         operand = self._get_node(source, axis, is_fusable)
         node = Node.defer(Gather(axis), [operand, index], _lay_out_rows(source, axis), index.size)
-        node.is_on_edges = node.is_gathered = True
+        node.is_on_edges, node.own_width = True, 0
+        node.may_give_forces = node.requires_grad and planning.are_positions(source.shape)
         return self.program.add(node)
 
     def scatter(
@@ -150,41 +165,37 @@ class Builder:
             raise UnsupportedError("it writes to, or is a view of, a tensor that is stored")
         if recipe.writes and self.program.is_shared(base):
             raise UnsupportedError("it writes to a tensor that has a view")
-
         pending = [own._edgewise.node for own in operands if type(own) is Handle]
         is_on_edges = all(node.is_on_edges for node in pending)
-        is_product = not PRODUCTS.isdisjoint(recipe.names)
-        if is_product and not is_on_edges and not self._spares_storing(pending):
+        if not is_on_edges and not self._is_worth_deferring_on_nodes(recipe, pending):
             return None
-        # On nodes, an operand such as a row for each graph may have another size in each call.
-        tables = [own for own in recipe.template.layouts if own.axis is None and len(own.shape) > 1]
-        if tables and not (is_on_edges or is_product) and any(own.shape[0] != 1 for own in tables):
-            return None
+
         inputs = [
             own._edgewise.node if type(own) is Handle else _make_leaf(own, layout, rows)
             for own, layout in zip(operands, recipe.template.layouts, strict=True)
         ]
-        is_view = base is not None and not recipe.writes
         with_rows = [node for node in inputs if node.layout.axis is not None]
-        is_gathered = all(node.is_gathered and node.value is None for node in with_rows) and (
-            is_view
-            or (_LINEAR.issuperset(recipe.names) and (len(with_rows) == 1 or not is_product))
-        )
+        is_view, is_product = base is not None and not recipe.writes, _is_product(recipe)
+        if is_product and is_on_edges:
+            planning.check_matmul(with_rows, recipe.results[0])
         results = []
         for at, layout in enumerate(recipe.results):
             node = Node.defer(Function(recipe, at), [*inputs, *call.floats, rows], layout, rows)
             node.requires_grad &= "detach" not in recipe.names
-            node.is_on_edges = is_on_edges and layout.axis is not None
-            node.is_view, node.is_gathered = is_view, is_gathered
+            node.is_on_edges, node.is_view = is_on_edges and layout.axis is not None, is_view
+            node.own_width = _count_own_elements(recipe, with_rows, layout)
             size = layout.width * pending[0].layout.width
-            node.is_costly = is_product and not is_gathered and size >= _MIN_COSTLY
+            node.is_costly = is_product and node.own_width > 0 and size >= _MIN_COSTLY
             target = base if recipe.writes else None
             results.append(self.program.add(node, base if is_view else None, target))
         return recipe.container(results) if recipe.container else results[0]
 
-    def _spares_storing(self, nodes: Sequence[Node]) -> bool:
-        """A matmul on nodes is PyTorch's, unless waiting lets a costly handle on edges die."""
+    def _is_worth_deferring_on_nodes(self, recipe: Recipe, operands: Sequence[Node]) -> bool:
+        if not _is_product(recipe):
+            # An operand such as a row for each graph may have another size in each call.
+            tables = [own.shape for own in recipe.template.layouts if own.axis is None]
+            return all(len(shape) < 2 or shape[0] == 1 for shape in tables)
+        # A matmul is PyTorch's, unless waiting may spare a costly handle on edges being stored.
         alive = self.program.get_alive()
-        return any(
-            node.is_on_edges and node in alive and planning.is_costly(node) for node in walk(*nodes)
-        )
+        nodes = walk(*operands)
+        return any(own.is_on_edges and own in alive and planning.is_costly(own) for own in nodes)

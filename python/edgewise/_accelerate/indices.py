@@ -69,8 +69,11 @@ _known: OrderedDict[Hashable, Index] = OrderedDict()
 
 
 def _remember(key: Hashable, index: Index) -> None:
+    is_new = _known.get(key) is not index
     _known[key] = index
     _known.move_to_end(key)
+    if not is_new:
+        return
     sizes = [each.size for each in _known.values()]
     excess = sum(sizes) - max(_MAX_ELEMENTS, _MAX_OF_LARGEST * max(sizes))
     while excess > 0 or len(_known) > _MAX_INDICES:

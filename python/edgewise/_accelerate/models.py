@@ -5,20 +5,31 @@ from __future__ import annotations
 import functools
 import inspect
 import itertools
+import math
 import os
+import threading
 from collections.abc import Callable, Hashable
 from types import MethodType
 from typing import Any
 
 import torch
 
-from edgewise._accelerate.scope import Scope, find_scope, is_observed
+from edgewise._accelerate.scope import Scope, find_scope, is_ordinary_context
 
-# Below this, grouping a new graph and recording the calls cost more than fusion gains.
-DEFAULT_MIN_EDGES = 8192
 _MAX_INSPECTED = 128
-_MANY_CALLS = 256
-_MAX_IDLE = 256
+_MAX_IDLE = 1024
+# A call may depend on more than its arguments, so it is looked at again after so many.
+_TRUST = 100
+# Sizes that differ by less than a fifth are of one kind.
+_KINDS_PER_DOUBLING = 4
+
+
+class _Thread(threading.local):
+    # Whether a call is running without a scope, which the calls inside it need not ask again.
+    is_idle = False
+
+
+_thread = _Thread()
 
 
 def is_enabled() -> bool:
@@ -28,34 +39,23 @@ def is_enabled() -> bool:
     return text == "1"
 
 
-def _find_tensors(arguments: list[Any]) -> list[torch.Tensor] | None:
-    """Looks into containers, and into objects such as a batch. Gives up if there are many."""
-    tensors = []
+def _classify(arguments: list[Any]) -> list[Hashable] | None:
+    """Describes a call roughly. It looks into containers, and into objects such as a batch."""
+    kind: list[Hashable] = []
     for count, value in enumerate(arguments):
         if isinstance(value, torch.Tensor):
-            tensors.append(value)
+            kind += value.dtype, value.ndim, int(_KINDS_PER_DOUBLING * math.log2(value.numel() + 1))
         elif count > _MAX_INSPECTED:
             return None
+        elif value is None or isinstance(value, (bool, str)):
+            kind.append(value)
         elif isinstance(value, (list, tuple)):
             arguments += value[: _MAX_INSPECTED + 1]
         elif isinstance(value, dict):
             arguments += itertools.islice(value.values(), _MAX_INSPECTED + 1)
         elif not callable(value) or hasattr(type(value), "__getitem__"):
             arguments += getattr(value, "__dict__", {}).values()
-    return tensors
-
-
-def _is_small(tensors: list[torch.Tensor], min_edges: int) -> bool:
-    """Returns whether a call is given edges, and no index that is long enough to be deferred."""
-    has_edges = False
-    for tensor in tensors:
-        if tensor.layout is not torch.strided:
-            return False
-        if tensor.dtype in (torch.int64, torch.int32):
-            if max(tensor.shape, default=0) >= min_edges:
-                return False
-            has_edges |= tensor.ndim == 2 and len(tensor) == 2
-    return has_edges
+    return kind if any(type(each) is torch.dtype for each in kind) else None
 
 
 class _Runner:
@@ -68,31 +68,35 @@ class _Runner:
         return {name: value for name, value in vars(self).items() if name != "_idle"}
 
     @functools.cached_property
-    def _idle(self) -> set[Hashable]:
-        """The kinds of call that have run many ops, and met no rows to defer."""
-        return set()
+    def _idle(self) -> dict[Hashable, int]:
+        """The kinds of call that have deferred nothing, each with how often it is still trusted."""
+        return {}
 
     def _run(self, function: Callable[..., Any], args: Any, kwargs: Any, state: Any = None) -> Any:
-        if torch.compiler.is_compiling() or not is_enabled():
+        if torch.compiler.is_compiling():
             return function(*args, **kwargs)
-        outer = find_scope()
-        if outer is not None and outer.is_current():
+        outer, is_ordinary = find_scope(), is_ordinary_context()
+        is_decided = outer.is_current() if outer else _thread.is_idle and is_ordinary
+        if is_decided or not is_enabled():
             return function(*args, **kwargs)
-        min_edges = DEFAULT_MIN_EDGES if self.min_edges is None else self.min_edges
-        kind = None
-        with torch._C.DisableTorchFunction():
-            tensors = _find_tensors([*args, *kwargs.values()])
-            is_small = tensors is not None and _is_small(tensors, min_edges)
-            if tensors and not is_small and min_edges and not is_observed():
-                kind = state, *((own.dtype, own.ndim, own.numel().bit_length()) for own in tensors)
-        if is_small or kind in self._idle:
-            return function(*args, **kwargs)
-        with Scope(min_edges) as scope:
+
+        # A checkpoint must do the same when it is run again, whatever has been learnt by then.
+        kind = _classify([*args, *kwargs.values()]) if is_ordinary and self.min_edges != 0 else None
+        key = None if kind is None else (state, *kind)
+        if trust := self._idle.get(key):
+            self._idle[key] = trust - 1
+            _thread.is_idle = True
+            try:
+                return function(*args, **kwargs)
+            finally:
+                _thread.is_idle = False
+
+        with Scope(self.min_edges) as scope:
             results = function(*args, **kwargs)
-        if kind and scope.num_calls > _MANY_CALLS and not scope.program.has_met_rows:
+        if key is not None and not scope.program.has_deferred:
             if len(self._idle) >= _MAX_IDLE:
                 self._idle.clear()
-            self._idle.add(kind)
+            self._idle[key] = _TRUST
         return results
 
 
@@ -147,7 +151,6 @@ def set_acceleration(model: torch.nn.Module, min_edges: int | None, enabled: boo
             module.forward = Forward(module, min_edges)
 
 
-def get_min_edges(model: Any) -> int:
+def get_min_edges(model: Any) -> int | None:
     own = model if isinstance(model, Accelerated) else getattr(model, "forward", None)
-    min_edges = own.min_edges if isinstance(own, (Accelerated, Forward)) else None
-    return DEFAULT_MIN_EDGES if min_edges is None else min_edges
+    return own.min_edges if isinstance(own, _Runner) else None

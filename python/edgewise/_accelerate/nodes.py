@@ -62,8 +62,11 @@ class Node:
     requires_grad = False
     # Whether its rows descend from a gather, with no reduction on the way.
     is_on_edges = False
-    # Whether it is a sum or a join of gathered rows, so that a matmul of it runs on the nodes.
-    is_gathered = False
+    # How many of a row's elements are not sums of gathered ones. A matmul of the others runs on
+    # the nodes.
+    own_width: int
+    # Whether it depends on gathered positions that require a gradient.
+    may_give_forces = False
     # Whether it is a matmul on edges, which is better stored than computed twice.
     is_costly = False
     is_view = False
@@ -76,7 +79,7 @@ class Node:
     replayed: Tensor | None = None
 
     def __init__(self, layout: Layout, rows: int) -> None:
-        self.layout, self.rows = layout, rows
+        self.layout, self.rows, self.own_width = layout, rows, layout.width
 
     @staticmethod
     def of(tensor: Tensor, layout: Layout, rows: int) -> Node:
@@ -92,6 +95,7 @@ class Node:
         for operand in node.operands:
             node.requires_grad |= operand.requires_grad
             if operand.value is None:
+                node.may_give_forces |= operand.may_give_forces
                 node.depth = max(node.depth, operand.depth + 1)
         node.requires_grad &= node.mode.is_enabled and layout.dtype.is_floating_point
         return node
@@ -102,6 +106,7 @@ class Node:
 
     def set_value(self, value: Tensor) -> None:
         self.value, self.version, self.inputs = value, get_version(value), ()
+        self.own_width = self.layout.width
 
     def read(self) -> Tensor:
         """Returns the value, which no one may have written to since."""

@@ -1,9 +1,55 @@
 """Chooses what a region computes and stores, and whether compiling it pays."""
 
+import math
 from collections.abc import Collection, Sequence
+from typing import Any
+
+import torch
 
 from edgewise._accelerate.nodes import Node, walk
 from edgewise._accelerate.operations import Gather, Scatter
+from edgewise._aten.table import UnsupportedError
+
+# A region costs about a millisecond, and a new graph must be grouped. By default that is spent on
+# many edges, or on fewer if their rows are long, or are positions that a basis will be made of.
+_MANY_EDGES = 1 << 14
+_FEW_EDGES = 1 << 12
+_MANY_ELEMENTS = 1 << 20
+_POSITION_WIDTHS = (2, 3)
+# For each element that it reads or writes, a matmul on edges may make this many multiplications.
+# With more, storing it is faster than computing it again in the backward pass. Training on forces
+# computes it again several times.
+_MAX_INTENSITY = 96
+_MAX_INTENSITY_FOR_FORCES = 32
+
+
+def are_positions(shape: Sequence[Any]) -> bool:
+    return len(shape) == 2 and shape[1] in _POSITION_WIDTHS
+
+
+def check_size(edges: int, shape: Sequence[int], axis: int, min_edges: int | None) -> None:
+    """Raises an error if so few rows of a tensor of `shape` are better left to PyTorch."""
+    if min_edges is None:
+        for_width = -(-_MANY_ELEMENTS * shape[axis] // math.prod(shape))
+        least = _FEW_EDGES if are_positions(shape) else max(_FEW_EDGES, min(for_width, _MANY_EDGES))
+        if edges < least:
+            raise UnsupportedError(f"it has fewer than {least} rows, the default at its width")
+    elif edges < min_edges:
+        raise UnsupportedError(f"it has fewer than {min_edges} rows, which is min_edges")
+
+
+def check_matmul(factors: Sequence[Node], result: Any) -> None:
+    """Raises an error if a matmul of rows on edges is better left to PyTorch."""
+    if len(factors) > 1 or not torch.is_grad_enabled():
+        return
+    (rows,) = factors
+    depth, columns = rows.layout.shape[-1], result.shape[-1]
+    # What moves to the nodes makes up for computing the rest again.
+    if rows.own_width < rows.layout.width * 3 / 4 or not (type(depth) is type(columns) is int):
+        return
+    limit = _MAX_INTENSITY_FOR_FORCES if rows.may_give_forces else _MAX_INTENSITY
+    if depth * columns / (depth + columns) > limit:
+        raise UnsupportedError("it is so large that storing it is faster than computing it again")
 
 
 def is_costly(node: Node) -> bool:
@@ -41,10 +87,10 @@ def choose_outputs(target: Node, alive: Collection[Node], wanted: Collection[Nod
     return outputs
 
 
-def find_objection(nodes: Sequence[Node], min_edges: int) -> str | None:
+def find_objection(nodes: Sequence[Node], min_edges: int | None) -> str | None:
     """Returns why a region is no faster when it is compiled."""
     kinds = [type(node.operation) for node in nodes]
-    if Scatter in kinds or kinds.count(Gather) > (1 if min_edges else 0):
+    if Scatter in kinds or kinds.count(Gather) > (0 if min_edges == 0 else 1):
         return None
     return "its rows are needed as they are, so there is nothing to fuse" if Gather in kinds else ""
 

@@ -42,11 +42,10 @@ def note_use(handles: Sequence[Any]) -> None:
 
 
 class Program:
-    def __init__(self, min_edges: int, report: Report | None) -> None:
+    def __init__(self, min_edges: int | None, report: Report | None) -> None:
         self.min_edges, self.report = min_edges, report
         self.indices = RecentIndices()
-        # Whether there has been a gather or scatter of floats with nearly enough rows.
-        self.has_met_rows = False
+        self.has_deferred = False
         # In the order in which they were made, so that a view follows its base.
         self._handles: weakref.WeakValueDictionary[int, Handle] = weakref.WeakValueDictionary()
         self._saved = SavedTensors()
@@ -57,6 +56,7 @@ class Program:
         """Returns the handle of a new node. If it is written to `target`, that is the handle."""
         handle = links.link(node) if node.requires_grad else Handle.make(node)
         handle._edgewise = State(self, node, base)
+        self.has_deferred = True
         if target is not None:
             exchange(target, handle)
             handle = target

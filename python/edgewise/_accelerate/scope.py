@@ -28,7 +28,7 @@ def _get_context() -> tuple[Any, ...]:
     return get_hooks(), is_in_custom_function()
 
 
-def is_observed() -> bool:
+def _is_observed() -> bool:
     """Returns whether something needs to see each op, such as a transform or a tracer."""
     return bool(
         torch._C._are_functorch_transforms_active()
@@ -36,6 +36,10 @@ def is_observed() -> bool:
         or torch._C._len_torch_dispatch_stack()
         or torch._C._is_tracing()
     )
+
+
+def is_ordinary_context() -> bool:
+    return _get_context() == (None, False) and not _is_observed()
 
 
 def find_scope() -> Scope | None:
@@ -47,7 +51,7 @@ def find_scope() -> Scope | None:
 
 
 class Scope(TorchFunctionMode):
-    def __init__(self, min_edges: int, report: Report | None = None) -> None:
+    def __init__(self, min_edges: int | None, report: Report | None = None) -> None:
         super().__init__()
         self._outer = find_scope()
         if report is None and self._outer is not None:
@@ -56,7 +60,6 @@ class Scope(TorchFunctionMode):
         self._context = _get_context()
         self._builder = Builder(self.program)
         self._constants = Constants()
-        self.num_calls = 0
 
     def is_current(self) -> bool:
         return _get_context() == self._context
@@ -76,7 +79,6 @@ class Scope(TorchFunctionMode):
         kwargs = kwargs or {}
         if torch.compiler.is_dynamo_compiling():
             return func(*args, **kwargs)
-        self.num_calls += 1
         if func in effects.METADATA:
             if Handle not in types:
                 return func(*args, **kwargs)
@@ -129,7 +131,7 @@ class Scope(TorchFunctionMode):
         if kwargs.get("out") is not None:
             return None
         try:
-            if not self.is_current() or is_observed():
+            if not self.is_current() or _is_observed():
                 if (
                     self.program.report is not None
                     and function is not Tensor.__getitem__

@@ -27,6 +27,7 @@ from edgewise._aten.table import UnsupportedError
 _FLOATS = (torch.float32, torch.float64, torch.float16, torch.bfloat16)
 _INDEX_TYPES = (torch.int64, torch.int32)
 _IDENTITIES = {"amax": -math.inf, "amin": math.inf}
+_FEW_EDGES = 4096
 _ALL = slice(None)
 
 
@@ -63,7 +64,9 @@ def _selects_edges(edges: Any, key: Any) -> bool:
         return False
     if not all(type(each) is Tensor and is_plain(each) and each.is_cpu for each in (edges, key[1])):
         return False
-    is_mask = key[1].dtype is torch.bool and key[1].shape == edges.shape[1:]
+    is_mask = (
+        key[1].dtype is torch.bool and key[1].shape == edges.shape[1:] and len(key[1]) > _FEW_EDGES
+    )
     return bool(is_mask and _is_index(edges) and edges.ndim == 2 and edges.is_contiguous())
 
 
@@ -82,15 +85,14 @@ class Spellings:
         """`call` runs a function of PyTorch as if the user had."""
         self._builder, self._constants, self._call = builder, constants, call
 
-    def _find_index(self, index: Any, features: Tensor, rows: int) -> Index | None:
+    def _find_index(self, index: Any, features: Tensor, axis: int, rows: int) -> Index | None:
         if not _is_index(index) or index.ndim != 1 or len(index) < 2:
             return None
         program = self._builder.program
-        program.has_met_rows |= 2 * len(index) >= program.min_edges
-        if len(index) < program.min_edges:
-            raise UnsupportedError(
-                f"it has {len(index)} rows, and min_edges is {program.min_edges}"
-            )
+        node = self._builder.get_pending(features)
+        # Once messages are deferred, ending them here is cheaper than forcing them.
+        if not (node and node.is_on_edges and node.rows == len(index)):
+            planning.check_size(len(index), features.shape, axis, program.min_edges)
         index = unwrap_safely(self._builder.force(index))
         if not is_plain(index) or index.device != features.device:
             return None
@@ -104,11 +106,11 @@ class Spellings:
     def index_select(self, input: Any, dim: Any, index: Any) -> Tensor | None:
         if not _is_features(input) or (axis := _find_axis(input, dim)) is None:
             return None
-        found = self._find_index(index, input, input.shape[axis])
+        found = self._find_index(index, input, axis, input.shape[axis])
         return None if found is None else self._builder.gather(input, axis, found)
 
     def getitem(self, input: Any, key: Any) -> Tensor | None:
-        if _selects_edges(input, key) and len(key[1]) >= self._builder.program.min_edges:
+        if _selects_edges(input, key):
             return select_edges(input, key[1])
         if type(key) is not tuple:
             return self.index_select(input, 0, key) if isinstance(key, Tensor) else None
@@ -121,8 +123,8 @@ class Spellings:
             return None
         # The rest of the key is a view, and applies first.
         before, index, after = key[: others[0]], key[others[0]], key[others[0] + 1 :]
-        if index.ndim != 1 or len(index) < self._builder.program.min_edges:
-            return self.index_select(input, 0, index)
+        if index.ndim != 1:
+            return None
         view = self._call(Tensor.__getitem__, input, (*before, _ALL, *after))
         if any(part is ... for part in before):
             return self.index_select(view, -1 - sum(type(part) is not int for part in after), index)
@@ -168,7 +170,7 @@ class Spellings:
         if data.numel() == index.numel() and self._builder.get_pending(data) is None:
             return None
         rows = out.shape[axis]
-        found = self._find_index(index, data, rows)
+        found = self._find_index(index, data, axis, rows)
         if found is None:
             return None
 
@@ -265,7 +267,7 @@ class Spellings:
             weights = matrix.values()
         else:
             ends, weights = matrix._indices(), matrix._values()
-        dst = self._find_index(ends[0], x, len(matrix))
+        dst = self._find_index(ends[0], x, 0, len(matrix))
         rows = None if dst is None else self.index_select(x, 0, ends[1])
         if dst is None or rows is None:
             return None
@@ -324,7 +326,9 @@ _PRODUCTS = [torch.sparse.mm, torch.spmm, torch.mm, torch.matmul, Tensor.matmul,
 SPELLINGS: dict[Any, Callable[..., Any]] = {
     Tensor.__getitem__: Spellings.getitem,
     # A library may have wrapped `torch.index_select`, but the mode is given the original.
-    **dict.fromkeys([torch._C._VariableFunctions.index_select, Tensor.index_select], Spellings.index_select),
+    **dict.fromkeys(
+        [torch._C._VariableFunctions.index_select, Tensor.index_select], Spellings.index_select
+    ),
     **dict.fromkeys([torch.gather, Tensor.gather], Spellings.gather),
     functional.embedding: Spellings.embedding,
     **_list_scatters(),

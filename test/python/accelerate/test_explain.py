@@ -40,7 +40,7 @@ def test_it_names_the_line_in_a_library_too(pyg, arguments):
 
 def test_few_edges_stay_in_pytorch(arguments):
     report = ew.explain(sort_messages, *arguments)
-    assert report.kernels == 0 and "it has 37 rows, and min_edges is" in str(report)
+    assert report.kernels == 0 and "it has fewer than 16384 rows" in str(report)
     assert count_calls(ew.accelerate(sort_messages, min_edges=38), arguments) == 0
     assert count_calls(ew.accelerate(sort_messages, min_edges=37), arguments) == 2
 
