@@ -156,6 +156,12 @@ class Builder:
             return self.apply(function, args, kwargs)
         return self._add_call(_recipes.find(function, args, kwargs, rows, _describe), rows)
 
+    def start(self, function: Any, args: Any, rows: int) -> Any:
+        """Defers a function of stored tensors, if their rows may be those of pending edges."""
+        if not any(node.is_on_edges and node.rows == rows for node in self.program.get_alive()):
+            return None
+        return self._add_call(_recipes.find(function, args, {}, rows, _describe), rows)
+
     def _add_call(self, call: Call, rows: int) -> Any:
         recipe, operands = call.recipe, call.operands
         base: Any = None if recipe.base is None else operands[recipe.base]
@@ -184,7 +190,7 @@ class Builder:
             node.requires_grad &= "detach" not in recipe.names
             node.is_on_edges, node.is_view = is_on_edges and layout.axis is not None, is_view
             node.own_width = _count_own_elements(recipe, with_rows, layout)
-            size = layout.width * pending[0].layout.width
+            size = layout.width * with_rows[0].layout.width
             node.is_costly = is_product and node.own_width > 0 and size >= _MIN_COSTLY
             target = base if recipe.writes else None
             results.append(self.program.add(node, base if is_view else None, target))

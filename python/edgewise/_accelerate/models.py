@@ -14,7 +14,7 @@ from typing import Any
 
 import torch
 
-from edgewise._accelerate.scope import Scope, find_scope, is_ordinary_context
+from edgewise._accelerate.scope import Scope, find_scope, is_observed, is_ordinary_context
 
 _MAX_INSPECTED = 128
 _MAX_IDLE = 1024
@@ -73,15 +73,18 @@ class _Runner:
         return {}
 
     def _run(self, function: Callable[..., Any], args: Any, kwargs: Any, state: Any = None) -> Any:
-        if torch.compiler.is_compiling():
+        if torch.compiler.is_compiling() or (_thread.is_idle and is_ordinary_context()):
             return function(*args, **kwargs)
-        outer, is_ordinary = find_scope(), is_ordinary_context()
-        is_decided = outer.is_current() if outer else _thread.is_idle and is_ordinary
-        if is_decided or not is_enabled():
+        outer = find_scope()
+        if (outer is not None and outer.is_current()) or not is_enabled():
             return function(*args, **kwargs)
 
         # A checkpoint must do the same when it is run again, whatever has been learnt by then.
-        kind = _classify([*args, *kwargs.values()]) if is_ordinary and self.min_edges != 0 else None
+        kind = (
+            _classify([*args, *kwargs.values()])
+            if is_ordinary_context() and self.min_edges != 0
+            else None
+        )
         key = None if kind is None else (state, *kind)
         if trust := self._idle.get(key):
             self._idle[key] = trust - 1
@@ -93,7 +96,7 @@ class _Runner:
 
         with Scope(self.min_edges) as scope:
             results = function(*args, **kwargs)
-        if key is not None and not scope.program.has_deferred:
+        if key is not None and not scope.program.has_deferred and not is_observed():
             if len(self._idle) >= _MAX_IDLE:
                 self._idle.clear()
             self._idle[key] = _TRUST

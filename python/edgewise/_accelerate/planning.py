@@ -14,7 +14,7 @@ from edgewise._aten.table import UnsupportedError
 # many edges, or on fewer if their rows are long, or are positions that a basis will be made of.
 _MANY_EDGES = 1 << 14
 _FEW_EDGES = 1 << 12
-_MANY_ELEMENTS = 1 << 20
+_MANY_ELEMENTS = 900_000
 _POSITION_WIDTHS = (2, 3)
 # For each element that it reads or writes, a matmul on edges may make this many multiplications.
 # With more, storing it is faster than computing it again in the backward pass. Training on forces

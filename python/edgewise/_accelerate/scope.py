@@ -28,7 +28,7 @@ def _get_context() -> tuple[Any, ...]:
     return get_hooks(), is_in_custom_function()
 
 
-def _is_observed() -> bool:
+def is_observed() -> bool:
     """Returns whether something needs to see each op, such as a transform or a tracer."""
     return bool(
         torch._C._are_functorch_transforms_active()
@@ -38,8 +38,13 @@ def _is_observed() -> bool:
     )
 
 
+def _may_index_rows(function: Any, args: Any) -> bool:
+    has_index = any(isinstance(each, Tensor) and each.dtype is torch.int64 for each in args[1:])
+    return function in SPELLINGS and has_index and args[0].is_floating_point()
+
+
 def is_ordinary_context() -> bool:
-    return _get_context() == (None, False) and not _is_observed()
+    return get_hooks() is None and not is_in_custom_function()
 
 
 def find_scope() -> Scope | None:
@@ -131,16 +136,12 @@ class Scope(TorchFunctionMode):
         if kwargs.get("out") is not None:
             return None
         try:
-            if not self.is_current() or _is_observed():
-                if (
-                    self.program.report is not None
-                    and function is not Tensor.__getitem__
-                    and function in SPELLINGS
-                ):
-                    raise UnsupportedError(
-                        "it is inside a checkpoint, a custom function, a transform or a tracer"
-                    )
-                return None
+            if not self.is_current() or is_observed():
+                if self.program.report is None or not _may_index_rows(function, args):
+                    return None
+                raise UnsupportedError(
+                    "it is inside a checkpoint, a custom function, a transform or a tracer"
+                )
             if spelling := SPELLINGS.get(function):
                 spellings = Spellings(self._builder, self._constants, self._call)
                 result = spelling(spellings, *args, **kwargs)

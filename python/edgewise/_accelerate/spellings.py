@@ -19,6 +19,7 @@ from torch.nn import functional
 from edgewise._accelerate import planning
 from edgewise._accelerate.builder import Builder, is_plain
 from edgewise._accelerate.constants import Constants, is_sole_owner
+from edgewise._accelerate.handles import Handle
 from edgewise._accelerate.indices import Index, select_edges
 from edgewise._accelerate.operations import Scatter
 from edgewise._accelerate.program import unwrap_safely
@@ -274,6 +275,17 @@ class Spellings:
         messages = self._call(Tensor.mul, rows, weights[:, None])
         return self._builder.scatter(Scatter(0, reduce), messages, dst, len(matrix))
 
+    def linear(self, input: Any, weight: Any, bias: Any = None) -> Any:
+        """Features of edges that are widened for a message need not be stored wide."""
+        if input.ndim != 2 or weight.ndim != 2 or len(weight) < 2 * weight.shape[1]:
+            return None
+        if (
+            not all(type(own) is not Handle and is_plain(own) for own in (input, weight))
+            or type(bias) is Handle
+        ):
+            return None
+        return self._builder.start(functional.linear, (input, weight, bias), len(input))
+
     # Functions of rows that have effects, and so no recipe.
 
     def dropout(self, input: Any, p: Any, training: bool, inplace: bool) -> Any:
@@ -333,6 +345,7 @@ SPELLINGS: dict[Any, Callable[..., Any]] = {
     functional.embedding: Spellings.embedding,
     **_list_scatters(),
     **dict.fromkeys(_PRODUCTS, Spellings.sparse_mm),
+    functional.linear: Spellings.linear,
     functional.dropout: Spellings.dropout,
     functional.batch_norm: Spellings.batch_norm,
 }

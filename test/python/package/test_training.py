@@ -29,6 +29,14 @@ def test_cora(model, data, tmp_path, monkeypatch, capsys):
     )
 
 
+@pytest.mark.cpu_only
+def test_a_stock_model_trains_the_same_both_ways(data, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["", str(data / "cora.npz"), "--epochs=8"])
+    runpy.run_path(f"{FOLDER}/stock_model.py", run_name="__main__")
+    eager, accelerated = map(float, re.findall(r"loss ([\d.]+)", capsys.readouterr().out))
+    assert accelerated == pytest.approx(eager, abs=1e-3) and eager < 1
+
+
 @pytest.mark.parametrize("name", ["sage_blocks", "gine_batches"])
 def test_batches_learn_and_never_recompile(name, capsys):
     main = runpy.run_path(f"{FOLDER}/{name}.py")["main"]

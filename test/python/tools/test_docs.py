@@ -27,7 +27,7 @@ def test_commands(command, shown):
     assert doctest.OutputChecker().check_output(shown, printed, flags), printed
 
 
-@pytest.mark.parametrize(("code", "shown"), find(r"```python\n(.*?)```\s*```text\n(.*?)```"))
+@pytest.mark.parametrize(("code", "shown"), find(r"```python\n([^`]*)```\s*```text\n(.*?)```"))
 def test_python(code, shown):
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True) == shown
 
