@@ -39,14 +39,17 @@ check_reference() {
   diff --recursive --unified docs/reference build/docs
 }
 
+# Each core runs a test, so idle threads of PyTorch must not spin.
+run_pytest() { OMP_WAIT_POLICY=passive .venv/bin/pytest --numprocesses auto "$@"; }
+
 check_python() {
   step "The tools and the Python package"
-  .venv/bin/pytest --numprocesses auto --durations 10 "$@"
+  run_pytest --durations 10 "$@"
 }
 
 check_emulated() {
   step "The Python package on an emulated GPU"
-  EDGEWISE_EMULATE_CUDA=1 EDGEWISE_TEST_DEVICE=cuda:0 .venv/bin/pytest --numprocesses auto "$@"
+  EDGEWISE_EMULATE_CUDA=1 EDGEWISE_TEST_DEVICE=cuda:0 run_pytest "$@"
 }
 
 check_sanitizers() {

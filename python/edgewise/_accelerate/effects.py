@@ -44,6 +44,8 @@ class Effect(enum.Enum):
     NONE = enum.auto()
     WRITES_FIRST = enum.auto()
     WRITES_ANY = enum.auto()
+    # Changes its first argument, or lets the caller do so, without autograd knowing.
+    TOUCHES = enum.auto()
     # Hands out the memory of its first argument, to be written to at any time.
     SHARES = enum.auto()
     # Needs the very tensor that autograd knows.
@@ -53,7 +55,8 @@ class Effect(enum.Enum):
 _UPDATES = "add sub mul truediv div floordiv mod pow and or xor lshift rshift matmul"
 _EFFECTS = {
     **{f"__i{name}__": Effect.WRITES_FIRST for name in _UPDATES.split()},
-    **dict.fromkeys(["__setitem__", "__set__", "data", "data_ptr"], Effect.WRITES_FIRST),
+    **dict.fromkeys(["__setitem__", "__set__"], Effect.WRITES_FIRST),
+    **dict.fromkeys(["data", "data_ptr", "requires_grad_"], Effect.TOUCHES),
     **dict.fromkeys(
         [
             "numpy",
@@ -66,7 +69,7 @@ _EFFECTS = {
         Effect.SHARES,
     ),
     **dict.fromkeys(
-        ["register_hook", "retain_grad", "requires_grad_", "grad_fn", "grad", "backward"],
+        ["register_hook", "retain_grad", "grad_fn", "grad", "backward"],
         Effect.WATCHES,
     ),
     # A copy or a pickle takes the type and the attributes along.

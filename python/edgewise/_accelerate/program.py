@@ -211,10 +211,10 @@ class Program:
         effect, targets = effects.find_effect(function, args, kwargs)
         with self._isolate():
             for target in targets:
-                if type(target) is Handle and effect is Effect.WATCHES:
-                    target._edgewise.program._expose(target)
-                elif type(target) is Handle:
+                if type(target) is Handle and effect in (Effect.WRITES_FIRST, Effect.WRITES_ANY):
                     target._edgewise.program._become(target, target._edgewise.node.value)
+                elif type(target) is Handle:
+                    target._edgewise.program._expose(target)
         self.apply_effect(effect, targets)
         if any(type(handle) is Handle for handle in handles):
             return rebuild(args, get_value), rebuild(kwargs, get_value)

@@ -167,6 +167,16 @@ def test_gradients_by_edge_vectors():
     check_on_graph(function, order=2)
 
 
+def test_a_gradient_that_is_required_later():
+    def function(x, src, dst):
+        x = x.detach()
+        messages = x[src] * 2
+        x.requires_grad_()
+        return add_up(messages, dst)
+
+    check_on_graph(function, order=0)
+
+
 def test_messages_that_outlive_the_call():
     def function(x, src, dst):
         messages = x[src] * x[dst]
