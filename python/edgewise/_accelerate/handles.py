@@ -82,3 +82,17 @@ def exchange(first: Tensor, second: Tensor) -> None:
     for tensor, state in zip((first, second), states, strict=True):
         if state is not None:
             tensor._edgewise = state
+
+
+def hide_from_dynamo(function: Any) -> None:
+    """Keeps torch.compile from compiling `function` and its callees after a break in its graph.
+
+    Unlike `torch.compiler.disable`, this costs nothing in a call, and imports nothing.
+    """
+    frames = torch._C._dynamo.eval_frame
+    skip = frames._FrameAction.SKIP
+    frames.set_code_exec_strategy(function.__code__, frames._FrameExecStrategy(skip, skip))
+
+
+hide_from_dynamo(Handle.__torch_function__)
+hide_from_dynamo(Handle.__torch_dispatch__)

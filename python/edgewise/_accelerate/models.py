@@ -7,6 +7,7 @@ import inspect
 import itertools
 import math
 import os
+import sys
 import threading
 from collections.abc import Callable, Hashable
 from types import MethodType
@@ -16,6 +17,7 @@ import torch
 
 from edgewise._accelerate.scope import Scope, find_scope, is_observed, is_ordinary_context
 
+_MODULE_GLOBALS = vars(torch.nn.modules.module)
 _MAX_INSPECTED = 128
 _MAX_IDLE = 1024
 # A call may depend on more than its arguments, so it is looked at again after so many.
@@ -135,12 +137,27 @@ class Forward(_Runner):
         # The instance may have had a `forward` of its own.
         self.own = vars(module).get("forward")
 
+    def _bind(self, module: torch.nn.Module) -> Any:
+        return self.own or functools.partial(type(module).forward, module)
+
     @property
     def __wrapped__(self) -> Any:
-        return self.own or functools.partial(type(self.module).forward, self.module)
+        return self._bind(self.module)
+
+    def __getattr__(self, name: str) -> Any:
+        """Answers as the method does, which tools such as torch.export expect."""
+        if name not in ("__code__", "__name__", "__qualname__", "__self__"):
+            raise AttributeError(name)
+        return getattr(self.own or MethodType(type(self.module).forward, self.module), name)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        return self._run(self.__wrapped__, args, kwargs, self.module.training)
+        module = self.module
+        if not torch.compiler.is_dynamo_compiling():
+            # A shallow copy, such as a replica of DataParallel, shares this with its original.
+            caller = sys._getframe(1)
+            if caller.f_globals is _MODULE_GLOBALS:
+                module = caller.f_locals.get("self", module)
+        return self._run(self._bind(module), args, kwargs, module.training)
 
 
 def set_acceleration(model: torch.nn.Module, min_edges: int | None, enabled: bool) -> None:

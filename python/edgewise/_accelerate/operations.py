@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from edgewise._aten.recipes import Recipe
+from edgewise._aten.table import spread_nan
 from edgewise._functions import maximum, minimum, where
 from edgewise._tracing import messages, shapes
 from edgewise._tracing.trace import Value
@@ -55,10 +56,7 @@ class Scatter:
             ones = data.trace.emit_filled(1, [*index.shape, *[1] * (data.ndim - 1)], "i32")
             degree: Any = messages.segment_reduce(ones, index, "sum", rows, "all")
             result = where(degree == 0, self.initial, result)
-            # A NaN must reach the gradient of each of its edges, as `split_with_zero` lets it.
-            total = messages.segment_reduce(data, index, "sum", rows, "all")
-            is_nan = result != result
-            result = where(is_nan, total * where(is_nan, result.detach(), 0), result)
+            result = spread_nan(result, messages.segment_reduce(data, index, "sum", rows, "all"))
         elif self.include_self and kind != "sum":
             # At 0, the reduction has already given the initial value its share of the gradient.
             result = where(result == 0, result, (maximum if kind == "max" else minimum)(result, 0))

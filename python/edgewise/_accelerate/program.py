@@ -66,6 +66,9 @@ class Program:
             node.line = find_line()
         return handle
 
+    def has_handles(self) -> bool:
+        return bool(self._handles)
+
     def get_alive(self) -> dict[Node, Handle]:
         return {handle._edgewise.node: handle for handle in self._handles.values()}
 

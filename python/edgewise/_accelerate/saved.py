@@ -57,6 +57,8 @@ class SavedTensors:
 
     def intercept(self) -> Any:
         """Returns the context in which a compiled function is called."""
+        if not torch._C._autograd._saved_tensors_hooks_is_enabled():
+            return contextlib.nullcontext()
         if self._outer_hooks is None:
             return torch.autograd.graph.saved_tensors_hooks(self._pack, _Saved.unpack)
         pack, unpack = self._outer_hooks
@@ -79,9 +81,5 @@ class SavedTensors:
         """No write is seen from now on. So copies what may get one, unless it is large."""
         for saved in self._saved:
             source = saved.source()
-            if (
-                source is not None
-                and not _is_parameter(source)
-                and edge_counts.isdisjoint(source.shape)
-            ):
+            if source is not None and edge_counts.isdisjoint(source.shape):
                 saved.copy()

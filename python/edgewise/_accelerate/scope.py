@@ -14,13 +14,15 @@ from edgewise._accelerate import effects, links
 from edgewise._accelerate.builder import Builder
 from edgewise._accelerate.constants import FACTORIES, Constants
 from edgewise._accelerate.effects import Effect
-from edgewise._accelerate.handles import Handle, find_handles
+from edgewise._accelerate.handles import Handle, find_handles, hide_from_dynamo
 from edgewise._accelerate.operations import get_name
 from edgewise._accelerate.program import Program, is_in_custom_function, note_use
 from edgewise._accelerate.report import Report, find_line
 from edgewise._accelerate.saved import get_hooks
 from edgewise._accelerate.spellings import SPELLINGS, Spellings
 from edgewise._aten.table import UnsupportedError
+
+_DEFERRABLE = (Effect.NONE, Effect.WRITES_FIRST, Effect.WRITES_ANY)
 
 
 def _get_context() -> tuple[Any, ...]:
@@ -90,7 +92,11 @@ class Scope(TorchFunctionMode):
             note_use(args)
             with torch._C.DisableTorchFunctionSubclass():
                 return func(*args, **kwargs)
-        return self._handle(func, args, kwargs, Handle in types)
+        # `types` lacks some arguments, such as the value that is assigned to `data`.
+        has_handles = Handle in types or (
+            self.program.has_handles() and bool(find_handles(args, kwargs))
+        )
+        return self._handle(func, args, kwargs, has_handles)
 
     def _call(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         return self._handle(function, args, kwargs, bool(find_handles(args, kwargs)))
@@ -161,4 +167,5 @@ class Scope(TorchFunctionMode):
         return not has_handles or any(handle._edgewise.node.is_on_edges for handle in handles)
 
 
-_DEFERRABLE = (Effect.NONE, Effect.WRITES_FIRST, Effect.WRITES_ANY)
+hide_from_dynamo(Scope.__torch_function__)
+hide_from_dynamo(Scope.__exit__)

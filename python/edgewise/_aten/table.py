@@ -12,7 +12,7 @@ from typing import Any
 from edgewise import _functions as functions
 from edgewise import _moments as moments
 from edgewise import _parts as parts
-from edgewise._elements import get_element
+from edgewise._elements import FLOATS, get_element
 from edgewise._frameworks import Tensor
 from edgewise._tracing import elementwise, messages, reductions, shapes
 from edgewise._tracing.numbers import Extent, Number, fix, peek
@@ -36,6 +36,17 @@ def _power(x: Any, exponent: Any) -> Tensor:
     if type(exponent) in (int, float) and exponent in (1, -1, -2):
         return x if exponent == 1 else 1 / (x if exponent == -1 else x * x)
     return functions.pow(x, exponent)
+
+
+def _clamp(x: Tensor, low: Any = None, high: Any = None) -> Tensor:
+    """A NaN passes, but gets no gradient."""
+    return functions.where(x != x, x.detach(), functions.clamp(x, low, high))
+
+
+def spread_nan(extremum: Tensor, total: Tensor) -> Tensor:
+    """Gives a gradient of NaN to each term of an extremum that is NaN. `total` is their sum."""
+    is_nan = extremum != extremum
+    return functions.where(is_nan, total * functions.where(is_nan, extremum.detach(), 0), extremum)
 
 
 def _elu(x: Tensor, alpha: Any = 1, scale: Any = 1, input_scale: Any = 1) -> Tensor:
@@ -78,7 +89,10 @@ def _convert(x: Tensor, dtype: Any) -> Tensor:
 
 def _reduction(kind: str) -> Callable[..., Tensor]:
     def reduce(x: Tensor, dim: Any = None, keepdim: bool = False, dtype: Any = None) -> Tensor:
-        return reductions.reduce(kind, _convert(x, dtype), dim or None, keepdim)
+        result = reductions.reduce(kind, _convert(x, dtype), dim or None, keepdim)
+        if kind in ("max", "min") and x.element in FLOATS:
+            return spread_nan(result, x.sum(dim or None, keepdim))
+        return result
 
     return reduce
 
@@ -200,9 +214,9 @@ OPS: dict[str, Callable[..., Any]] = {
     "where.ScalarSelf": functions.where,
     "where.ScalarOther": functions.where,
     "masked_fill": lambda x, mask, value: functions.where(mask, value, x),
-    "clamp": functions.clamp,
-    "clamp_min": functions.clamp_min,
-    "clamp_max": functions.clamp_max,
+    "clamp": _clamp,
+    "clamp_min": _clamp,
+    "clamp_max": lambda x, high: _clamp(x, None, high),
     # Activations and normalisation.
     "tanh": functions.tanh,
     "gelu": functions.gelu,
@@ -212,7 +226,7 @@ OPS: dict[str, Callable[..., Any]] = {
     "softplus": _softplus,
     "log_sigmoid": lambda x: -functions.softplus(-x),
     "mish": lambda x: x * functions.softplus(x).tanh(),
-    "hardtanh": lambda x, low=-1, high=1: functions.clamp(x, low, high),
+    "hardtanh": lambda x, low=-1, high=1: _clamp(x, low, high),
     "prelu": lambda x, weight: functions.where(x > 0, x, x * _along_channels(weight, x)),
     "softmax": lambda x, dim, dtype=None: functions.softmax(_convert(x, dtype), dim),
     "log_softmax": _log_softmax,

@@ -26,9 +26,13 @@ _ROW_OPS = frozenset(["cat", "index_select", "index_add", "embedding"])
 _recipes = Recipes()
 
 
-def _find_call(function: Any, arguments: Any, is_rows: Callable[[Number], bool]) -> Call:
+def _get_device() -> torch.device:
     gpu = get_trace().gpu
-    device = torch.device("cpu") if gpu == HOST else torch.device("cuda", gpu)
+    return torch.device("cpu") if gpu == HOST else torch.device("cuda", gpu)
+
+
+def _find_call(function: Any, arguments: Any, is_rows: Callable[[Number], bool]) -> Call:
+    device = _get_device()
 
     def replace(value: Any) -> Any:
         if not (isinstance(value, Number) and type(value.value) is int):
@@ -113,7 +117,10 @@ def trace_call(function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
         ) from None
 
 
-def find_method(tensor: Value, name: str) -> Callable[..., Any] | None:
+def find_attribute(tensor: Value, name: str) -> Any:
+    """Returns None for what a traced tensor cannot have."""
+    if name == "device":
+        return _get_device()
     method = getattr(torch.Tensor, name, None)
     if not callable(method):
         return None

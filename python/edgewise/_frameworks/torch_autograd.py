@@ -1,6 +1,7 @@
 """A call as a node of PyTorch's autograd, and of the transforms of torch.func."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -20,6 +21,26 @@ def _will_run(node: Any) -> bool:
         return True
 
 
+def _run_for_each_member(run: Callable[..., list[Any]], cotangents: Sequence[Any]) -> list[Any]:
+    """Takes apart the batches of `is_grads_batched=True`, which take no rule for vmap."""
+    is_batched = torch._C._functorch.is_legacy_batchedtensor
+    batch = next((each for each in cotangents if each is not None and is_batched(each)), None)
+    if batch is None:
+        return run(cotangents)
+    # At a level that a tensor lacks, it is given the size that is asked for.
+    sizes = ((level, len(torch._remove_batch_dim(batch, level, 0, 0))) for level in range(1, 64))
+    level, size = next(each for each in sizes if each[1])
+    columns = [
+        [None] * size if each is None else torch._remove_batch_dim(each, level, size, 0).unbind()
+        for each in cotangents
+    ]
+    members = [_run_for_each_member(run, own) for own in zip(*columns, strict=True)]
+    return [
+        None if own[0] is None else torch._add_batch_dim(torch.stack(own), 0, level)
+        for own in zip(*members, strict=True)
+    ]
+
+
 class _Call(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, tape: Tape, *operands: Any) -> tuple[Tensor, ...]:
@@ -36,7 +57,8 @@ class _Call(torch.autograd.Function):
         # Forces are a gradient by positions alone, although the weights require one too.
         edges = zip(context.tensors, context.next_functions, strict=True)
         unwanted = [at for at, (node, _) in edges if not _will_run(node)]
-        return None, *context.tape.run_backward(context.saved_tensors, cotangents, unwanted)
+        run = functools.partial(context.tape.run_backward, context.saved_tensors, unwanted=unwanted)
+        return None, *_run_for_each_member(run, cotangents)
 
 
 class _Site:

@@ -181,7 +181,6 @@ def _require(condition: Any) -> None:
 
 def _emit(jitted: Jitted[...], arguments: Any, captured: list[Tensor] | None) -> Any:
     examples = find_examples(jitted, arguments)
-    guard_captures(jitted, examples)
     variant, leaves = select(jitted, examples)[0], _list_leaves(arguments)
     again = select(jitted, examples)[0]
     pairs = zip(variant.captured.values(), again.captured.values(), strict=True)
@@ -190,6 +189,7 @@ def _emit(jitted: Jitted[...], arguments: Any, captured: list[Tensor] | None) ->
             "to stay in a graph, an @ew.jit function may capture PyTorch's tensors, but must be "
             "given those that are computed from them alone"
         )
+    guard_captures(jitted, examples)
     # A trace that is not kept has its numbers as constants.
     if variant is not again:
         leaves = _specialize(leaves)

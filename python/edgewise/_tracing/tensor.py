@@ -212,10 +212,10 @@ class Traced(Value):
         if name.startswith("_"):
             raise AttributeError(name)
         if self.trace.framework.name == "torch" and not name.endswith("_"):
-            from edgewise._aten.tracing import find_method
+            from edgewise._aten.tracing import find_attribute
 
-            if method := find_method(self, name):
-                return method
+            if (attribute := find_attribute(self, name)) is not None:
+                return attribute
         if name.endswith("_") and hasattr(Traced, name[:-1]):
             advice = f"nothing is written in place there, so use the result of .{name[:-1]}()"
         else:

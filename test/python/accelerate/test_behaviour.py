@@ -268,6 +268,65 @@ def test_torch_compile_around_it():
     torch.testing.assert_close(compiled(x, edges), expected)
 
 
+def test_a_compiled_part():
+    part = torch.compile(torch.nn.Linear(WIDTH, WIDTH).double(), backend="aot_eager")
+    check_on_graph(lambda x, src, dst: add_up(part(x[src] * x[dst]), dst))
+
+
+def test_torch_export():
+    layer, arguments = Layer(), (draw(NODES, WIDTH), draw_edges())
+    expected = layer(*arguments)
+    exported = torch.export.export(ew.accelerate(layer, min_edges=0), arguments)
+    torch.testing.assert_close(exported.module()(*arguments), expected)
+
+
+def test_a_transform_that_closes_over_messages():
+    def function(x, src, dst):
+        messages = x[src] * x[dst]
+        return torch.func.grad(lambda scale: (messages * scale).square().sum())(x[0])
+
+    check_on_graph(function)
+
+
+def test_shallow_copies_are_modules_of_their_own():
+    layer = ew.accelerate(torch.nn.LeakyReLU(0.5))
+    for other in (copy.copy(layer), layer._replicate_for_data_parallel()):
+        other.negative_slope = 2
+        assert [own(-torch.ones(())) for own in (layer, other)] == [-0.5, -2]
+
+
+def test_a_parameter_that_is_updated_before_the_backward_pass():
+    x, edges = draw(NODES, WIDTH).requires_grad_(), draw_edges()
+    (expected,) = torch.autograd.grad(pass_messages(x, *edges).sum(), x)
+    loss = ew.accelerate(pass_messages, min_edges=0)(x, *edges).sum()
+    x.data.add_(1)
+    torch.testing.assert_close(torch.autograd.grad(loss, x)[0], expected)
+
+
+@pytest.mark.parametrize("derivative", ["jacobian", "hessian"])
+def test_vectorized_derivatives(derivative):
+    x, edges = draw(NODES, WIDTH), draw_edges()
+    actual, expected = (
+        getattr(torch.autograd.functional, derivative)(
+            lambda x, own=own: own(x, *edges).square().sum(None if derivative == "hessian" else 1),
+            x,
+            vectorize=True,
+        )
+        for own in (ew.accelerate(pass_messages, min_edges=0), pass_messages)
+    )
+    torch.testing.assert_close(actual, expected)
+
+
+def test_messages_that_another_tensor_adopts():
+    x, edges = draw(NODES, WIDTH), draw_edges()
+    parameter = torch.nn.Parameter(draw(EDGES, WIDTH))
+    with ew.accelerated(min_edges=0):
+        parameter.data, parameter.grad = x[edges[0]], x[edges[1]]
+        matrix = torch.sparse_coo_tensor(edges, x[edges[0], 0] * 2, check_invariants=True)
+    torch.testing.assert_close([parameter.data, parameter.grad], list(x[edges]))
+    torch.testing.assert_close(matrix._values(), x[edges[0], 0] * 2)
+
+
 def test_threads():
     fast = ew.accelerate(pass_messages, min_edges=0)
     cases = [(draw(NODES, WIDTH), *draw_edges()) for _ in range(16)]

@@ -67,6 +67,17 @@ def test_ties_and_nans(arguments):
     check(reduce_by(*arguments), x, *draw_edges())
 
 
+def test_nans_in_functions_of_rows():
+    x = draw(NODES, WIDTH)
+    x[3, 0] = math.nan
+    for function in (lambda m: m.clamp(-1, 1) + F.relu6(m), lambda m: m.amax(1, True)):
+        check(
+            lambda x, src, dst, own=function: add_up(own(x[src]), dst).nan_to_num(),
+            x,
+            *draw_edges(),
+        )
+
+
 ROW_FUNCTIONS = [
     lambda m, w: F.elu(m, 0.7) + F.selu(m) + F.celu(m, 1.5) + F.softplus(m * 9, 3) + F.mish(m),
     lambda m, w: (
