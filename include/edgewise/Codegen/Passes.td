@@ -45,7 +45,9 @@ def ExtractMatmulsPass : Pass<"sweep-extract-matmuls"> {
   let summary = "Leaves a GPU's matrix products to cuBLAS";
   let description = [{
     Where a sweep that is assigned to a GPU multiplies two stored matrices, that
-    becomes a `sweep.matmul`, which the rest of the sweep reads.
+    becomes a `sweep.matmul`, which the rest of the sweep reads. A small product
+    that leads to an extremum stays, since a gradient that computes it again
+    must get the same bits.
   }];
   let dependentDialects = ["::mlir::sweep::SweepDialect"];
 }

@@ -3,7 +3,7 @@
 // For each sweep that is assigned to a GPU:
 //
 // 1. The pass looks for a sum of products of two inputs that are matrices,
-//    plain or transposed.
+//    plain or transposed. It leaves a small one alone if ties depend on it.
 // 2. That sum becomes a `sweep.matmul`, and the sweep reads its result instead.
 // 3. A sweep that then only copies that result is removed.
 //
@@ -18,8 +18,10 @@
 
 #include "edgewise/Codegen/Passes.h"
 #include "edgewise/Dialect/EW/IR/EW.h"
+#include "edgewise/Dialect/Sweep/Analysis/Work.h"
 #include "edgewise/Dialect/Sweep/Utils/SweepBuilder.h"
 
+#include "mlir/Analysis/SliceAnalysis.h"
 #include "mlir/IR/Matchers.h"
 
 namespace mlir::ew {
@@ -109,6 +111,34 @@ static Value findUnchangedInput(SweepBuilder &sweep) {
   return sweep.inputs[0].tensor;
 }
 
+/// Returns whether `op` takes an extremum, or looks for the terms that equal
+/// one.
+static bool decidesTies(Operation *op) {
+  auto isSum = [](auto combiner) {
+    return combiner.getKind() == arith::AtomicRMWKind::addf ||
+           combiner.getKind() == arith::AtomicRMWKind::addi;
+  };
+  if (auto reduce = dyn_cast<ReduceOp>(op))
+    return !isSum(reduce) && reduce.getTies() != Ties::None;
+  if (auto fold = dyn_cast<FoldOp>(op))
+    return !isSum(fold);
+  auto comparison = dyn_cast<arith::CmpFOp>(op);
+  return comparison && comparison.getPredicate() == arith::CmpFPredicate::OEQ;
+}
+
+/// Fusion may compute a small contraction again in another kernel, and the
+/// gradient of an extremum needs the same bits there. cuBLAS gives others.
+static bool needsOwnBits(GenericOp op, Operation *sum) {
+  if (llvm::none_of(findContractions(op), [&](const Contraction &own) {
+        return own.sum == sum &&
+               own.size.value_or(INT64_MAX) <= kMaxSmallContraction;
+      }))
+    return false;
+  SetVector<Operation *> readers;
+  getForwardSlice(op.getOperation(), &readers);
+  return llvm::any_of(readers, decidesTies);
+}
+
 static void extractMatmuls(GenericOp op) {
   SweepBuilder sweep(op);
   // A sum over the rows of two matrices is a sweep over edges with no ends.
@@ -120,12 +150,13 @@ static void extractMatmuls(GenericOp op) {
 
   ImplicitLocOpBuilder builder(op.getLoc(), op);
   bool hasChanged = false;
-  for (Operation &nested : *sweep.body) {
+  for (auto [nested, original] : llvm::zip(*sweep.body, *op.getBody())) {
     auto fold = dyn_cast<FoldOp>(nested);
     auto reduce = dyn_cast<ReduceOp>(nested);
     if (op.getGraph() ? reduce && reduce.getKind() == arith::AtomicRMWKind::addf
                       : fold && fold.getKind() == arith::AtomicRMWKind::addf)
-      hasChanged |= succeeded(extract(builder, sweep, &nested));
+      hasChanged |= !needsOwnBits(op, &original) &&
+                    succeeded(extract(builder, sweep, &nested));
   }
   if (!hasChanged)
     return;

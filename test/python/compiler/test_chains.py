@@ -48,8 +48,9 @@ def test_gradients_agree_with_pytorch(tool, seed):
     expected.check(results, program)
 
 
+# The last has a small matmul before a minimum, which one pass fuses and the other stores.
 @pytest.mark.on_test_device
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", sorted({*SEEDS, 123}))
 def test_traced_chains_agree_with_pytorch(seed):
     chain = draw_chain(5, seed)
     if seed % 3 == 0:

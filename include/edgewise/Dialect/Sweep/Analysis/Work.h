@@ -45,6 +45,10 @@ struct Contraction {
   std::optional<int64_t> size;
 };
 
+/// A contraction with up to this many multiplications for each row, such as
+/// that of a few edge attributes, costs about as much as loading its result.
+constexpr int64_t kMaxSmallContraction = 256;
+
 SmallVector<Contraction> findContractions(GenericOp op);
 
 } // namespace mlir::sweep

@@ -11,9 +11,6 @@
 using namespace mlir;
 using namespace mlir::sweep;
 
-/// A contraction with up to this many multiplications for each row, such as
-/// that of a few edge attributes, costs about as much as loading its result.
-constexpr int64_t kMaxSmallContraction = 256;
 /// A contraction computes its factors one element at a time. Up to this size
 /// that is harmless, unless they come from another contraction.
 constexpr int64_t kMaxTinyContraction = 64;
