@@ -1,7 +1,8 @@
 """`probes PROBE CACHE NAME...` measures each case, and prints a line of JSON for it.
 
-Each case gets a process of its own, so that it finds no graph, code or heap of another's. That is
-forked from this one, which has imported the libraries but has started no threads.
+For memory and first calls, each case gets a process of its own, so that it finds no graph, code or
+heap of another's. That is forked from this one, which has imported the libraries but has started no
+threads. Speed is measured without a fork, after which Edgewise could not share PyTorch's threads.
 """
 
 import ctypes
@@ -43,14 +44,6 @@ def check_agreement(ours: Outcome, theirs: Outcome) -> None:
                 raise ValueError(f"{kind} {position} differs from eager PyTorch's")
 
 
-def check_agreement_in_f64(name: str) -> None:
-    """For a gradient whose terms nearly cancel, so that f32 cannot tell right from wrong."""
-    torch.set_default_dtype(torch.float64)
-    case = build(name)
-    torch.testing.assert_close(case.step(accelerate(case)), case.step(case.copy_module()))
-    torch.set_default_dtype(torch.float32)
-
-
 def time_in_turns(case: Case, modules: dict[str, Any]) -> Report:
     """Returns the median milliseconds of a step. A turn is one step, since some take seconds."""
     rounds: list[Report] = []
@@ -68,12 +61,11 @@ def time_in_turns(case: Case, modules: dict[str, Any]) -> Report:
 def speed(name: str, with_compile: bool = False) -> Report:
     case = build(name)
     modules = {"eager_ms": case.copy_module(), "edgewise_ms": accelerate(case)}
-    expected = case.step(modules["eager_ms"])
-    try:
-        check_agreement(case.step(modules["edgewise_ms"]), expected)
-    except ValueError as error:
-        log(f"{name}: in f32, {error}; comparing in f64")
-        check_agreement_in_f64(name)
+    # Otherwise PyG's choice among a node's several self-loops depends on a race.
+    torch.use_deterministic_algorithms(True)
+    expected, actual = map(case.step, modules.values())
+    torch.use_deterministic_algorithms(False)
+    check_agreement(actual, expected)
     if with_compile:
         try:
             compiled = torch.compile(case.copy_module())
@@ -134,6 +126,13 @@ def summarise(error: Exception) -> str:
     return traceback.format_exception_only(error)[0].splitlines()[0]
 
 
+def run_probe(probe: str, name: str) -> Report:
+    if probe.startswith("speed"):
+        return PROBES[probe](name)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+        return pool.submit(PROBES[probe], name).result()
+
+
 def main(probe: str, cache: str, *names: str) -> None:
     # What the libraries print must not mix with the reports.
     replies = os.fdopen(os.dup(1), "w", buffering=1)
@@ -141,11 +140,10 @@ def main(probe: str, cache: str, *names: str) -> None:
     load_definitions("layers")
     for name in names:
         os.environ["EDGEWISE_CACHE_DIR"] = str(Path(cache, name))
-        with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
-            try:
-                reply: Report | str = pool.submit(PROBES[probe], name).result()
-            except Exception as error:
-                reply = summarise(error)
+        try:
+            reply: Report | str = run_probe(probe, name)
+        except Exception as error:
+            reply = summarise(error)
         print(json.dumps(reply), file=replies)
 
 

@@ -15,8 +15,8 @@ from edgewise._accelerate.indices import Index
 from edgewise._accelerate.nodes import GradMode, Node, walk
 from edgewise._accelerate.operations import Function, Gather, Scatter
 from edgewise._accelerate.program import Program, get_value
-from edgewise._accelerate.regions import check_recipe
 from edgewise._accelerate.storages import is_private
+from edgewise._accelerate.vetting import vet
 from edgewise._aten.calls import Call, Recipes
 from edgewise._aten.layouts import ROWS, Layout, Size, describe, get_layout
 from edgewise._aten.recipes import Recipe
@@ -30,7 +30,7 @@ _MIN_COSTLY = 256
 _LINEAR = PRODUCTS | {"add", "sub", "neg", "cat", "stack", "_to_copy"}
 _PLAIN_TYPES = (Tensor, torch.nn.Parameter)
 
-_recipes = Recipes(check_recipe)
+_recipes = Recipes(vet)
 
 
 def is_plain(tensor: Any) -> bool:
@@ -158,7 +158,8 @@ class Builder:
 
     def start(self, function: Any, args: Any, rows: int) -> Any:
         """Defers a function of stored tensors, if their rows may be those of pending edges."""
-        if not any(node.is_on_edges and node.rows == rows for node in self.program.get_alive()):
+        edges = [own for own in self.program.get_alive() if own.is_on_edges and own.rows == rows]
+        if not edges or any(own.may_give_forces for own in edges):
             return None
         return self._add_call(_recipes.find(function, args, {}, rows, _describe), rows)
 

@@ -58,6 +58,8 @@ class Node:
     inputs: Sequence[Any] = ()
     value: Tensor | None = None
     version = -1
+    # Shows that the value's storage is in use, so that no scatter turns that tensor into a handle.
+    alias: Tensor | None = None
     mode: GradMode
     requires_grad = False
     # Whether its rows descend from a gather, with no reduction on the way.
@@ -85,7 +87,7 @@ class Node:
     def of(tensor: Tensor, layout: Layout, rows: int) -> Node:
         node = Node(layout, rows)
         node.set_value(tensor)
-        node.requires_grad = tensor.requires_grad
+        node.requires_grad, node.alias = tensor.requires_grad, tensor.detach()
         return node
 
     @staticmethod

@@ -43,6 +43,8 @@ def check_matmul(factors: Sequence[Node], result: Any) -> None:
     if len(factors) > 1 or not torch.is_grad_enabled():
         return
     (rows,) = factors
+    if (nodes := walk(rows)) and not any(type(node.operation) is Gather for node in nodes):
+        raise UnsupportedError("it is a network on stored features, and gathers nothing")
     depth, columns = rows.layout.shape[-1], result.shape[-1]
     # What moves to the nodes makes up for computing the rest again.
     if rows.own_width < rows.layout.width * 3 / 4 or not (type(depth) is type(columns) is int):

@@ -167,6 +167,12 @@ class Program:
         exchange(handle, tensor)
         node.set_value(handle)
 
+    def _alias(self, handle: Handle) -> None:
+        """Makes a computed handle a view of its value, which other nodes may hold by now."""
+        node = handle._edgewise.node
+        with node.mode.restore():
+            self._become(handle, node.read().view(handle.shape))
+
     def _expose(self, handle: Handle) -> None:
         """Makes an ordinary tensor of a computed handle that some gradient has passed by."""
         node, replays = handle._edgewise.node, handle._edgewise.replays
@@ -215,7 +221,7 @@ class Program:
         with self._isolate():
             for target in targets:
                 if type(target) is Handle and effect in (Effect.WRITES_FIRST, Effect.WRITES_ANY):
-                    target._edgewise.program._become(target, target._edgewise.node.value)
+                    target._edgewise.program._alias(target)
                 elif type(target) is Handle:
                     target._edgewise.program._expose(target)
         self.apply_effect(effect, targets)

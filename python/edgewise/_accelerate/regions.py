@@ -12,7 +12,7 @@ from torch import Tensor
 
 from edgewise._accelerate.indices import Index
 from edgewise._accelerate.nodes import Node, Operation
-from edgewise._accelerate.operations import Function, move_axis
+from edgewise._accelerate.operations import move_axis
 from edgewise._accelerate.storages import set_private
 from edgewise._aten import table
 from edgewise._aten.layouts import ROWS, Layout, evaluate
@@ -125,23 +125,22 @@ class Region:
         return len(self._entries) - 1
 
     def _add_input(self, source: Any) -> int:
-        kind = type(source)
-        if kind is float:
+        if type(source) is float:
             return self._add(float, source)
         # Equal numbers of rows are one argument, so that the compiler sees that they are equal.
-        key = source
-        if kind is Node and source.value is not None:
-            key = id(source.value), source.layout
+        is_stored = type(source) is Node and source.value is not None
+        key = (id(source.value), source.layout) if is_stored else source
         if key not in self._positions:
-            if kind is Node:
-                rows = None if source.layout.axis is None else self._add_input(source.rows)
-                entry = _Tensor(source.layout, _find_spread(source), rows)
-                self._positions[key] = self._add(entry, source.read())
-            else:
-                self._positions[key] = self._add(
-                    _Index(source.element) if kind is Index else int, source
-                )
+            self._positions[key] = self._add(
+                self._describe(source), source.read() if is_stored else source
+            )
         return self._positions[key]
+
+    def _describe(self, source: Node | Index | int) -> Any:
+        if not isinstance(source, Node):
+            return _Index(source.element) if isinstance(source, Index) else int
+        rows = None if source.layout.axis is None else self._add_input(source.rows)
+        return _Tensor(source.layout, _find_spread(source), rows)
 
     def _select(self, outputs: Sequence[Node]) -> tuple[_Variant, Leaves]:
         leaves = [
@@ -214,36 +213,3 @@ def _restore(result: Tensor, node: Node) -> Tensor:
         return result.clone(memory_format=torch.contiguous_format)
     strides = evaluate(layout.strides, node.rows)
     return result.new_empty_strided(result.shape, strides).copy_(result)
-
-
-def check_recipe(recipe: Any, floats: list[float]) -> None:
-    """Raises an error unless a recipe can be traced, and keeps its rows or reduces them all."""
-    layouts = recipe.template.layouts
-    if not all(layout.has_plain_rows for layout in [*layouts, *recipe.results]):
-        raise table.UnsupportedError("it changes the number of rows")
-    if recipe.base is not None and any(layout.axis is None for layout in recipe.results):
-        raise table.UnsupportedError("it takes a part of the rows")
-    if len(layouts) > 1 and not table.INDEXED.isdisjoint(recipe.names):
-        raise table.UnsupportedError("its index is no vector of rows")
-    # So many rows that no slice takes them all.
-    rows = 1 << 40
-    leaves = [_Shaped(evaluate(_move_to_front(layout), rows)) for layout in layouts]
-    trace = Trace([*leaves, *floats], TORCH, HOST, Traced, NAME)
-    with active.enter(trace), torch._C._DisableAutocast():
-        inputs = [add_argument(trace, at, layout) for at, layout in enumerate(layouts)]
-        for at in range(len(leaves), len(leaves) + len(floats)):
-            inputs.append(Number(trace.facts, f"number{at}", operator.itemgetter(at)))
-        for at, layout in enumerate(recipe.results):
-            shape = Function(recipe, at).lower([*inputs, None]).shape
-            for extent, size in zip(shape, layout.shape, strict=True):
-                is_rows = isinstance(extent, Number) and extent.text.startswith("%tensor")
-                if not is_rows if size is ROWS else type(extent) is not int or extent != size:
-                    raise table.UnsupportedError("it changes the number of rows")
-
-
-class _Shaped(NamedTuple):
-    shape: list[int]
-
-
-def _move_to_front(layout: Layout) -> list[Any]:
-    return sorted(layout.shape, key=lambda size: size is not ROWS)

@@ -50,10 +50,10 @@ def _find_axis(tensor: Tensor, dim: Any) -> int | None:
 
 def _unspread(index: Any, axis: int) -> Tensor | None:
     """Returns the vector that an index has been expanded from."""
-    if type(index) is not Tensor or index.dtype is not torch.int64 or not is_plain(index):
-        return (
-            index if _is_index(index) and index.ndim == 1 and index.dtype is torch.int64 else None
-        )
+    if index.dtype is not torch.int64 or index.ndim == 1:
+        return index if index.dtype is torch.int64 else None
+    if type(index) is not Tensor or not is_plain(index):
+        return None
     steps = enumerate(zip(index.shape, index.stride(), strict=True))
     if any(at != axis and extent > 1 and stride for at, (extent, stride) in steps):
         return None
@@ -65,10 +65,18 @@ def _selects_edges(edges: Any, key: Any) -> bool:
         return False
     if not all(type(each) is Tensor and is_plain(each) and each.is_cpu for each in (edges, key[1])):
         return False
-    is_mask = (
-        key[1].dtype is torch.bool and key[1].shape == edges.shape[1:] and len(key[1]) > _FEW_EDGES
-    )
-    return bool(is_mask and _is_index(edges) and edges.ndim == 2 and edges.is_contiguous())
+    mask = key[1]
+    is_mask = mask.dtype is torch.bool and mask.ndim == 1 and mask.shape == edges.shape[1:]
+    return bool(is_mask and len(mask) > _FEW_EDGES and _is_index(edges) and edges.is_contiguous())
+
+
+def _is_sparse_matrix(matrix: Any) -> bool:
+    is_sparse = type(matrix) is Tensor and matrix.layout in (torch.sparse_csr, torch.sparse_coo)
+    return is_sparse and matrix.ndim == 2 and not matrix.dense_dim()
+
+
+def _are_alike(first: Tensor, second: Tensor) -> bool:
+    return (first.dtype, first.device, first.ndim) == (second.dtype, second.device, second.ndim)
 
 
 def _omit(shape: Any, axis: int) -> Any:
@@ -159,13 +167,9 @@ class Spellings:
     ) -> Any:
         if not (_is_features(out) and _is_features(data)) or (axis := _find_axis(out, dim)) is None:
             return None
-        if (out.dtype, out.device, out.ndim) != (data.dtype, data.device, data.ndim):
+        if index is None or not _are_alike(out, data) or data.shape[axis] != index.numel():
             return None
-        if index is None or data.shape != (
-            *out.shape[:axis],
-            index.numel(),
-            *out.shape[axis + 1 :],
-        ):
+        if _omit(data.shape, axis) != _omit(out.shape, axis):
             return None
         # Such as counting degrees, which is no faster when it is compiled.
         if data.numel() == index.numel() and self._builder.get_pending(data) is None:
@@ -242,21 +246,11 @@ class Spellings:
     def sparse_mm(
         self, matrix: Any = None, x: Any = None, reduce: str = "sum", **named: Any
     ) -> Any:
-        if named or type(matrix) is not Tensor or matrix.layout is torch.strided:
+        if named or not (_is_sparse_matrix(matrix) and _is_features(x)):
+            return None
+        if not _are_alike(matrix, x) or matrix.shape[1] != len(x):
             return None
         is_csr = matrix.layout is torch.sparse_csr
-        if (
-            not (is_csr or matrix.layout is torch.sparse_coo)
-            or matrix.dense_dim()
-            or matrix.ndim != 2
-        ):
-            return None
-        if not _is_features(x) or (x.dtype, x.device, x.shape[:-1]) != (
-            matrix.dtype,
-            matrix.device,
-            matrix.shape[1:],
-        ):
-            return None
         if reduce != "sum" and not (reduce == "mean" and is_csr and x.is_cpu):
             raise UnsupportedError(f"a sparse {reduce} is not compiled")
         if matrix.requires_grad or torch.is_autocast_enabled(x.device.type):
@@ -279,10 +273,8 @@ class Spellings:
         """Features of edges that are widened for a message need not be stored wide."""
         if input.ndim != 2 or weight.ndim != 2 or len(weight) < 2 * weight.shape[1]:
             return None
-        if (
-            not all(type(own) is not Handle and is_plain(own) for own in (input, weight))
-            or type(bias) is Handle
-        ):
+        operands = [own for own in (input, weight, bias) if own is not None]
+        if any(type(own) is Handle or not is_plain(own) for own in operands):
             return None
         return self._builder.start(functional.linear, (input, weight, bias), len(input))
 
@@ -301,7 +293,7 @@ class Spellings:
         node = self._builder.get_pending(input)
         if node is None or not (options["training"] and node.is_on_edges):
             return None
-        if planning.is_costly(node) or node.layout.axis or input.dtype not in _FLOATS[:2]:
+        if node.own_width or node.layout.axis or input.dtype not in _FLOATS[:2]:
             raise UnsupportedError("its operand is better stored than computed three times")
         operands = [options["weight"], options["bias"], mean, variance]
         for each in operands:

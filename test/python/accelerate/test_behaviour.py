@@ -79,6 +79,26 @@ def write_to_the_start(x, src, dst):
     return out.index_add_(0, dst, x[src]), view, other.index_add_(0, dst, x[src])
 
 
+def write_to_zeros_that_are_gathered(x, src, dst):
+    out = torch.zeros_like(x)
+    before = out[src] + 1
+    return out.index_add_(0, dst, x[src] * before), before * 2
+
+
+def write_to_messages_that_were_fused(x, src, dst):
+    messages = x[src] * x[dst]
+    first = add_up(messages + 1, dst).cumsum(0)
+    later = x[src] + messages.cumsum(1) + messages
+    messages.mul_(2)
+    return first, add_up(later * messages, dst)
+
+
+def write_to_an_operand_that_was_returned(x, src, dst):
+    first, second = torch.atleast_2d(x[src] * 2, messages := x[dst] * 3)
+    second += 1
+    return add_up(first * messages, dst)
+
+
 def write_with_out(x, src, dst):
     x = x.detach().clone()
     messages = x[src] * 2
