@@ -27,7 +27,7 @@ def test_it_stands_alone(environment):
         return subprocess.check_output(command, cwd=environment, env=variables, text=True)
 
     readme = (ROOT / "README.md").read_text()
-    code, printed = re.search(r"```python\n(.*?)```\s*```text\n(.*?)```", readme, re.S).groups()
+    code, printed = re.search(r"```python\n([^`]*)```\s*```text\n(.*?)```", readme, re.S).groups()
     assert run("python", "-c", code) == printed
 
     spmm = ROOT / "examples" / "spmm.mlir"
