@@ -17,7 +17,7 @@ import torch
 from torch import Tensor
 
 from edgewise._accelerate.handles import Handle
-from edgewise._accelerate.nodes import Node, Operation
+from edgewise._accelerate.nodes import GradMode, Node, Operation
 
 
 class Watch:
@@ -44,12 +44,25 @@ class Replay:
 
     def __init__(self, node: Node) -> None:
         self.operation: Operation = node.operation
-        self.inputs = node.inputs
+        # This is the node's own list, which it replays from too while it has no value.
+        self.inputs: Any = node.inputs
         self.sources = {
             at: each.anchor if each.value is None else each.value
             for at, each in enumerate(node.inputs)
             if type(each) is Node and each.requires_grad
         }
+
+    def before_write(self, storage: torch.UntypedStorage) -> None:
+        for at, each in enumerate(self.inputs):
+            value = each.value if type(each) is Node else None
+            if value is not None and value.untyped_storage() is storage:
+                with GradMode(is_enabled=True, is_inference=False).restore():
+                    copy = value.clone()
+                self.inputs[at] = Node.of(copy, each.layout, each.rows)
+                # A link before it is kept alive through its inputs.
+                self.inputs[at].replay = each.replay
+                if self.sources.get(at) is value:
+                    self.sources[at] = copy
 
 
 def peek(node: Node) -> Tensor:

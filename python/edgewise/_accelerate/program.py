@@ -16,7 +16,7 @@ from edgewise._accelerate import effects, links, planning
 from edgewise._accelerate.effects import Effect
 from edgewise._accelerate.handles import Handle, State, exchange, find_handles
 from edgewise._accelerate.indices import RecentIndices
-from edgewise._accelerate.nodes import Node, walk
+from edgewise._accelerate.nodes import Node, get_version, walk
 from edgewise._accelerate.regions import Region
 from edgewise._accelerate.report import Report, find_line
 from edgewise._accelerate.saved import SavedTensors
@@ -48,6 +48,7 @@ class Program:
         self.has_deferred = False
         # In the order in which they were made, so that a view follows its base.
         self._handles: weakref.WeakValueDictionary[int, Handle] = weakref.WeakValueDictionary()
+        self._replays: weakref.WeakSet[links.Replay] = weakref.WeakSet()
         self._saved = SavedTensors()
         self._edge_counts: set[int] = set()
         self._lock = threading.RLock()
@@ -57,6 +58,8 @@ class Program:
         handle = links.link(node) if node.requires_grad else Handle.make(node)
         handle._edgewise = State(self, node, base)
         self.has_deferred = True
+        if node.replay is not None:
+            self._replays.add(node.replay)
         if target is not None:
             exchange(target, handle)
             handle = target
@@ -121,8 +124,10 @@ class Program:
             for node in inside:
                 if node.requires_grad:
                     node.watch = node.watch or links.Watch()
-                    alive[node]._edgewise.replays += [each.replay for each in outputs]
-        values = links.switch([node.watch for node in nodes if node.watch], outputs, values)
+        watches = {node: node.watch for node in nodes if node.watch and node in alive}
+        for node in watches:
+            alive[node]._edgewise.replays += [each.replay for each in outputs]
+        values = links.switch(list(watches.values()), outputs, values)
         for node, value in zip(outputs, values, strict=True):
             node.set_value(value)
 
@@ -169,16 +174,16 @@ class Program:
 
     def _alias(self, handle: Handle) -> None:
         """Makes a computed handle a view of its value, which other nodes may hold by now."""
-        node = handle._edgewise.node
-        with node.mode.restore():
-            self._become(handle, node.read().view(handle.shape))
+        with handle._edgewise.node.mode.restore():
+            self._become(handle, get_value(handle).view(handle.shape))
 
     def _expose(self, handle: Handle) -> None:
         """Makes an ordinary tensor of a computed handle that some gradient has passed by."""
         node, replays = handle._edgewise.node, handle._edgewise.replays
         watch, anchor = node.watch, node.anchor
-        if watch is None or anchor is None:
-            self._become(handle, node.value)
+        # After a write through a view, its link no longer describes it.
+        if watch is None or anchor is None or get_version(get_value(handle)) != node.version:
+            self._alias(handle)
             return
         links.pin(node)
         anchor.data = node.value
@@ -208,6 +213,8 @@ class Program:
             self.force(readers)
         self.indices.forget(storage)
         self._saved.before_write(storage)
+        for replay in list(self._replays):
+            replay.before_write(storage)
 
     def prepare_call(self, function: Any, args: Any, kwargs: Any) -> tuple[Any, Any]:
         """Returns the arguments with which PyTorch can run a call."""

@@ -90,7 +90,8 @@ def run_program(seed, x, e, w, src, dst):
     return scatter("sum")(edges[-1] + 0, dst), nodes[-1], rng.sample(edges, rng.randrange(2))
 
 
-@pytest.mark.parametrize("seed", choose_seeds(64))
+# The others write to, or keep, tensors that a gradient has passed by.
+@pytest.mark.parametrize("seed", sorted({*choose_seeds(64), 327, 426, 1035, 1325, 2016}))
 def test_programs_agree_with_pytorch(seed):
     src, dst = draw_edges()
     arguments = draw(NODES, WIDTH), draw(len(src), WIDTH), draw(WIDTH, WIDTH), src, dst
