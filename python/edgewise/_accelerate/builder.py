@@ -166,7 +166,7 @@ class Builder:
     def _add_call(self, call: Call, rows: int) -> Any:
         recipe, operands = call.recipe, call.operands
         base: Any = None if recipe.base is None else operands[recipe.base]
-        if not recipe.names and not recipe.container:
+        if not recipe.names:
             return base
         if base is not None and type(base) is not Handle:
             raise UnsupportedError("it writes to, or is a view of, a tensor that is stored")

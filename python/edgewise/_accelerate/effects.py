@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from edgewise._tracing.arguments import rebuild
+from edgewise._tracing.arguments import flatten
 
 _ATTRIBUTES = """
     shape dtype device ndim layout requires_grad is_leaf is_cpu is_cuda is_meta is_mps is_xpu is_xla
@@ -114,6 +114,4 @@ def find_effect(function: Any, args: Any, kwargs: dict[str, Any]) -> tuple[Effec
         effect, targets = Effect.WRITES_ANY, args
     else:
         return effect, []
-    found: list[Any] = []
-    rebuild(targets, found.append)
-    return effect, [each for each in found if isinstance(each, Tensor)]
+    return effect, [each for each in flatten(targets) if isinstance(each, Tensor)]

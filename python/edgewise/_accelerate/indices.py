@@ -11,7 +11,6 @@ import threading
 import weakref
 from collections import OrderedDict
 from collections.abc import Hashable
-from typing import Any
 
 import numpy as np
 import torch
@@ -80,8 +79,8 @@ def _remember(key: Hashable, index: Index) -> None:
         excess -= _known.popitem(last=False)[1].size
 
 
-def _intern(tensor: Tensor) -> Index:
-    key: Any = _locate(tensor)
+def _intern(tensor: Tensor, key: Hashable) -> Index:
+    """`key` says where the tensor is, which on the CPU gives way to a sample of its contents."""
     if tensor.is_cpu:
         key = len(tensor), *tensor[:: len(tensor) // _NUM_SAMPLES + 1].tolist()
     index = _known.get(key)
@@ -107,8 +106,7 @@ class RecentIndices:
         key = _locate(tensor)
         if known := self._recent.get(key):
             return known[1]
-        with torch._C.DisableTorchFunction():
-            index = _intern(tensor)
+        index = _intern(tensor, key)
         if is_private(tensor):
             if len(self._recent) >= _MAX_RECENT:
                 self._recent.clear()
@@ -123,6 +121,5 @@ class RecentIndices:
 
 def select_edges(edges: Tensor, mask: Tensor) -> Tensor:
     """Returns `edges[..., mask]`, faster. That is how a layer drops self-loops in each call."""
-    with torch._C.DisableTorchFunction():
-        positions = torch.from_numpy(np.flatnonzero(np.from_dlpack(mask)))
-        return edges.gather(-1, positions.expand(*edges.shape[:-1], -1))
+    positions = torch.from_numpy(np.flatnonzero(np.from_dlpack(mask)))
+    return edges.gather(-1, positions.expand(*edges.shape[:-1], -1))

@@ -13,7 +13,7 @@ from edgewise._checks import MissingOpError
 from edgewise._elements import DTYPE_NAMES
 from edgewise._functions import dropout
 from edgewise._places import HOST
-from edgewise._tracing.arguments import rebuild
+from edgewise._tracing.arguments import flatten, rebuild
 from edgewise._tracing.numbers import Number, fix, peek, settle, unify
 from edgewise._tracing.tensor import get_advice
 from edgewise._tracing.trace import Value, check_tensor, get_trace
@@ -51,8 +51,7 @@ def _find_call(function: Any, arguments: Any, is_rows: Callable[[Number], bool])
 
 def _lower(function: Any, arguments: Any) -> Any:
     """Takes the dynamic extent of the operand with most axes for the rows, and fixes the others."""
-    values: list[Any] = []
-    rebuild(arguments, values.append)
+    values = flatten(arguments)
     values.sort(key=lambda value: -value.ndim if isinstance(value, Value) else 0)
     extents = [
         each for value in values for each in (value.shape if isinstance(value, Value) else [value])
@@ -94,9 +93,7 @@ def _enter(value: Any) -> Any:
 
 def trace_call(function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
     name = function.__name__
-    values: list[Any] = []
-    rebuild((args, kwargs), values.append)
-    if not any(isinstance(value, (Value, torch.Tensor)) for value in values):
+    if not any(isinstance(value, (Value, torch.Tensor)) for value in flatten((args, kwargs))):
         args, kwargs = rebuild(
             (args, kwargs), lambda own: own.read() if isinstance(own, Number) else own
         )

@@ -14,7 +14,7 @@ from edgewise._edges import HasEdges
 from edgewise._frameworks import call_eagerly
 from edgewise._jit import Jitted
 from edgewise._staging.edges import Extents, StagedEdges
-from edgewise._tracing.arguments import rebuild
+from edgewise._tracing.arguments import flatten
 from edgewise._tracing.variant import Variant
 
 SYMBOLS = (torch.SymInt, torch.SymFloat)
@@ -94,8 +94,7 @@ def find_examples(jitted: Jitted[...], arguments: Any) -> Any:
     try:
         return try_guess(_UNKNOWN, _UNKNOWN)
     except ValueError:
-        values: list[Any] = []
-        rebuild(arguments, values.append)
+        values = flatten(arguments)
         rows = [_peek(each.shape[0]) for each in values if torch.is_tensor(each) and each.ndim]
         for guess in itertools.product([_UNKNOWN, *sorted(set(rows), reverse=True)], repeat=2):
             with contextlib.suppress(ValueError):

@@ -111,9 +111,15 @@ def is_leaf(value: object) -> bool:
 
 def find_constants(arguments: Any) -> list[Any]:
     """Returns the arguments, also in lists, tuples and dicts, that are no leaves."""
-    found: list[Any] = []
-    rebuild(arguments, found.append)
-    return [each for each in found if not is_leaf(each) and not isinstance(each, np.generic)]
+    items = flatten(arguments)
+    return [each for each in items if not is_leaf(each) and not isinstance(each, np.generic)]
+
+
+def flatten(value: Any) -> list[Any]:
+    """Returns all that `rebuild` would replace."""
+    items: list[Any] = []
+    rebuild(value, items.append)
+    return items
 
 
 def rebuild(value: Any, replace: Callable[[Any], Any]) -> Any:
