@@ -5,7 +5,9 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS
   bindings/Background.cpp
+  bindings/Caller.cpp
   bindings/Compiler.cpp
+  bindings/Edges.cpp
   bindings/Functions.cpp
   bindings/GraphFiles.cpp
   bindings/Module.cpp

@@ -165,23 +165,33 @@ const EwSignature *ewProgramGetSignature(const EwProgram *program) {
   return &program->signature->get();
 }
 
+void ewProgramTakeWarnings(EwProgram *program, EwWriter writer, void *context) {
+  for (const std::string &warning : program->program.takeWarnings())
+    writer(warning.data(), warning.size(), context);
+}
+
 void ewProgramDestroy(EwProgram *program) { delete program; }
 
 EwStatus ewProgramEmit(EwProgram *program, const EwCompileOptions *options,
                        const char *stage, EwWriter writer, void *context) {
   if (llvm::Error error = Compilation::checkStage(stage))
     return report(EW_INVALID_ARGUMENT, std::move(error));
-  // Code for a GPU can be read where there is none.
-  EwPlaces gpus;
-  Expected<Settings> settings = Settings::create(
-      options, ewGetPlaces("cuda", 0, &gpus) == EW_OK ? "native" : "any");
-  if (!settings)
-    return report(EW_INVALID_ARGUMENT, settings.takeError());
-  if (llvm::is_contained({"nvvm", "ptx"}, StringRef(stage)) &&
-      StringRef(settings->placement.device).equals_insensitive("auto"))
-    settings->placement.device = "cuda:0";
-  return write(Compilation(program->program, *settings).emit(stage), writer,
-               context);
+  auto emit = [&](StringRef machine) {
+    Expected<Settings> settings = Settings::create(options, machine);
+    if (!settings)
+      return report(EW_INVALID_ARGUMENT, settings.takeError());
+    if (llvm::is_contained({"nvvm", "ptx"}, StringRef(stage)) &&
+        StringRef(settings->placement.device).equals_insensitive("auto"))
+      settings->placement.device = "cuda:0";
+    return write(Compilation(program->program, *settings).emit(stage), writer,
+                 context);
+  };
+  // Code for a GPU can be read where there is none. A driver says that only
+  // once it is started, which is left to the programs that need it.
+  bool hadDriver = ewGetDriverState() != EW_DRIVER_ABSENT;
+  EwStatus status = hadDriver ? emit("native") : EW_NO_DEVICE;
+  return status != EW_OK && ewGetDriverState() == EW_DRIVER_ABSENT ? emit("any")
+                                                                   : status;
 }
 
 EwStatus ewProgramExplain(EwProgram *program, const EwCompileOptions *options,

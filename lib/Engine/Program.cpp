@@ -26,6 +26,12 @@ llvm::Error Program::diagnose(function_ref<LogicalResult()> body) {
   std::string text;
   llvm::raw_string_ostream stream(text);
   SourceMgrDiagnosticHandler handler(sources, &context, stream);
+  ScopedDiagnosticHandler keepWarnings(&context, [&](Diagnostic &diagnostic) {
+    bool isWarning = diagnostic.getSeverity() == DiagnosticSeverity::Warning;
+    if (isWarning)
+      warnings.insert(diagnostic.str());
+    return success(isWarning);
+  });
   if (succeeded(body()))
     return llvm::Error::success();
   return llvm::createStringError(StringRef(text).rtrim());

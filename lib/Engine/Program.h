@@ -9,6 +9,8 @@
 #include "llvm/ADT/BitVector.h"
 #include "llvm/Support/SourceMgr.h"
 
+#include <set>
+
 namespace mlir::ew {
 
 /// A module whose only public function is its entry. Errors carry MLIR's
@@ -67,6 +69,9 @@ public:
   /// Runs `body`, and returns its diagnostics if it fails.
   llvm::Error diagnose(function_ref<LogicalResult()> body);
 
+  /// Returns the warnings among those since it was last asked.
+  SmallVector<std::string> takeWarnings() { return warnings.takeVector(); }
+
 private:
   LogicalResult selectEntry();
   /// Returns a function with the type that the program has now.
@@ -87,6 +92,8 @@ private:
   /// Holds the entry after those: resolved, or as a declaration.
   OwningOpRef<ModuleOp> derived;
   bool leastMemory = false;
+  SetVector<std::string, SmallVector<std::string>, std::set<std::string>>
+      warnings;
 };
 
 } // namespace mlir::ew

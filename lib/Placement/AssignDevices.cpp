@@ -8,7 +8,8 @@
 //    that it is paid for once at each other place that reads it. A graph
 //    becomes a net of the sweeps that group it.
 // 4. `AssignmentSolver` minimises the sum, and each kernel records its place
-//    and the reason for it.
+//    and the reason for it. A GPU that it picks but that cannot be started is
+//    left out, with a warning.
 //
 //   %y = sweep.generic %g ins(%x at source) ...
 //
@@ -26,12 +27,14 @@
 #include "edgewise/Dialect/EW/Utils/Provenance.h"
 #include "edgewise/Dialect/EWRT/IR/EWRT.h"
 #include "edgewise/Dialect/Sweep/Analysis/BodyAnalysis.h"
+#include "edgewise/Dialect/Sweep/Analysis/Work.h"
 #include "edgewise/Dialect/Sweep/Utils/Scalars.h"
 #include "edgewise/Placement/KernelKeys.h"
 #include "edgewise/Placement/Passes.h"
 #include "edgewise/Support/AssignmentSolver.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace mlir::ew {
@@ -71,8 +74,11 @@ public:
   Problem(func::FuncOp function, const Machine &machine,
           ArrayRef<Place> places);
 
+  /// Returns the kernels that are best run at `place`.
+  SmallVector<Operation *> getKernelsAt(Place place) const;
+
   /// Assigns what has no place yet.
-  void solve();
+  void apply();
 
 private:
   unsigned getChoice(Place place) const {
@@ -83,7 +89,7 @@ private:
   void touch(Value value, unsigned node);
   void addKernel(Operation *op);
   void addControlFlow(Operation *op);
-  std::string explain(unsigned node, ArrayRef<unsigned> choices) const;
+  std::string explain(unsigned node) const;
 
   ArrayRef<Place> places;
   SizeEstimates sizes;
@@ -96,6 +102,7 @@ private:
   llvm::MapVector<Location, SmallVector<unsigned>> inexactOps;
   /// The nodes of a kernel, or of the results of a loop or branch.
   llvm::MapVector<Operation *, SmallVector<unsigned>> undecided;
+  std::vector<unsigned> choices;
 };
 } // namespace
 
@@ -187,10 +194,19 @@ Problem::Problem(func::FuncOp function, const Machine &machine,
     if (!llvm::all_equal(members))
       solver.addNet(members,
                     SmallVector<double>(places.size(), kCostOfDisagreement));
+  choices = solver.solve();
+}
+
+SmallVector<Operation *> Problem::getKernelsAt(Place place) const {
+  SmallVector<Operation *> kernels;
+  for (const auto &[op, nodes] : undecided)
+    if (isKernel(op) && places[choices[nodes[0]]] == place)
+      kernels.push_back(op);
+  return kernels;
 }
 
 /// Compares a kernel's place with the best one that it could move to alone.
-std::string Problem::explain(unsigned node, ArrayRef<unsigned> choices) const {
+std::string Problem::explain(unsigned node) const {
   unsigned own = choices[node];
   auto getTotal = [&](unsigned choice) {
     return solver.getCost(node, choice) +
@@ -211,11 +227,10 @@ std::string Problem::explain(unsigned node, ArrayRef<unsigned> choices) const {
          (extra < 0 ? " less" : " more") + " for its data";
 }
 
-void Problem::solve() {
-  std::vector<unsigned> choices = solver.solve();
+void Problem::apply() {
   for (auto &[op, nodes] : undecided) {
     if (isKernel(op)) {
-      assign(op, places[choices[nodes[0]]], explain(nodes[0], choices));
+      assign(op, places[choices[nodes[0]]], explain(nodes[0]));
       continue;
     }
     Builder builder(op);
@@ -237,6 +252,9 @@ public:
 private:
   void runOnOperation() override;
   LogicalResult run(func::FuncOp function);
+  /// Places the `free` kernels, at `named` places or on any other GPU.
+  void choose(func::FuncOp function, ArrayRef<Place> named,
+              ArrayRef<Operation *> free);
   /// Settles which kind of place runs the parts of `op`.
   LogicalResult resolve(ewrt::ParallelDoOp op);
   LogicalResult check(Location loc, Place place) {
@@ -302,15 +320,56 @@ LogicalResult AssignDevicesPass::run(func::FuncOp function) {
     return failure();
 
   if (!free.empty())
-    for (Place gpu : choice.machine.getUsableGPUs())
-      if (!llvm::is_contained(places, gpu))
-        places.push_back(gpu);
-  if (places.size() > 1)
-    Problem(function, choice.machine, places).solve();
-  else
-    for (Operation *op : free)
-      assign(op, kHost, "the only device");
+    choose(function, places, free);
+  else if (places.size() > 1)
+    Problem(function, choice.machine, places).apply();
   return success();
+}
+
+static bool multiplies(Operation *op) {
+  auto generic = dyn_cast<sweep::GenericOp>(op);
+  return generic && !sweep::findContractions(generic).empty();
+}
+
+void AssignDevicesPass::choose(func::FuncOp function, ArrayRef<Place> named,
+                               ArrayRef<Operation *> free) {
+  const Machine &machine = choice.machine;
+  // Once CUDA has been started, no forked child can use it.
+  if (std::optional<Machine> assumed =
+          named.size() == 1 ? machine.assumeGPU() : std::nullopt) {
+    std::array places = {kHost, Place{EW_CUDA, 0}};
+    if (Problem problem(function, *assumed, places);
+        problem.getKernelsAt(places[1]).empty())
+      return problem.apply();
+  }
+
+  std::string fault;
+  SmallVector<Place> places(named);
+  for (Place gpu : machine.getUsableGPUs(&fault))
+    if (!llvm::is_contained(places, gpu))
+      places.push_back(gpu);
+  auto warn = llvm::scope_exit([&] {
+    if (!fault.empty())
+      emitWarning(function.getLoc(),
+                  "the device auto leaves out a GPU: " + fault);
+  });
+  while (places.size() > 1) {
+    Problem problem(function, machine, places);
+    Place *broken = std::find_if(
+        places.begin() + named.size(), places.end(), [&](Place gpu) {
+          SmallVector<Operation *> kernels = problem.getKernelsAt(gpu);
+          llvm::Error error =
+              kernels.empty()
+                  ? llvm::Error::success()
+                  : machine.start(gpu, llvm::any_of(kernels, multiplies));
+          return error && !(fault = llvm::toString(std::move(error))).empty();
+        });
+    if (broken == places.end())
+      return problem.apply();
+    places.erase(broken);
+  }
+  for (Operation *op : free)
+    assign(op, kHost, fault.empty() ? "the only device" : fault);
 }
 
 void AssignDevicesPass::runOnOperation() {

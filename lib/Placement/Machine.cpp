@@ -4,6 +4,7 @@
 
 #include "edgewise/Runtime/ABI.h"
 #include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace mlir::ew;
@@ -40,11 +41,23 @@ llvm::Expected<Machine> Machine::parse(StringRef description) {
   return machine;
 }
 
-SmallVector<Place> Machine::getUsableGPUs() const {
+std::optional<Machine> Machine::assumeGPU() const {
+  if (kind != Kind::Native || ewGetDriverState() == EW_DRIVER_ABSENT)
+    return std::nullopt;
+  Machine assumed = *this;
+  assumed.kind = Kind::Described;
+  assumed.numGPUs = 1;
+  return assumed;
+}
+
+SmallVector<Place> Machine::getUsableGPUs(std::string *fault) const {
   SmallVector<Place> gpus;
   EwPlaces found = {EW_CUDA, numGPUs};
-  if (kind == Kind::Native && ewGetPlaces("cuda", 0, &found) != EW_OK)
+  if (kind == Kind::Native && ewGetPlaces("cuda", 0, &found) != EW_OK) {
+    if (fault && ewGetDriverState() != EW_DRIVER_ABSENT)
+      *fault = ewGetLastError();
     return gpus;
+  }
   // The other GPUs of the host belong to the other ranks.
   Place local = kHost;
   bool isRank = false;
@@ -53,13 +66,25 @@ SmallVector<Place> Machine::getUsableGPUs() const {
   for (int32_t index : llvm::seq<int32_t>(static_cast<int32_t>(found.count))) {
     if (isRank && index != local.index)
       continue;
-    EwDeviceProperties properties;
+    EwDeviceProperties properties = {};
     if (kind != Kind::Native ||
         (ewGetDeviceProperties({EW_CUDA, index}, &properties) == EW_OK &&
-         properties.major >= kEwrtMinMajor))
+         10 * properties.major + properties.minor >= kEwrtMinCapability))
       gpus.push_back({EW_CUDA, index});
+    else if (fault)
+      *fault = llvm::formatv("cuda:{0} has compute capability {1}.{2}, and "
+                             "kernels need {3}.{4} or more",
+                             index, properties.major, properties.minor,
+                             kEwrtMinCapability / 10, kEwrtMinCapability % 10);
   }
   return gpus;
+}
+
+llvm::Error Machine::start(Place gpu, bool multiplies) const {
+  if (kind == Kind::Native && ewStartDevice(gpu, multiplies) != EW_OK)
+    return llvm::createStringError("cannot start " + formatPlace(gpu) + ": " +
+                                   ewGetLastError());
+  return llvm::Error::success();
 }
 
 int64_t Machine::getNumMultiProcessors(Place gpu) const {

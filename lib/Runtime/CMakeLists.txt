@@ -5,6 +5,7 @@ set(sources
   Core/Call.cpp
   Core/Copy.cpp
   Core/Device.cpp
+  Core/Functions.cpp
   Core/Host.cpp
   Core/Interrupt.cpp
   Core/Memory.cpp
@@ -12,20 +13,25 @@ set(sources
   Core/ParallelDo.cpp
   Core/Runtime.cpp
   Core/Status.cpp
+  Core/Tensors.cpp
   Core/ThreadPool.cpp
   CUDA/Allocator.cpp
-  CUDA/CUDADevice.cpp
   CUDA/Driver.cpp
+  CUDA/GPU.cpp
+  CUDA/Platform.cpp
+  CUDA/Queues.cpp
   Distributed/CollectiveABI.cpp
   Distributed/Collectives.cpp
   Distributed/Halo.cpp
   Distributed/Launcher.cpp
   Distributed/Ranks.cpp
   Graph/EdgeFilter.cpp
+  Graph/EdgesOnDevice.cpp
   Graph/Graph.cpp
   Graph/GraphCache.cpp
   Graph/Indices.cpp
   Graph/LocalityOrder.cpp
+  Graph/RadixSort.cpp
   Graph/SortEdges.cpp
   Graph/SortEdgesOnDevice.cpp
   Sweep/SweepDirect.cpp
@@ -40,10 +46,11 @@ set(sources
 # A build under the sanitizers takes the GPU kernels from a plain one.
 set(EDGEWISE_KERNELS_DIR ${CMAKE_CURRENT_BINARY_DIR} CACHE PATH "Holds Kernels.inc")
 if(EDGEWISE_KERNELS_DIR STREQUAL CMAKE_CURRENT_BINARY_DIR)
+  set(kernels Common.mlir Copy.mlir Loops.mlir Rows.mlir Sort.mlir Survey.mlir)
+  list(TRANSFORM kernels PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/CUDA/Kernels/)
   add_custom_command(OUTPUT ${EDGEWISE_KERNELS_DIR}/Kernels.inc
-    COMMAND edgewise-kernels ${CMAKE_CURRENT_SOURCE_DIR}/CUDA/Kernels.mlir
-      ${EDGEWISE_KERNELS_DIR}/Kernels.inc
-    DEPENDS edgewise-kernels CUDA/Kernels.mlir)
+    COMMAND edgewise-kernels ${EDGEWISE_KERNELS_DIR}/Kernels.inc ${kernels}
+    DEPENDS edgewise-kernels ${kernels})
   list(APPEND sources ${EDGEWISE_KERNELS_DIR}/Kernels.inc)
 endif()
 

@@ -57,6 +57,7 @@ inline int32_t fromPlace(EwPlace place) {
 }
 
 void bindCompiler(nb::module_ &module);
+void bindEdges(nb::module_ &module);
 void bindFunctions(nb::module_ &module);
 void bindGraphFiles(nb::module_ &module);
 void bindTensors(nb::module_ &module);

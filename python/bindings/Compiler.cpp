@@ -133,6 +133,14 @@ private:
       };
       return write(self.program.get(), &options, append, text.get());
     });
+    EwWriter warn = [](const char *message, size_t size, void *) {
+      if (!PyErr_Occurred())
+        PyErr_WarnEx(PyExc_RuntimeWarning, std::string(message, size).c_str(),
+                     /*stack_level=*/1);
+    };
+    ewProgramTakeWarnings(program.get(), warn, nullptr);
+    if (PyErr_Occurred())
+      throw nb::python_error();
     return std::move(*text);
   }
 

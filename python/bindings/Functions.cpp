@@ -5,12 +5,15 @@
 #include "edgewise/Engine/Compiler.h"
 
 #include <nanobind/stl/optional.h>
-#include <nanobind/stl/pair.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
 
 #include <memory>
 
 using namespace edgewise;
 using namespace edgewise::python;
+
+using Facts = std::vector<std::optional<std::tuple<int64_t, int64_t, bool>>>;
 
 namespace {
 /// A loaded image, and perhaps the static arguments that it is bound to.
@@ -24,7 +27,7 @@ public:
     executable = {loaded, ewExecutableDestroy};
   }
 
-  Function(const Function &unbound, const nb::list &statics)
+  Function(const Function &unbound, const nb::list &statics, const Facts &facts)
       : executable(unbound.executable) {
     for (nb::handle object : statics)
       staticOperands.addTensor(object);
@@ -33,13 +36,26 @@ public:
                           &created));
     binding.reset(created);
     ewBindingShareGraphs(created);
+    for (size_t number = 0; number < facts.size(); ++number) {
+      if (const auto &own = facts[number]) {
+        auto known = std::make_from_tuple<EwIndexFacts>(*own);
+        check(ewBindingAssume(created, number, &known));
+      }
+    }
+  }
+
+  Function(const Function &) = delete;
+  Function &operator=(const Function &) = delete;
+  ~Function() {
+    binding.reset();
+    Caller::dropReleased();
   }
 
   const EwFunction &get() const {
     return *ewExecutableGetFunction(executable.get());
   }
 
-  nb::list call(const nb::list &objects, Form form, const Stream &stream) {
+  nb::list call(const nb::list &objects, Form form, nb::handle caller) {
     const EwSignature &signature = get().signature;
     Operands operands;
     for (size_t index = 0; index < signature.numArguments; ++index)
@@ -49,7 +65,7 @@ public:
 
     std::vector<EwTensor> tensors(signature.numResults);
     EwCallStats measured;
-    runOn(stream, [&] {
+    Caller(caller).run([&] {
       return binding ? ewBindingCall(binding.get(), operands.data(),
                                      operands.size(), tensors.data(),
                                      tensors.size(), &measured)
@@ -78,10 +94,10 @@ private:
 void python::bindFunctions(nb::module_ &module) {
   nb::class_<Function>(module, "Function")
       .def(nb::init<const nb::bytes &>())
-      .def("bind",
-           [](const Function &self, const nb::list &statics) {
-             return new Function(self, statics);
-           })
+      .def(
+          "bind",
+          [](const Function &self, const nb::list &statics,
+             const Facts &facts) { return new Function(self, statics, facts); })
       .def("call", &Function::call, nb::arg(), nb::arg(), nb::arg().none());
   module.def("get_last_stats", [] {
     return nb::make_tuple(Function::lastStats.prepareNanoseconds,

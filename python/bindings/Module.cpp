@@ -54,6 +54,7 @@ NB_MODULE(_native, module) {
   bindCompiler(module);
   bindGraphFiles(module);
   bindTensors(module);
+  bindEdges(module);
   bindFunctions(module);
 
   module.attr("VERSION") = EDGEWISE_VERSION;
@@ -69,6 +70,8 @@ NB_MODULE(_native, module) {
     check(ewGetPlaces(type, count, &places));
     return nb::make_tuple(places.kind == EW_CUDA, places.count);
   });
+  module.def("may_have_gpus",
+             [] { return ewGetDriverState() != EW_DRIVER_ABSENT; });
   module.def("get_device_properties", getDeviceProperties);
   module.def("get_world", [] {
     EwWorld world;

@@ -2,9 +2,6 @@
 
 #include "Tensors.h"
 
-#include <nanobind/stl/optional.h>
-#include <nanobind/stl/pair.h>
-
 #include <algorithm>
 #include <cstring>
 
@@ -68,26 +65,56 @@ static bool isRowMajor(const nb::ndarray<nb::ro> &view) {
   return true;
 }
 
+/// Leaves out its strides.
+static EwTensor importView(nb::handle object, nb::ndarray<nb::ro> &view) {
+  if (!nb::try_cast(object, view, /*convert=*/false) || !view.is_valid())
+    nb::raise_type_error("cannot read the elements of a %s",
+                         nb::inst_name(object).c_str());
+  if (view.ndim() > EW_MAX_RANK)
+    throw nb::value_error("expected a tensor of rank 16 or less");
+  if (view.size() && !view.data())
+    throw nb::type_error("a tensor has no storage, so it cannot be read");
+  EwTensor tensor = {.data = const_cast<void *>(view.data()),
+                     .dtype = toDType(view.dtype()),
+                     .rank = static_cast<int32_t>(view.ndim()),
+                     .place = getPlace(view)};
+  std::copy_n(view.shape_ptr(), view.ndim(), tensor.shape);
+  return tensor;
+}
+
 void Operands::addTensor(nb::handle object) {
   if (nb::isinstance<Array>(object)) {
     tensors.push_back(nb::cast<const Array &>(object).get());
     arrays.push_back(nb::borrow(object));
     return;
   }
-  nb::ndarray<nb::ro> &view = views.emplace_back();
-  if (!nb::try_cast(object, view, /*convert=*/false) || !view.is_valid())
-    nb::raise_type_error("cannot read the elements of a %s",
+  tensors.push_back(importView(object, views.emplace_back()));
+  if (!isRowMajor(views.back()))
+    throw nb::value_error("expected a contiguous tensor");
+}
+
+static nb::object fromDLPack(nb::handle object) {
+  nb::ndarray<nb::ro> view;
+  EwTensor tensor = importView(object, view);
+  if (view.dtype() == kBitsOfBF16)
+    nb::raise_type_error("a %s holds uint16, which is not supported",
                          nb::inst_name(object).c_str());
-  if (view.ndim() > EW_MAX_RANK || !isRowMajor(view))
-    throw nb::value_error("expected a contiguous tensor of rank 16 or less");
-  if (view.size() && !view.data())
-    throw nb::type_error("a tensor has no storage, so it cannot be read");
-  EwTensor &tensor =
-      tensors.emplace_back(EwTensor{.data = const_cast<void *>(view.data()),
-                                    .dtype = toDType(view.dtype()),
-                                    .rank = static_cast<int32_t>(view.ndim()),
-                                    .place = getPlace(view)});
-  std::copy_n(view.shape_ptr(), view.ndim(), tensor.shape);
+  // A producer that is given no stream has its data ready on the legacy one.
+  if (tensor.place.kind != EW_CPU)
+    Caller(nb::make_tuple(tensor.place.index, 0, false, nb::none())).run([&] {
+      return ewSynchronize(tensor.place);
+    });
+  if (isRowMajor(view)) {
+    nb::capsule base(new nb::ndarray<nb::ro>(view), [](void *kept) noexcept {
+      delete static_cast<nb::ndarray<nb::ro> *>(kept);
+    });
+    return release(Array(tensor, base), Form::NumPy);
+  }
+  EwTensor packed;
+  checkWithoutGIL([&] {
+    return ewTensorClone(&tensor, view.stride_ptr(), tensor.place, &packed);
+  });
+  return release(Array(packed), Form::NumPy);
 }
 
 void Operands::add(nb::handle object, const EwParameter &parameter) {
@@ -118,6 +145,32 @@ void Operands::add(nb::handle object, const EwParameter &parameter) {
 // To Python
 //===----------------------------------------------------------------------===//
 
+Array::~Array() {
+  if (base)
+    return;
+  ewTensorFree(&tensor);
+  Caller::dropReleased();
+}
+
+static nb::tuple getExtents(const EwTensor &tensor) {
+  nb::list shape;
+  for (int32_t axis = 0; axis < tensor.rank; ++axis)
+    shape.append(tensor.shape[axis]);
+  return nb::tuple(shape);
+}
+
+static Array getRow(nb::handle array, int64_t number) {
+  EwTensor row = nb::cast<const Array &>(array).get();
+  if (row.rank == 0 || number < 0 || number >= row.shape[0])
+    throw nb::index_error("there is no such row");
+  std::shift_left(row.shape, row.shape + row.rank, 1);
+  --row.rank;
+  for (int32_t axis = 0; axis < row.rank; ++axis)
+    number *= row.shape[axis];
+  row.data = static_cast<char *>(row.data) + number * ewDTypeGetSize(row.dtype);
+  return Array(row, nb::borrow(array));
+}
+
 /// Returns a view of `array`, an `Array`, that keeps it alive.
 template <typename... Framework>
 static nb::object view(nb::handle array, bool bf16AsBits = false) {
@@ -135,9 +188,15 @@ static nb::object view(nb::handle array, bool bf16AsBits = false) {
 }
 
 nb::object python::release(Array array, Form form) {
-  bool isOnHost = array.get().place.kind == EW_CPU;
+  const EwTensor &tensor = array.get();
+  bool isOnHost = tensor.place.kind == EW_CPU;
+  if (nb::object storage = form == Form::Storage && !isOnHost
+                               ? Caller::findOwner(tensor.data)
+                               : nb::object())
+    return nb::make_tuple(storage, ewDTypeGetName(tensor.dtype),
+                          getExtents(tensor));
   nb::object owner = nb::cast(std::move(array));
-  if (form == Form::Capsule)
+  if (form == Form::Capsule || form == Form::Storage)
     return view<>(owner);
   if (form == Form::NumPy && isOnHost)
     return view<nb::numpy>(owner, /*bf16AsBits=*/true);
@@ -145,21 +204,22 @@ nb::object python::release(Array array, Form form) {
 }
 
 static nb::object copy(nb::handle object, int32_t gpu, Form form,
-                       const Stream &stream) {
+                       nb::handle caller) {
   Operands source;
   source.addTensor(object);
-  EwTensor target = *source.data();
-  target.place = toPlace(gpu);
-  runOn(stream, [&] { return ewTensorAllocate(&target); });
-  Array array(target);
-  runOn(stream, [&] { return ewTensorCopy(source.data(), &target); });
-  return release(std::move(array), form);
+  EwTensor clone;
+  Caller(caller).run([&] {
+    return ewTensorClone(source.data(), /*strides=*/nullptr, toPlace(gpu),
+                         &clone);
+  });
+  return release(Array(clone), form);
 }
 
 void python::bindTensors(nb::module_ &module) {
   nb::enum_<Form>(module, "Form")
       .value("NUMPY", Form::NumPy)
       .value("CAPSULE", Form::Capsule)
+      .value("STORAGE", Form::Storage)
       .value("ARRAY", Form::Array);
   nb::class_<Array>(module, "Array")
       .def_prop_ro(
@@ -168,14 +228,11 @@ void python::bindTensors(nb::module_ &module) {
       .def_prop_ro(
           "gpu", [](const Array &self) { return fromPlace(self.get().place); })
       .def_prop_ro("shape",
-                   [](const Array &self) {
-                     nb::list shape;
-                     for (int32_t axis = 0; axis < self.get().rank; ++axis)
-                       shape.append(self.get().shape[axis]);
-                     return nb::tuple(shape);
-                   })
+                   [](const Array &self) { return getExtents(self.get()); })
+      .def("get_row", getRow)
       .def("to_dlpack",
            [](nb::handle self) { return view<nb::array_api>(self); });
   module.def("copy", copy, nb::arg("tensor"), nb::arg("gpu"), nb::arg("form"),
-             nb::arg("stream").none());
+             nb::arg("caller").none());
+  module.def("from_dlpack", fromDLPack);
 }

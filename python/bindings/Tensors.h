@@ -3,12 +3,11 @@
 #ifndef EDGEWISE_PYTHON_BINDINGS_TENSORS_H
 #define EDGEWISE_PYTHON_BINDINGS_TENSORS_H
 
-#include "Bindings.h"
+#include "Caller.h"
 
 #include <nanobind/ndarray.h>
 
 #include <deque>
-#include <optional>
 #include <vector>
 
 namespace edgewise::python {
@@ -32,43 +31,26 @@ private:
   std::deque<int64_t> scalars;
 };
 
-/// A tensor that the runtime has allocated.
+/// A tensor that the runtime has allocated, or a view that keeps its `base`.
 class Array {
 public:
-  explicit Array(const EwTensor &tensor) : tensor(tensor) {}
-  Array(Array &&other) noexcept : tensor(std::exchange(other.tensor, {})) {}
-  ~Array() { ewTensorFree(&tensor); }
+  explicit Array(const EwTensor &tensor, nb::object base = {})
+      : tensor(tensor), base(std::move(base)) {}
+  Array(Array &&other) noexcept
+      : tensor(std::exchange(other.tensor, {})), base(std::move(other.base)) {}
+  ~Array();
 
   const EwTensor &get() const { return tensor; }
 
 private:
   EwTensor tensor;
+  nb::object base;
 };
 
 /// What Python gets a result as.
-enum class Form { NumPy, Capsule, Array };
+enum class Form { NumPy, Capsule, Storage, Array };
 
 nb::object release(Array array, Form form);
-
-/// A GPU's index and the caller's `CUstream` on it.
-using Stream = std::optional<std::pair<int32_t, uintptr_t>>;
-
-/// Runs `body` without the GIL, with its GPU work queued on `stream`.
-template <typename Body>
-void runOn(const Stream &stream, Body body) {
-  checkWithoutGIL([&] {
-    if (!stream)
-      return body();
-    EwPlace place = toPlace(stream->first);
-    auto *handle = reinterpret_cast<void *>(stream->second);
-    EwStatus status = ewSetStream(place, &handle);
-    if (status == EW_OK) {
-      status = body();
-      ewSetStream(place, nullptr);
-    }
-    return status;
-  });
-}
 
 } // namespace edgewise::python
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from edgewise import _native
 from edgewise._checks import check_integer
 from edgewise._elements import format_type
-from edgewise._frameworks import Tensor, get_framework, opaque
+from edgewise._frameworks import Tensor, get_framework, import_tensor, opaque
 from edgewise._module import Entry
 from edgewise._routine import choose_device
 
@@ -51,7 +51,7 @@ def _get_entry(tensor: str, group: str, gpu: int) -> Entry:
 @opaque
 def allgather(x: Tensor, group: Iterable[int] | str = "world") -> Tensor:
     """Joins every member's `x` along axis 0, in the order of `group`, a list of ranks."""
-    framework = get_framework("x", x)
+    framework = get_framework("x", x := import_tensor(x))
     if not isinstance(group, str):
         group = str([check_integer("a rank", rank, 0, 2**31 - 1) for rank in group])
     elif group != "world":

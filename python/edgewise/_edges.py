@@ -12,9 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgewise import _native
+from edgewise._frameworks import Framework
 from edgewise._places import HOST
 
 Indices = NDArray[np.signedinteger[Any]]
+# No index is below the first or above the second, and whether they ascend.
+Facts = tuple[int, int, bool]
 _Value = TypeVar("_Value")
 
 _MAX_BINDINGS = 256
@@ -25,10 +28,10 @@ _unlisted: weakref.WeakSet[Edges] = weakref.WeakSet()
 _living: weakref.WeakValueDictionary[tuple[int, ...], Edges] = weakref.WeakValueDictionary()
 
 
-class _Derived(Generic[_Value]):
+class Cached(Generic[_Value]):
     """Like `functools.cached_property`, without the lock that a forked child could find held."""
 
-    def __init__(self, compute: Callable[[Edges], _Value]) -> None:
+    def __init__(self, compute: Callable[[Any], _Value]) -> None:
         self._compute = compute
 
     def __get__(self, edges: Edges | None, owner: type | None = None) -> _Value:
@@ -41,22 +44,28 @@ class _Derived(Generic[_Value]):
 class StaticIndices:
     """Arrays of indices that never change, and the functions that are bound to them."""
 
+    # For each array. They spare a GPU its check, which the host would have to wait for.
+    facts: Sequence[Facts]
+
     def __init__(self, arrays: list[Any], gpu: int = HOST) -> None:
         self._serial = next(_serials)
         self._placed = {gpu: arrays}
         self._bindings: dict[Hashable, _native.Function] = {}
 
-    def _place(self, gpu: int) -> list[Any]:
+    def _place(self, gpu: int, framework: Framework) -> list[Any]:
         if gpu not in self._placed:
-            copies = [
-                _native.copy(end, gpu, _native.Form.ARRAY, None) for end in self._placed[HOST]
-            ]
+            caller = None if gpu == HOST else framework.get_caller(gpu)
+            originals = next(iter(self._placed.values()))
+            copies = [_native.copy(end, gpu, _native.Form.ARRAY, caller) for end in originals]
             self._placed.setdefault(gpu, copies)
         return self._placed[gpu]
 
 
 class Edges(StaticIndices):
     """Valid indices that nothing else holds, and that therefore never change."""
+
+    # Views of the indices for torch.compile, if PyTorch has them on a GPU.
+    tensors: list[Any] | None = None
 
     def __init__(self, src: Indices, dst: Indices, num_src: int, num_dst: int) -> None:
         is_narrow = max(num_src, num_dst) <= np.iinfo(np.int32).max
@@ -70,33 +79,48 @@ class Edges(StaticIndices):
         self.src.flags.writeable = self.dst.flags.writeable = False
         self.num_src, self.num_dst, self.num_edges = num_src, num_dst, len(src)
         super().__init__([self.src, self.dst])
+        self._register()
+
+    def _register(self) -> None:
         _unlisted.add(self)
+
+    def _get_addresses(self) -> list[int]:
+        return [self.src.ctypes.data, self.dst.ctypes.data]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Edges, (self.src, self.dst, self.num_src, self.num_dst)
 
-    @_Derived
+    def read(self, array: str, framework: Framework) -> Any:
+        """Returns a copy of `src`, `dst` or some origins: the framework's, if they are on a GPU."""
+        return getattr(self, array).copy()
+
+    @Cached
+    def facts(self) -> Sequence[Facts]:  # type: ignore[override]
+        pairs = zip(self.ends, (self.num_src, self.num_dst), strict=True)
+        return [(0, count - 1, bool(np.all(end[1:] >= end[:-1]))) for end, count in pairs]
+
+    @Cached
     def reversed(self) -> Edges:
         return Edges(self.ends[1], self.ends[0], self.num_dst, self.num_src)
 
-    @_Derived
+    @Cached
     def unlooped(self) -> Edges:
         kept = self.src != self.dst
         return Edges(self.src[kept], self.dst[kept], self.num_src, self.num_dst)
 
-    @_Derived
+    @Cached
     def looped(self) -> Edges:
         kept = self.src != self.dst
         loops = np.arange(min(self.num_src, self.num_dst), dtype=self.src.dtype)
         src, dst = (np.concatenate([end[kept], loops]) for end in (self.src, self.dst))
         return Edges(src, dst, self.num_src, self.num_dst)
 
-    @_Derived
+    @Cached
     def unlooped_origins(self) -> Indices:
         """For each edge of `unlooped`, its position here."""
         return np.flatnonzero(self.src != self.dst)
 
-    @_Derived
+    @Cached
     def loop_origins(self) -> Indices:
         """For each edge of `looped`, its position here, or -1. A node keeps its last loop."""
         is_loop = self.src == self.dst
@@ -104,7 +128,7 @@ class Edges(StaticIndices):
         np.maximum.at(loops, self.src[is_loop], np.flatnonzero(is_loop))
         return np.concatenate([np.flatnonzero(~is_loop), loops])
 
-    @_Derived
+    @Cached
     def line_graph(self) -> Edges:
         """Joins each edge k → j to each edge j → i with i ≠ k, in the order of the latter."""
         if self.num_src != self.num_dst:
@@ -128,12 +152,13 @@ def find_living(src: int, dst: int, num_edges: int, num_src: int, num_dst: int) 
     """Returns the edges whose own indices are at the addresses `src` and `dst`."""
     with contextlib.suppress(KeyError):
         while own := _unlisted.pop():
-            ends = (own.src.ctypes.data, own.dst.ctypes.data)
-            _living[*ends, own.num_edges, own.num_src, own.num_dst] = own
+            _living[*own._get_addresses(), own.num_edges, own.num_src, own.num_dst] = own
     return _living.get((src, dst, num_edges, num_src, num_dst))
 
 
-def bind(function: _native.Function, graphs: Sequence[StaticIndices], gpu: int) -> _native.Function:
+def bind(
+    function: _native.Function, graphs: Sequence[StaticIndices], framework: Framework, gpu: int
+) -> _native.Function:
     """Returns `function` with the graphs' edges as its static arguments."""
     # The youngest graph holds the binding, so that one of long life keeps no batch alive.
     owner = graphs[0]
@@ -145,7 +170,10 @@ def bind(function: _native.Function, graphs: Sequence[StaticIndices], gpu: int) 
     if bound is None:
         if len(owner._bindings) >= _MAX_BINDINGS:
             owner._bindings.clear()
-        bound = function.bind([end for graph in graphs for end in graph._place(gpu)])
+        bound = function.bind(
+            [end for graph in graphs for end in graph._place(gpu, framework)],
+            [] if gpu == HOST else [each for graph in graphs for each in graph.facts],
+        )
         owner._bindings[key] = bound
     return bound
 

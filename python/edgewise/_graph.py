@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 
 from edgewise import _native
 from edgewise._checks import check_integer
+from edgewise._device_edges import DeviceEdges
 from edgewise._edges import Edges, HasEdges, Indices
 from edgewise._frameworks import Tensor, call_eagerly, get_framework, is_compiling, opaque
-from edgewise._indices import as_tensor, copy_to_host
+from edgewise._indices import as_tensor, can_survey, copy_to_host
 from edgewise._jit import builtin
 from edgewise._tracing.graph import TracedGraph
 
@@ -29,14 +30,44 @@ def _check_range(name: str, indices: Indices, count: int) -> None:
         raise IndexError(f"{name}[{position}] is {indices[position]}, but must be in [0, {count})")
 
 
-def _count_nodes(num_nodes: Any, src: Indices, dst: Indices) -> tuple[int, int]:
-    if num_nodes is None:
-        num_nodes = int(max(src.max(), dst.max(), -1)) + 1 if src.size else 0
+def _count_nodes(num_nodes: Any) -> tuple[int, int]:
     if not isinstance(num_nodes, (list, tuple)):
         num_nodes = (num_nodes, num_nodes)
     if len(num_nodes) != 2:
         raise ValueError(f"num_nodes is {num_nodes}, but must be a count or (num_src, num_dst)")
     return check_integer("num_nodes", num_nodes[0]), check_integer("num_nodes", num_nodes[1])
+
+
+def _keep_on_host(src: Tensor, dst: Tensor, num_nodes: Any) -> Edges:
+    src, dst = copy_to_host("src", src), copy_to_host("dst", dst)
+    if len(src) != len(dst):
+        raise ValueError(f"src has {len(src)} indices, but dst has {len(dst)}")
+    if num_nodes is None:
+        num_nodes = int(max(src.max(), dst.max(), -1)) + 1 if src.size else 0
+    num_src, num_dst = _count_nodes(num_nodes)
+    _check_range("src", src, num_src)
+    _check_range("dst", dst, num_dst)
+    return Edges(src, dst, num_src, num_dst)
+
+
+def _keep_on_device(src: Tensor, dst: Tensor, num_nodes: Any) -> Edges | None:
+    """Returns None unless they are valid, on one GPU, and fit int32. The host then says why."""
+    if not (can_survey("src", src) and can_survey("dst", dst)) or src.shape[0] != dst.shape[0]:
+        return None
+    framework = get_framework("src", src)
+    if (
+        framework is not get_framework("dst", dst)
+        or len(set(map(framework.get_gpu, (src, dst)))) > 1
+    ):
+        return None
+    *ends, num_loops = framework.survey(src, dst, copies=True)
+    facts, _, arrays = zip(*ends, strict=True)
+    largest = max(-1, *(highest for _, highest, _ in facts))
+    counts = _count_nodes(largest + 1 if num_nodes is None else num_nodes)
+    for (lowest, highest, _), count in zip(facts, counts, strict=True):
+        if lowest < 0 or not highest < count <= np.iinfo(np.int32).max:
+            return None
+    return DeviceEdges(arrays, counts, facts, num_loops, framework)
 
 
 def _split_edge_index(edge_index: Tensor, num_nodes: Any) -> tuple[Tensor, Tensor, Any]:
@@ -95,13 +126,7 @@ class Graph(HasEdges):
         src, dst = as_tensor(src), as_tensor(dst)
         framework = get_framework("src", src)
         self._framework, self._gpu = framework.name, framework.get_gpu(src)
-        src, dst = copy_to_host("src", src), copy_to_host("dst", dst)
-        if len(src) != len(dst):
-            raise ValueError(f"src has {len(src)} indices, but dst has {len(dst)}")
-        num_src, num_dst = _count_nodes(num_nodes, src, dst)
-        _check_range("src", src, num_src)
-        _check_range("dst", dst, num_dst)
-        self._edges = Edges(src, dst, num_src, num_dst)
+        self._edges = _keep_on_device(src, dst, num_nodes) or _keep_on_host(src, dst, num_nodes)
 
     @functools.cached_property
     def _edges(self) -> Edges:  # type: ignore[override]

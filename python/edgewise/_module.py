@@ -13,8 +13,15 @@ import numpy as np
 from edgewise import _native
 from edgewise._derivations import Bound
 from edgewise._elements import DTYPE_NAMES, FLOATS
-from edgewise._frameworks import NUMPY, Tensor, choose_framework, get_framework, opaque
-from edgewise._places import HOST, get_places, name_place, parse_place
+from edgewise._frameworks import (
+    NUMPY,
+    Tensor,
+    choose_framework,
+    get_framework,
+    import_tensor,
+    opaque,
+)
+from edgewise._places import HOST, name_place, parse_place
 from edgewise._routine import Routine, choose_device
 
 _MAX_ROUTINES = 256
@@ -61,7 +68,7 @@ class Entry:
             name, parameter = f"argument {position} of {self._name}", self._parameters[position]
             if isinstance(value, (int, float, list, tuple, np.generic)):
                 value = _convert_literal(name, value, parameter.element)
-            framework = get_framework(name, value)
+            framework = get_framework(name, value := import_tensor(value))
             if (element := framework.get_element(value)) != parameter.element:
                 expected = DTYPE_NAMES[parameter.element]
                 raise TypeError(f"{name} is {DTYPE_NAMES[element]}, but must be {expected}")
@@ -84,7 +91,7 @@ class Entry:
 
     def _bind(self, function: _native.Function) -> _native.Function:
         if function not in self._bindings:
-            self._bindings[function] = function.bind(list(self._statics.values()))
+            self._bindings[function] = function.bind(list(self._statics.values()), [])
         return self._bindings[function]
 
     @opaque
@@ -160,5 +167,5 @@ def compile(program: str | bytes | os.PathLike[str], device: Any = "auto") -> Mo
     if str(device).lower() != "auto":
         device = name_place(parse_place(device))
     else:
-        device = choose_device(HOST, "cpu" if get_places(1)[0].type == "cpu" else "auto")
+        device = choose_device(HOST, "auto" if _native.may_have_gpus() else "cpu")
     return Module(program.encode() if isinstance(program, str) else program, file, device)

@@ -10,8 +10,8 @@ import numpy as np
 
 from edgewise._checks import check_integer
 from edgewise._elements import promote, widen
-from edgewise._frameworks import Tensor, find_framework
-from edgewise._indices import check_indices, copy_to_host
+from edgewise._frameworks import Tensor, find_framework, get_framework
+from edgewise._indices import can_survey, check_indices, copy_to_host
 from edgewise._jit import builtin
 from edgewise._tracing import elementwise, messages, shapes
 from edgewise._tracing.messages import check_rows
@@ -99,19 +99,30 @@ def _read_count(name: str, count: Any, lowest: int) -> Any:
     return count if active.trace is None else active.trace.facts.lift(count)
 
 
+def _check_ascending(segment_ids: Tensor) -> int:
+    """Returns the last of them."""
+    if can_survey("segment_ids", segment_ids):
+        end, *_ = get_framework("", segment_ids).survey(segment_ids, segment_ids, copies=False)
+        _, highest, ascends = end[0]
+        if ascends:
+            return int(highest)
+    ids = copy_to_host("segment_ids", segment_ids)
+    if (falls := ids[1:] < ids[:-1]).any():
+        at = np.argmax(falls) + 1
+        raise ValueError(
+            f"segment_ids must ascend, but segment_ids[{at}] is {ids[at]}, after {ids[at - 1]}"
+        )
+    return int(ids[-1]) if ids.size else -1
+
+
 def count_rows(name: str, tensors: Sequence[Tensor], rows: Any) -> Any:
     """Returns the number of rows to call a function with, given the one that the user gave."""
     if name != "segment_reduce":
         return 0 if rows is None else _read_count("out_size", rows, -(2**63))
     if active.trace is None:
-        ids = copy_to_host("segment_ids", tensors[1])
-        if (falls := ids[1:] < ids[:-1]).any():
-            at = np.argmax(falls) + 1
-            raise ValueError(
-                f"segment_ids must ascend, but segment_ids[{at}] is {ids[at]}, after {ids[at - 1]}"
-            )
+        last = _check_ascending(tensors[1])
         if rows is None:
-            return max(int(ids[-1]), 0) + 1 if ids.size else 0
+            return max(last, 0) + 1 if tensors[1].shape[0] else 0
     elif rows is None:
         raise TypeError("inside @ew.jit, the segment functions need num_segments")
     return _read_count("num_segments", rows, 0)

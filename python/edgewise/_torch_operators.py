@@ -9,7 +9,7 @@ from torch.autograd import forward_ad
 
 from edgewise import _one_shot
 from edgewise._derivations import Derived, Gradient
-from edgewise._frameworks.torch import TORCH, record
+from edgewise._frameworks.torch import TORCH, UNCAPTURED, record
 
 
 def _execute(
@@ -32,7 +32,7 @@ def _execute(
         return TORCH.execute(callee.get(), [*operands, *cotangents], variant.gpu)
 
 
-@torch.library.custom_op("edgewise::one_shot", mutates_args=())
+@torch.library.custom_op("edgewise::one_shot", mutates_args=(), tags=UNCAPTURED)
 def _forward(
     name: str,
     features: list[Tensor],
@@ -66,7 +66,7 @@ def _infer_result(
     return placed.new_empty((rows, *(shape or [1] * (len(features) - 1))), dtype=dtype)
 
 
-@torch.library.custom_op("edgewise::one_shot_backward", mutates_args=())
+@torch.library.custom_op("edgewise::one_shot_backward", mutates_args=(), tags=UNCAPTURED)
 def _backward(
     name: str, tensors: list[Tensor], options: str, wanted: list[int], cotangent: Tensor
 ) -> list[Tensor]:

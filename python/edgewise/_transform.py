@@ -5,7 +5,7 @@ from typing import Any
 
 from edgewise._checks import check_choice
 from edgewise._elements import format_type, get_element
-from edgewise._frameworks import Tensor, get_framework, opaque
+from edgewise._frameworks import Tensor, get_framework, import_tensor, opaque
 from edgewise._module import Entry
 from edgewise._places import parse_place
 from edgewise._routine import choose_device
@@ -25,7 +25,7 @@ def transform(
     x: Tensor, dtype: object = None, layout: tuple[str, str] | None = None, place: Any = None
 ) -> Tensor:
     """Converts `x`, or returns it if it already matches. `layout` is a pair: from, and to."""
-    framework = get_framework("x", x)
+    framework = get_framework("x", x := import_tensor(x))
     element, gpu = framework.get_element(x), framework.get_gpu(x)
     new_element = element if dtype is None else get_element(dtype)
     new_gpu = gpu if place is None else parse_place(place)

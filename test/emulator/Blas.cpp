@@ -1,7 +1,6 @@
 //===- Blas.cpp - cuBLAS's product of column-major matrices ---------------===//
 
-#include "Device.h"
-#include "Exports.h"
+#include "Context.h"
 
 #include <algorithm>
 #include <bit>
@@ -9,7 +8,9 @@
 using namespace edgewise::emulator;
 
 struct edgewise::runtime::cuda::BlasHandle {
-  Queue *queue;
+  Stream stream = nullptr;
+  /// Setting the stream forgets it.
+  std::span<char> workspace;
 };
 
 namespace {
@@ -57,8 +58,14 @@ struct Matrix {
 } // namespace
 
 static void multiply(Device &device, const Matrix &left, const Matrix &right,
-                     const Matrix &result) {
+                     const Matrix &result, bool isTF32) {
   std::vector<double> a = left.read(device), b = right.read(device);
+  // TF32 lacks the low 13 bits of an f32.
+  if (isTF32)
+    for (std::vector<double> *factors : {&a, &b})
+      for (double &factor : *factors)
+        factor = std::bit_cast<float>(
+            std::bit_cast<uint32_t>(static_cast<float>(factor)) >> 13 << 13);
   char *target = result.find(device);
   for (int64_t row = 0; row < result.rows; ++row) {
     std::vector<double> sums(result.columns);
@@ -79,14 +86,22 @@ static void multiply(Device &device, const Matrix &left, const Matrix &right,
 
 Result cublasCreate_v2(Blas *handle) {
   static auto *handles = new std::list<BlasHandle>();
-  std::scoped_lock lock(getMutex());
-  *handle = &handles->emplace_back(BlasHandle{findQueue(nullptr)});
-  return (*handle)->queue ? kSuccess : kBlasInvalidValue;
+  if (std::getenv("EDGEWISE_EMULATE_NO_BLAS"))
+    return kBlasOutOfMemory;
+  return inContext([&](Device &device) {
+    *handle = &handles->emplace_back();
+    return checkNoCapture(device);
+  });
 }
 
 Result cublasSetStream_v2(Blas handle, Stream stream) {
-  handle->queue = findQueue(stream);
-  return handle->queue ? kSuccess : kBlasInvalidValue;
+  *handle = {stream, {}};
+  return kSuccess;
+}
+
+Result cublasSetWorkspace_v2(Blas handle, void *data, size_t bytes) {
+  handle->workspace = {static_cast<char *>(data), bytes};
+  return std::bit_cast<uintptr_t>(data) % 256 ? kBlasInvalidValue : kSuccess;
 }
 
 /// Knows only an alpha of 1 and a beta of 0.
@@ -103,13 +118,22 @@ Result cublasGemmEx_64(Blas handle, int opA, int opB, int64_t m, int64_t n,
     return isF64 ? *static_cast<const double *>(scalar)
                  : *static_cast<const float *>(scalar);
   };
-  std::scoped_lock lock(getMutex());
-  Device *device = handle->queue->device;
-  if (device != getCurrentDevice() || !left.isValid() || !right.isValid() ||
-      !result.isValid() || typeA != typeB || (typeA == kF64) != isF64 ||
+  if (!left.isValid() || !right.isValid() || !result.isValid() ||
+      typeA != typeB || (typeA == kF64) != isF64 ||
       typeC != (isF64 ? kF64 : kF32) || read(alpha) != 1 || read(beta) != 0)
     return kBlasInvalidValue;
-  handle->queue->work.emplace_back(
-      [=] { multiply(*device, left, right, result); });
-  return kSuccess;
+  std::span<char> workspace = handle->workspace;
+  return onStream(handle->stream, [&](Queue &queue) {
+    // Without one, cuBLAS allocates.
+    if (Result refusal =
+            workspace.empty() ? checkNoCapture(*queue.device) : kSuccess)
+      return refusal;
+    ++getCount("launches");
+    return enqueue(queue, [=, &device = *queue.device] {
+      if (!workspace.empty())
+        *device.find(std::bit_cast<uint64_t>(workspace.data()),
+                     workspace.size()) = kPoison;
+      multiply(device, left, right, result, computeType == kComputeTF32);
+    });
+  });
 }

@@ -5,6 +5,8 @@ add_library(EdgewiseEmulator MODULE
   Driver.cpp
   Grid.cpp
   Instructions.cpp
+  Memory.cpp
   Parser.cpp
+  Streams.cpp
 )
 target_include_directories(EdgewiseEmulator PRIVATE ${PROJECT_SOURCE_DIR}/lib)

@@ -4,17 +4,21 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Runtime/CUDA/Driver.h"
-
 #include <cublas_v2.h>
 #include <cuda.h>
 #include <type_traits>
 
-using namespace edgewise::runtime::cuda;
+// After those, which it looks for.
+#include "Exports.h"
 
 #define EDGEWISE_CHECK_CONSTANT(name, theirs, value)                           \
   static_assert(name == (theirs));
 EDGEWISE_CUDA_CONSTANTS(EDGEWISE_CHECK_CONSTANT)
+EDGEWISE_FRAMEWORK_CONSTANTS(EDGEWISE_CHECK_CONSTANT)
+
+static_assert(sizeof(PoolProperties) == sizeof(CUmemPoolProps));
+static_assert(offsetof(PoolProperties, ordinal) ==
+              offsetof(CUmemPoolProps, location.id));
 
 template <typename T>
 constexpr bool isPassedAs(size_t bytes) {
@@ -34,3 +38,4 @@ constexpr bool isCalledAlike(Result (*)(Ours...), TheirResult (*)(Theirs...)) {
                               &(symbol)));
 EDGEWISE_DRIVER_FUNCTIONS(EDGEWISE_CHECK_FUNCTION)
 EDGEWISE_BLAS_FUNCTIONS(EDGEWISE_CHECK_FUNCTION)
+EDGEWISE_FRAMEWORK_FUNCTIONS(EDGEWISE_CHECK_FUNCTION)

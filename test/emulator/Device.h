@@ -7,6 +7,7 @@
 
 #include <deque>
 #include <list>
+#include <memory>
 #include <mutex>
 #include <stdexcept>
 
@@ -17,10 +18,27 @@ struct Fault : std::runtime_error {
   using runtime_error::runtime_error;
 };
 
+using Work = std::function<void()>;
+
+/// What a stream records in place of doing it.
+struct Capture {
+  std::vector<Work> work;
+  bool isValid = true;
+};
+
 /// Work is done only when something waits for it, so a missing wait shows.
 struct Queue {
+  /// Does the first `count` pieces of all the work that it has been given.
+  void finish(size_t count);
+  size_t getNumGiven() const { return numTaken + work.size(); }
+
   Device *device;
-  std::deque<std::function<void()>> work = {};
+  /// Whether it takes turns with the legacy stream.
+  bool isBlocking = true;
+  bool isDestroyed = false;
+  std::deque<Work> work = {};
+  size_t numTaken = 0;
+  std::unique_ptr<Capture> capture = nullptr;
 };
 
 /// A GPU, which is also its own primary context.
@@ -31,6 +49,11 @@ public:
   /// Returns an address that no host can dereference, or 0 if there is no room.
   uint64_t allocate(size_t bytes);
   bool deallocate(uint64_t address);
+  /// Says whether an allocation may be used. That of a pool lives from its turn
+  /// on a stream until that of its release.
+  void setAlive(uint64_t address, bool isAlive);
+  /// Returns host memory that kernels can use too.
+  void *allocatePinned(size_t bytes);
   size_t getFreeBytes() const { return kTotalBytes - usedBytes; }
 
   /// Throws unless the range lies in one of this device's allocations.
@@ -38,9 +61,11 @@ public:
   /// Returns whether the range runs past the end of an allocation.
   bool endsWithin(uint64_t address, size_t bytes) const;
 
-  Queue &addQueue() { return queues.emplace_back(Queue{this}); }
-  Queue &getDefaultQueue() { return queues.front(); }
-  void finish(Queue &queue);
+  Queue &addQueue(bool isBlocking) {
+    return queues.emplace_back(Queue{this, isBlocking});
+  }
+  Queue &getLegacyQueue() { return queues.front(); }
+  std::list<Queue> &getQueues() { return queues; }
   void finishAll();
 
   static constexpr size_t kTotalBytes = size_t{4} << 30;
@@ -55,21 +80,20 @@ public:
   std::string fault;
 
 private:
+  struct Allocation {
+    std::vector<char> bytes;
+    bool isAlive = true;
+  };
+
+  size_t getNumber(uint64_t address) const;
+
   uint64_t firstAddress;
   /// Each has a window of addresses, which is never used again.
-  std::vector<std::vector<char>> allocations;
+  std::vector<Allocation> allocations;
+  std::list<std::vector<char>> pinned;
   size_t usedBytes = 0;
   std::list<Queue> queues;
 };
-
-/// Guards the whole emulator.
-std::mutex &getMutex();
-
-/// Returns the device whose context is current on this thread, or null.
-Device *getCurrentDevice();
-
-/// Returns the queue of a stream of the current context, or null.
-Queue *findQueue(void *stream);
 
 } // namespace edgewise::emulator
 

@@ -1,10 +1,10 @@
-//===- Driver.cpp - The CUDA driver's functions, emulated -----------------===//
+//===- Driver.cpp - The driver's devices, contexts and kernels ------------===//
 
-#include "Device.h"
-#include "Exports.h"
+#include "Context.h"
 
-#include <bit>
+#include <atomic>
 #include <cstring>
+#include <unistd.h>
 
 using namespace edgewise;
 using namespace edgewise::emulator;
@@ -18,6 +18,9 @@ struct Machine {
   std::mutex mutex;
   std::deque<Device> devices;
   std::list<Kernels> modules;
+  std::map<std::string, int64_t> counts;
+  /// The process that has called `cuInit`. Its children cannot.
+  std::atomic<pid_t> process = 0;
 };
 } // namespace
 
@@ -32,17 +35,10 @@ static thread_local std::array<Device *, 8> contexts;
 static thread_local size_t numContexts = 0;
 static thread_local std::array<char, 256> lastFault;
 
-std::mutex &emulator::getMutex() { return getMachine().mutex; }
+static bool isStarted() { return getMachine().process == getpid(); }
 
-Device *emulator::getCurrentDevice() {
+static Device *getCurrentDevice() {
   return numContexts ? contexts[numContexts - 1] : nullptr;
-}
-
-Queue *emulator::findQueue(void *stream) {
-  Device *device = getCurrentDevice();
-  auto *queue = stream || !device ? static_cast<Queue *>(stream)
-                                  : &device->getDefaultQueue();
-  return queue && queue->device == device ? queue : nullptr;
 }
 
 static Device *findDevice(Ordinal ordinal) {
@@ -51,10 +47,10 @@ static Device *findDevice(Ordinal ordinal) {
                                                        : nullptr;
 }
 
-/// Runs `body` on the current device, unless a fault has ruined it.
-template <typename Body>
-static Result inContext(Body body) {
-  std::scoped_lock lock(getMutex());
+Result emulator::inContext(const std::function<Result(Device &)> &body) {
+  if (!isStarted())
+    return kNotInitialized;
+  std::scoped_lock lock(getMachine().mutex);
   Device *device = getCurrentDevice();
   if (!device)
     return kInvalidContext;
@@ -63,19 +59,13 @@ static Result inContext(Body body) {
   return device->fault.empty() ? result : kLaunchFailed;
 }
 
-static Result enqueue(Stream stream, std::function<void(Device &)> work) {
-  return inContext([&](Device &device) {
-    Queue *queue = findQueue(stream);
-    if (!queue)
-      return kInvalidValue;
-    queue->work.emplace_back(
-        [&device, work = std::move(work)] { work(device); });
-    return kSuccess;
-  });
+int64_t &emulator::getCount(const std::string &name) {
+  return getMachine().counts[name];
 }
 
-static char *find(Device &device, const void *address, size_t bytes) {
-  return device.find(std::bit_cast<uint64_t>(address), bytes);
+int64_t ewEmulatorGetCount(const char *name) {
+  std::scoped_lock lock(getMachine().mutex);
+  return getCount(name);
 }
 
 //===----------------------------------------------------------------------===//
@@ -93,20 +83,29 @@ Result cuInit(unsigned) {
         text, kMaxDevices);
     return kLaunchFailed;
   }
-  std::scoped_lock lock(getMutex());
+  if (pid_t none = 0;
+      !getMachine().process.compare_exchange_strong(none, getpid()) &&
+      !isStarted())
+    return kNotInitialized;
+  std::scoped_lock lock(getMachine().mutex);
+  ++getCount("starts");
   for (auto &devices = getMachine().devices; std::ssize(devices) < count;)
     devices.emplace_back(devices.size());
   return count ? kSuccess : kNoDevice;
 }
 
 Result cuGetErrorString(Result result, const char **text) {
-  *text = result == kLaunchFailed  ? lastFault.data()
-          : result == kOutOfMemory ? "out of memory"
-                                   : "invalid argument or context";
+  *text = result == kLaunchFailed         ? lastFault.data()
+          : result == kOutOfMemory        ? "out of memory"
+          : result == kNotInitialized     ? "initialization error"
+          : result >= kCaptureUnsupported ? "not allowed during a capture"
+                                          : "invalid argument or context";
   return kSuccess;
 }
 
 Result cuDeviceGetCount(int *count) {
+  if (!isStarted())
+    return kNotInitialized;
   *count = static_cast<int>(getMachine().devices.size());
   return kSuccess;
 }
@@ -125,13 +124,15 @@ Result cuDeviceGetAttribute(int *value, int attribute, Ordinal ordinal) {
   Device *device = findDevice(ordinal);
   if (!device)
     return kInvalidValue;
+  const char *text = std::getenv("EDGEWISE_EMULATE_CAPABILITY");
+  int capability = text ? std::atoi(text) : 80;
   std::map<int, size_t> values = {{kMaxThreadsPerBlock, device->maxBlockSize},
                                   {kMaxGridX, device->maxGridSize},
                                   {kMaxSharedMemory, Device::kSharedBytes},
                                   {kWarpSize, 32},
                                   {kMultiProcessors, 1},
-                                  {kMajor, 8},
-                                  {kMinor, 0}};
+                                  {kMajor, capability / 10},
+                                  {kMinor, capability % 10}};
   if (!values.contains(attribute))
     return kInvalidValue;
   *value = static_cast<int>(values[attribute]);
@@ -162,107 +163,6 @@ Result cuCtxPopCurrent_v2(Context *context) {
   return kSuccess;
 }
 
-Result cuCtxSynchronize() {
-  return inContext([](Device &device) {
-    device.finishAll();
-    return kSuccess;
-  });
-}
-
-Result cuStreamCreate(Stream *stream, unsigned) {
-  return inContext([&](Device &device) {
-    *stream = reinterpret_cast<Stream>(&device.addQueue());
-    return kSuccess;
-  });
-}
-
-Result cuStreamSynchronize(Stream stream) {
-  return inContext([&](Device &device) {
-    Queue *queue = findQueue(stream);
-    if (queue)
-      device.finish(*queue);
-    return queue ? kSuccess : kInvalidValue;
-  });
-}
-
-//===----------------------------------------------------------------------===//
-// Memory
-//===----------------------------------------------------------------------===//
-
-/// `EDGEWISE_EMULATE_FAIL=N` fails the Nth allocation since it was set, and the
-/// one after, which is the runtime's second try.
-static bool mustFail() {
-  static int wanted = 0, count = 0;
-  const char *text = std::getenv("EDGEWISE_EMULATE_FAIL");
-  if (int now = text ? std::atoi(text) : 0; now != wanted) {
-    wanted = now;
-    count = 0;
-  }
-  ++count;
-  return wanted && (count == wanted || count == wanted + 1);
-}
-
-Result cuMemGetInfo_v2(size_t *free, size_t *total) {
-  return inContext([&](Device &device) {
-    *free = device.getFreeBytes();
-    *total = Device::kTotalBytes;
-    return kSuccess;
-  });
-}
-
-Result cuMemAlloc_v2(Address *address, size_t bytes) {
-  return inContext([&](Device &device) {
-    if (bytes == 0)
-      return kInvalidValue;
-    *address = std::bit_cast<Address>(mustFail() ? 0 : device.allocate(bytes));
-    return *address ? kSuccess : kOutOfMemory;
-  });
-}
-
-Result cuMemFree_v2(Address address) {
-  return inContext([&](Device &device) {
-    return device.deallocate(std::bit_cast<uint64_t>(address)) ? kSuccess
-                                                               : kInvalidValue;
-  });
-}
-
-Result cuMemsetD8Async(Address target, unsigned char byte, size_t bytes,
-                       Stream stream) {
-  return enqueue(stream, [=](Device &device) {
-    std::memset(find(device, target, bytes), byte, bytes);
-  });
-}
-
-Result cuMemcpyHtoDAsync_v2(Address target, const void *source, size_t bytes,
-                            Stream stream) {
-  return enqueue(stream, [=](Device &device) {
-    std::memcpy(find(device, target, bytes), source, bytes);
-  });
-}
-
-Result cuMemcpyDtoHAsync_v2(void *target, const void *source, size_t bytes,
-                            Stream stream) {
-  return enqueue(stream, [=](Device &device) {
-    std::memcpy(target, find(device, source, bytes), bytes);
-  });
-}
-
-Result cuMemcpyDtoDAsync_v2(Address target, const void *source, size_t bytes,
-                            Stream stream) {
-  return enqueue(stream, [=](Device &device) {
-    std::memmove(find(device, target, bytes), find(device, source, bytes),
-                 bytes);
-  });
-}
-
-Result cuMemcpyPeerAsync(Address target, Context to, const void *source,
-                         Context from, size_t bytes, Stream stream) {
-  return enqueue(stream, [=](Device &) {
-    std::memcpy(find(*reinterpret_cast<Device *>(to), target, bytes),
-                find(*reinterpret_cast<Device *>(from), source, bytes), bytes);
-  });
-}
-
 //===----------------------------------------------------------------------===//
 // Kernels
 //===----------------------------------------------------------------------===//
@@ -270,6 +170,8 @@ Result cuMemcpyPeerAsync(Address target, Context to, const void *source,
 Result cuModuleLoadDataEx(Module *module, const void *image, unsigned, int *,
                           void **) {
   return inContext([&](Device &device) {
+    if (Result result = checkNoCapture(device))
+      return result;
     try {
       *module = reinterpret_cast<Module>(&getMachine().modules.emplace_back(
           parse(static_cast<const char *>(image), device)));
@@ -303,19 +205,21 @@ Result cuLaunchKernel(Function function, unsigned gridX, unsigned gridY,
                       unsigned gridZ, unsigned blockX, unsigned blockY,
                       unsigned blockZ, unsigned sharedBytes, Stream stream,
                       void **parameters, void **extra) {
-  Device *current = getCurrentDevice();
-  if (!current)
-    return kInvalidContext;
-  if (gridX < 1 || gridX > current->maxGridSize || blockX < 1 ||
-      blockX > current->maxBlockSize || blockX % 32 ||
-      gridY * gridZ * blockY * blockZ != 1 || sharedBytes || extra)
-    return kInvalidValue;
-
   const auto &kernel = *reinterpret_cast<const Kernel *>(function);
-  std::vector<uint64_t> registers = kernel.registers;
-  for (auto [target, bytes] : kernel.parameters)
-    std::memcpy(&registers[target], *parameters++, bytes);
-  return enqueue(stream, [=, &kernel](Device &device) {
-    runGrid(kernel, registers, device, gridX, blockX);
+  return onStream(stream, [&](Queue &queue) {
+    Device &device = *queue.device;
+    if (gridX < 1 || gridX > device.maxGridSize || blockX < 1 ||
+        blockX > std::min(device.maxBlockSize, kernel.maxBlockSize) ||
+        blockX % 32 || gridY * gridZ * blockY * blockZ != 1 || sharedBytes ||
+        extra)
+      return kInvalidValue;
+
+    std::vector<uint64_t> registers = kernel.registers;
+    for (auto [target, bytes] : kernel.parameters)
+      std::memcpy(&registers[target], *parameters++, bytes);
+    ++getCount("launches");
+    return enqueue(queue, [=, &kernel, &device] {
+      runGrid(kernel, registers, device, gridX, blockX);
+    });
   });
 }

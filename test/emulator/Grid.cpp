@@ -74,8 +74,8 @@ void Grid::run(Thread &thread) const {
   }
 }
 
-/// Completes the shuffle or match that `lane` waits at, if all its lanes have
-/// come.
+/// Completes the shuffle, match or barrier that `lane` waits at, if all its
+/// lanes have come.
 bool Grid::exchange(std::span<Thread> warp, unsigned lane) const {
   State state = warp[lane].state;
   auto mask = static_cast<uint32_t>(getOperand(warp[lane], -1));
@@ -92,6 +92,11 @@ bool Grid::exchange(std::span<Thread> warp, unsigned lane) const {
   });
   if (!isReady)
     return false;
+
+  if (state == State::AtWarpBarrier) {
+    forEachMember([&](int member) { warp[member].state = State::Running; });
+    return true;
+  }
 
   std::array<uint32_t, kWarpThreads> values = {};
   forEachMember(
@@ -122,7 +127,8 @@ void Grid::runWarp(std::span<Thread> warp) const {
     bool isWaiting = false;
     for (unsigned lane = 0; lane < kWarpThreads; ++lane) {
       if (warp[lane].state == State::AtShuffle ||
-          warp[lane].state == State::AtMatch) {
+          warp[lane].state == State::AtMatch ||
+          warp[lane].state == State::AtWarpBarrier) {
         isWaiting = true;
         isMoving |= exchange(warp, lane);
       }

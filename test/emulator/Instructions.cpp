@@ -450,7 +450,7 @@ static Execute decodeControl(Opcode &opcode) {
   if (name == "ret")
     return stop<Done>;
   if (name == "bar" && opcode.take("sync"))
-    return stop<AtBarrier>;
+    return opcode.take("warp") ? stop<AtWarpBarrier> : stop<AtBarrier>;
   if (name == "shfl" && opcode.take("sync") && opcode.take("idx") &&
       opcode.take("b32"))
     return stop<AtShuffle>;

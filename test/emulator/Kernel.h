@@ -39,7 +39,14 @@ enum Special : uint32_t {
 };
 
 struct Thread {
-  enum class State { Running, AtShuffle, AtMatch, AtBarrier, Done };
+  enum class State {
+    Running,
+    AtShuffle,
+    AtMatch,
+    AtWarpBarrier,
+    AtBarrier,
+    Done
+  };
 
   /// Returns the bytes at `address`. Throws if hardware would fault.
   char *access(uint64_t address, size_t bytes);
@@ -89,6 +96,7 @@ struct Kernel {
   std::vector<Instruction> code;
   std::vector<uint64_t> registers;
   std::vector<Parameter> parameters;
+  unsigned maxBlockSize = 1024;
   size_t sharedBytes = 0;
   size_t localBytes = 0;
 };

@@ -180,7 +180,9 @@ void Parser::parseEntry() {
   }
   // An inner scope writes its registers before it reads them, so they can share
   // their names.
-  skipPast("{");
+  while (!consume("{"))
+    if (take() == ".maxntid")
+      kernel.maxBlockSize = std::stoul(take());
   for (int depth = 1; depth > 0;) {
     if (consume("{"))
       ++depth;

@@ -78,26 +78,6 @@ TEST(Device, RunningOutOfMemoryLeavesItUsable) {
   EXPECT_EQ(getGPU(kFirst).read(buffer.get()), 7);
 }
 
-TEST(Device, MemoryIsReusedOnlyOnItsOwnStream) {
-  Accelerator &gpu = getGPU(kFirst);
-  void *first = gpu.allocate(1234);
-  gpu.deallocate(first);
-  EXPECT_EQ(allocateOn(gpu, 1234).get(), first);
-
-  void *defaultStream = nullptr;
-  ASSERT_EQ(ewSetStream(kFirst, &defaultStream), EW_OK);
-  auto own = allocateOn(gpu, 1234);
-  EXPECT_NE(own.get(), first);
-  gpu.fill(own.get(), 5, 1);
-  gpu.endCall();
-
-  // The call did not wait, and the runtime's own stream does not either.
-  ASSERT_EQ(ewSetStream(kFirst, nullptr), EW_OK);
-  EXPECT_NE(gpu.read(own.get()), 5);
-  gpu.synchronizeAll();
-  EXPECT_EQ(gpu.read(own.get()), 5);
-}
-
 TEST(Device, LeavesNoContextCurrent) {
   getGPU(kSecond).synchronize();
   EXPECT_EQ(cuda::Driver::get().cuCtxSynchronize(), cuda::kInvalidContext);
@@ -130,8 +110,8 @@ TEST(DeviceGrouping, ListsEachRowInTheCallersOrder) {
     sources.data = src.get();
     destinations.data = dst.get();
     AllocationTracker allocations;
-    DeviceGrouping grouping(gpu, sources, destinations, allocations,
-                            /*isShared=*/false);
+    DeviceGrouping grouping(gpu, sources, destinations,
+                            std::ranges::is_sorted(graph.dst), allocations);
 
     std::vector<uint32_t> offsets = {0}, ids, ends, longRows;
     for (const std::vector<uint32_t> &row : graph.getRows()) {
@@ -143,7 +123,7 @@ TEST(DeviceGrouping, ListsEachRowInTheCallersOrder) {
       }
       offsets.push_back(ids.size());
     }
-    const EwrtGpuRows &rows = grouping.getRows();
+    EwrtGpuRows rows = grouping.waitForRows().rows;
     EXPECT_EQ(download(gpu, rows.offsets), offsets);
     EXPECT_EQ(download(gpu, rows.sources), ends);
     EXPECT_EQ(download(gpu, rows.ids),

@@ -7,6 +7,7 @@
 #include <array>
 #include <cstring>
 #include <fstream>
+#include <iostream>
 
 using namespace edgewise;
 
@@ -119,4 +120,12 @@ std::vector<EwProgram *> Source::getPrograms() const {
   for (const auto &program : programs)
     pointers.push_back(program.get());
   return pointers;
+}
+
+void Source::printWarnings() const {
+  EwWriter print = [](const char *text, size_t size, void *) {
+    std::cerr << "warning: " << std::string_view(text, size) << '\n';
+  };
+  for (const auto &program : programs)
+    ewProgramTakeWarnings(program.get(), print, nullptr);
 }

@@ -19,6 +19,8 @@ public:
   std::vector<EwProgram *> getPrograms() const;
   const EwCompileOptions *getCompileOptions() const { return &compileOptions; }
   Milliseconds getParseTime() const { return parseTime; }
+  /// Prints those that compiling has given so far.
+  void printWarnings() const;
   /// The compile options are spent afterwards.
   std::vector<io::Array> takeInputs() { return std::move(inputs); }
 

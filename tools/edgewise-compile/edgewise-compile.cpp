@@ -11,6 +11,7 @@ static void compile(const Options &options) {
   throwIfFailed(ewProgramsWriteModule(programs.data(), programs.size(),
                                       source.getCompileOptions(),
                                       options.module.c_str()));
+  source.printWarnings();
 }
 
 int main(int argc, char **argv) {

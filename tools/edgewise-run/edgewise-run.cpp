@@ -28,13 +28,14 @@ static void run(const Options &options) {
     throwIfFailed(ewProgramEmit(program, settings, options.emit->c_str(), print,
                                 nullptr));
   if (!runs)
-    return;
+    return source.printWarnings();
 
   Clock::time_point start = Clock::now();
   EwExecutable *compiled = nullptr;
   throwIfFailed(ewProgramCompile(program, settings, &compiled));
   std::unique_ptr<EwExecutable, decltype(&ewExecutableDestroy)> owner(
       compiled, ewExecutableDestroy);
+  source.printWarnings();
   execute(*ewExecutableGetFunction(compiled), source.takeInputs(),
           source.takeReader(), options,
           source.getParseTime() + (Clock::now() - start));

@@ -82,6 +82,11 @@ EW_API EwStatus ewProgramFindReachedArguments(EwProgram *program,
 /// destroyed.
 EW_API const EwSignature *ewProgramGetSignature(const EwProgram *program);
 
+/// Passes `writer` each warning that compiling has given since the last such
+/// call: for one, that `auto` could not use a GPU, and why.
+EW_API void ewProgramTakeWarnings(EwProgram *program, EwWriter writer,
+                                  void *context);
+
 EW_API void ewProgramDestroy(EwProgram *program);
 
 /// Zero asks for a field's default.

@@ -18,10 +18,17 @@ public:
   /// Returns over how many calls static work is spread.
   int64_t getNumCalls() const { return numCalls; }
 
-  // These load the driver, if the machine is the native one.
+  /// Returns this CPU with one typical GPU, if the machine is the native one
+  /// and might have any. That tells whether CUDA is worth starting.
+  std::optional<Machine> assumeGPU() const;
 
-  /// Returns the GPUs that can run kernels.
-  SmallVector<Place> getUsableGPUs() const;
+  // These start the driver, if the machine is the native one.
+
+  /// Returns the GPUs that can run kernels. If there are others, or the driver
+  /// has failed, `fault` says so.
+  SmallVector<Place> getUsableGPUs(std::string *fault = nullptr) const;
+  /// Fails if `gpu` cannot be started, with cuBLAS if it `multiplies`.
+  llvm::Error start(Place gpu, bool multiplies) const;
   int64_t getNumMultiProcessors(Place gpu) const;
   /// Fails, saying what there is, unless the machine has `place`.
   llvm::Error check(Place place) const;

@@ -232,8 +232,9 @@ struct EwrtIndices {
 // Accelerators
 //===----------------------------------------------------------------------===//
 
-/// Kernels are compiled for this compute capability, and run on later ones.
-constexpr int64_t kEwrtMinMajor = 8;
+/// Kernels are compiled for this compute capability, in tenths, and run on
+/// later ones.
+constexpr int64_t kEwrtMinCapability = 75;
 
 /// All the kernels of a compiled function.
 struct EwrtGpuCode {
@@ -244,6 +245,9 @@ struct EwrtGpuCode {
 
 /// Kernels lay their threads out for warps of this size.
 constexpr int64_t kEwrtWarpSize = 32;
+
+/// A block has whole warps, and at most this many threads.
+constexpr int64_t kEwrtMaxBlockSize = 256;
 
 /// A row of more edges than this is long, and is reduced in parts of this
 /// length. Changing it changes the bits of such rows' sums.
@@ -281,6 +285,17 @@ struct EwrtGpuRows {
   EwrtSpan<char> totals;
 };
 
+/// Rows in an order in which those that share a warp take equally long.
+struct EwrtGpuBalancedRows {
+  /// Its lists of long rows and parts may have room to spare.
+  EwrtGpuRows rows;
+  /// How many long rows there are, and how many parts.
+  EwrtSpan<uint32_t> counts;
+  /// For each row, by falling degree: its number and the two offsets of its
+  /// edges.
+  EwrtSpan<uint32_t> segments;
+};
+
 /// Says which kernels a sweep has, and their tasks.
 enum class EwrtTraversal : int64_t {
   /// One, with no task.
@@ -291,8 +306,12 @@ enum class EwrtTraversal : int64_t {
   /// number, those states and room for them merged by `kEwrtGpuPartLength`.
   Total,
   /// One for the short rows, and for each pass one for the parts of long rows
-  /// and one that combines them. All with `EwrtGpuRows`.
+  /// and one that combines them. All with `EwrtGpuRows`. Only modules before
+  /// version 3 have it.
   Grouped,
+  /// Like that with `EwrtGpuBalancedRows`, but the first kernel also takes the
+  /// parts of the first pass.
+  Balanced,
 };
 
 struct EwrtGuard {
@@ -404,6 +423,12 @@ EW_API void ewrtReportEdge(EwrtCall *call, const char *where,
 EW_API void *ewrtAllocate(EwrtCall *call, const char *where, EwPlace place,
                           int64_t elementBytes, int64_t rank,
                           const int64_t *shape);
+
+/// Like that, for the buffer that the function returns at `position`.
+EW_API void *ewrtAllocateResult(EwrtCall *call, const char *where,
+                                EwPlace place, int64_t elementBytes,
+                                int64_t rank, const int64_t *shape,
+                                int64_t position);
 
 EW_API void ewrtFree(EwrtCall *call, void *data);
 

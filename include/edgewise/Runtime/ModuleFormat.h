@@ -14,8 +14,9 @@
 
 #include <cstdint>
 
-/// Version 2 has all of version 1, and tiles of edges.
-constexpr int64_t kEwrtFormatVersion = 2;
+/// Each version has all of the one before. Version 2 adds tiles of edges, and
+/// version 3 balanced rows and `ewrtAllocateResult`.
+constexpr int64_t kEwrtFormatVersion = 3;
 
 /// The name of the library's `EwrtModule`.
 constexpr const char *kEwrtModuleSymbol = "edgewise_module";

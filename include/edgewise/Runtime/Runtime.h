@@ -94,12 +94,58 @@ typedef struct EwDeviceProperties {
 EW_API EwStatus ewGetDeviceProperties(EwPlace place,
                                       EwDeviceProperties *properties);
 
+typedef enum EwDriverState {
+  /// There is no driver, or it has found no GPU.
+  EW_DRIVER_ABSENT = 0,
+  /// There is one, which nothing in this process has started.
+  EW_DRIVER_IDLE = 1,
+  /// It has been started, with or without success.
+  EW_DRIVER_STARTED = 2,
+} EwDriverState;
+
+/// Unlike any other question about GPUs, this does not start CUDA, which a
+/// forked child could then not use.
+EW_API EwDriverState ewGetDriverState(void);
+
+/// Does what the first call at `place` would, and with `multiplies` what the
+/// first matmul would. So it fails, and says why, if the place cannot be used.
+EW_API EwStatus ewStartDevice(EwPlace place, bool multiplies);
+
+//===----------------------------------------------------------------------===//
+// Sharing a GPU with a framework
+//
+// Each setting holds for one thread and one GPU.
+//===----------------------------------------------------------------------===//
+
 /// Makes this thread queue its work for a GPU on `*stream`, a `CUstream` of the
 /// device's primary context. Calls then return without waiting for results on
 /// that GPU, and freed memory is reused in that stream's order. If `stream`
 /// itself is null, the thread goes back to the runtime's own stream, and its
 /// calls wait.
+///
+/// What the runtime has allocated may be passed to calls on any stream: they
+/// follow the call that made it, and its release follows them.
 EW_API EwStatus ewSetStream(EwPlace place, void *const *stream);
+
+/// Waits for what this thread's stream at `place` has been given.
+EW_API EwStatus ewSynchronize(EwPlace place);
+
+typedef struct EwAllocator {
+  /// Returns memory for use on `stream`, aligned to 256 bytes, or null if there
+  /// is no room. `bytes` is never 0.
+  void *(*allocate)(void *context, size_t bytes, void *stream);
+  /// Called on any thread. Work on the memory's stream may still be using it,
+  /// and that stream must last until then.
+  void (*deallocate)(void *context, void *data);
+  void *context;
+} EwAllocator;
+
+/// Makes this thread take all its memory on a GPU from a copy of `*allocator`:
+/// results, temporaries and what bindings keep. Null goes back to the pool.
+EW_API EwStatus ewSetAllocator(EwPlace place, const EwAllocator *allocator);
+
+/// Lets cuBLAS round the factors of an f32 matmul to TF32. It is off at first.
+EW_API EwStatus ewAllowTF32(EwPlace place, bool isAllowed);
 
 //===----------------------------------------------------------------------===//
 // Tensors
@@ -151,6 +197,49 @@ EW_API void ewTensorFree(EwTensor *tensor);
 /// Copies the elements of `source` to `target`, which has the same type and
 /// shape, at any place. Returns when they have arrived.
 EW_API EwStatus ewTensorCopy(const EwTensor *source, const EwTensor *target);
+
+/// Makes `clone` a new copy of `source` at `place`, and waits as a call does.
+/// Unless `strides` is null, it says how many elements apart the neighbours
+/// along each axis of `source` lie.
+EW_API EwStatus ewTensorClone(const EwTensor *source, const int64_t *strides,
+                              EwPlace place, EwTensor *clone);
+
+//===----------------------------------------------------------------------===//
+// Edges on a GPU
+//
+// `ends` are the sources and the destinations: vectors of one length, of i32 or
+// i64. The caller frees the results, which are on the same GPU.
+//===----------------------------------------------------------------------===//
+
+typedef struct EwIndexFacts {
+  /// No index lies outside these. Without any, they are 0 and -1.
+  int64_t lowest;
+  int64_t highest;
+  /// If set, no index is less than the one before.
+  bool isAscending;
+} EwIndexFacts;
+
+typedef struct EwEdgeSurvey {
+  EwIndexFacts facts[2];
+  /// For each end, a hash of its indices and their order, whatever their type.
+  uint64_t fingerprints[2][2];
+  int64_t numLoops;
+} EwEdgeSurvey;
+
+/// Waits, once, for a survey of the edges. Unless `copies` is null, it gets the
+/// low 32 bits of both ends, as i32.
+EW_API EwStatus ewEdgesSurvey(const EwTensor *ends, EwEdgeSurvey *survey,
+                              EwTensor *copies);
+
+/// Gives `results` both ends of the edges that are no loops, and then of a loop
+/// for each of the first `numNewLoops` nodes. Ends and results are of i32, and
+/// `numLoops` is their survey's. It waits as a call does.
+///
+/// Unless `origins` is null, it gets each result's position among the given
+/// edges, as i64. For a new loop, that is its node's last loop's, or -1.
+EW_API EwStatus ewEdgesReplaceLoops(const EwTensor *ends, int64_t numLoops,
+                                    int64_t numNewLoops, EwTensor *results,
+                                    EwTensor *origins);
 
 //===----------------------------------------------------------------------===//
 // Functions
@@ -234,6 +323,14 @@ EW_API EwStatus ewCall(const EwFunction *function, const EwTensor *arguments,
                        size_t numArguments, EwTensor *results,
                        size_t numResults, EwCallStats *stats);
 
+/// Like `ewCall`, but writes into the caller's `results`, which must have the
+/// right types, shapes and places, and overlap nothing else of the call. On
+/// failure their elements are undefined.
+EW_API EwStatus ewCallInto(const EwFunction *function,
+                           const EwTensor *arguments, size_t numArguments,
+                           const EwTensor *results, size_t numResults,
+                           EwCallStats *stats);
+
 /// A function with its static arguments. It keeps the work that depends only
 /// on them from call to call.
 typedef struct EwBinding EwBinding;
@@ -250,10 +347,21 @@ EW_API EwStatus ewBindingCreate(const EwFunction *function,
 /// before the binding's first call.
 EW_API void ewBindingShareGraphs(EwBinding *binding);
 
+/// Promises facts about the indices that are static argument `number`, counted
+/// among those, so that no call waits to check them. False ones lead to wild
+/// accesses. It must come before the binding's first call.
+EW_API EwStatus ewBindingAssume(EwBinding *binding, size_t number,
+                                const EwIndexFacts *facts);
+
 /// Like `ewCall`, given only the arguments that are not static.
 EW_API EwStatus ewBindingCall(EwBinding *binding, const EwTensor *arguments,
                               size_t numArguments, EwTensor *results,
                               size_t numResults, EwCallStats *stats);
+
+/// Like `ewCallInto`, given only the arguments that are not static.
+EW_API EwStatus ewBindingCallInto(EwBinding *binding, const EwTensor *arguments,
+                                  size_t numArguments, const EwTensor *results,
+                                  size_t numResults, EwCallStats *stats);
 
 EW_API void ewBindingDestroy(EwBinding *binding);
 

@@ -1,5 +1,6 @@
 add_edgewise_compiler_library(EdgewiseCUDACodegen
   CompileKernels.cpp
+  EdgeLoop.cpp
   ExtractMatmuls.cpp
   GPUKernel.cpp
   GPUSweepKernels.cpp
@@ -9,6 +10,7 @@ add_edgewise_compiler_library(EdgewiseCUDACodegen
   SweepToGPU.cpp
   ThreadMap.cpp
   Transposition.cpp
+  TreeFolds.cpp
 
   LINK_LIBS
   EdgewiseCodegen

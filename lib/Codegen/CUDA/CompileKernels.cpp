@@ -58,7 +58,7 @@ static std::unique_ptr<llvm::TargetMachine> createMachine() {
   // By the default options, only a `vector.fma` is fused. Other products and
   // sums name their rounding, which keeps a driver from fusing them.
   return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
-      triple, "sm_" + std::to_string(10 * kEwrtMinMajor), "+ptx70",
+      triple, "sm_" + std::to_string(kEwrtMinCapability), "+ptx70",
       llvm::TargetOptions(), std::nullopt));
 }
 

@@ -36,19 +36,25 @@ public:
   void forEachTile(Value numItems,
                    function_ref<void(Value item, const Tile &)> buildBody);
 
-  /// Returns this thread's number in its group.
-  Value getMember() const { return member; }
-
-  /// Returns the `scalar` of the group's thread `source`. The whole group must
-  /// get here together.
-  Value shuffle(Value scalar, Value source);
+  /// Keeps registers for `count` blocks on a multiprocessor, and lets the
+  /// assembler use all the others. It would rather serialise loads than do so.
+  void setMinBlocks(int32_t count);
 
   void buildReport(sweep::GuardOp guard, Value edge) override;
   codegen::TileValue buildTreeFold(codegen::BodyEmitter &outer,
                                    sweep::FoldOp fold, unsigned axis) override;
 
+  /// The two halves of that: what a thread does alone, and then with others.
+  SmallVector<Value> beginTreeFold(codegen::BodyEmitter &outer,
+                                   sweep::FoldOp fold, unsigned axis);
+  codegen::TileValue finishTreeFold(sweep::FoldOp fold,
+                                    SmallVector<Value> partials);
+
 private:
   Value addParameter(Type type);
+  /// Returns the value of the group's thread `source`. The whole group must get
+  /// here together.
+  Value shuffle(Value scalar, Value source);
   Value shuffleVector(Value vector, Value source);
   SmallVector<Value> buildPartialFold(codegen::BodyEmitter &outer,
                                       sweep::FoldOp fold, unsigned axis);
@@ -56,6 +62,7 @@ private:
   const ThreadMap &map;
   gpu::GPUFuncOp function;
   Value reports;
+  /// This thread's number in its group.
   Value member;
   /// The group's first lane, and all its lanes as a mask.
   Value firstLane;

@@ -2,8 +2,11 @@
 
 #include "GPUSweepKernels.h"
 #include "Codegen/Common/EdgePass.h"
+#include "EdgeLoop.h"
 
 #include "edgewise/Runtime/ABI.h"
+
+#include <numeric>
 
 using namespace mlir;
 using namespace mlir::ew;
@@ -12,7 +15,12 @@ using namespace mlir::ew::cuda;
 using namespace mlir::sweep;
 
 static States takeStates(GPUKernel &kernel) {
-  return kernel.viewStates(kernel.takeSpan(8));
+  States states = kernel.viewStates(kernel.takeSpan(8));
+  for (BufferView &array : llvm::make_second_range(states))
+    if (std::optional<int64_t> offset = getConstantIntValue(
+            array.elements.getDefiningOp<memref::ViewOp>().getByteShift()))
+      array.alignment = std::gcd(*offset, kEwrtDeviceAlignment);
+  return states;
 }
 
 /// Binds the reductions of `pass` to the states `[begin, end)`, combined.
@@ -72,11 +80,20 @@ void cuda::buildBlockKernel(GPUKernel &kernel) {
   States states = takeStates(kernel);
   kernel.forEachTile(numParts, [&](Value part, const Tile &tile) {
     BodyEmitter all(kernel, tile, {});
-    EdgePass pass(all, 0);
-    pass.build(part, ends.numEdges, [&](EdgePass::Visitor visit) {
-      buildReducingLoop(ends.b, part, ends.numEdges, numParts, pass.getTotals(),
-                        [&](Value edge) { visit(ends.locate(edge)); });
-    });
+    auto loadIndices = [&](Value edge) {
+      auto load = [&](Value list, Value stride) -> Value {
+        return memref::LoadOp::create(ends.b, list, ends.b.mul(edge, stride));
+      };
+      GenericOp op = kernel.getOp();
+      return std::array{op.hasArrayIn(Domain::Source)
+                            ? load(ends.sources, ends.sourceStride)
+                            : Value(),
+                        Value(),
+                        op.hasArrayIn(Domain::Destination)
+                            ? load(ends.destinations, ends.destinationStride)
+                            : Value()};
+    };
+    buildEdgeLoop(kernel, all, 0, {part, ends.numEdges, numParts, loadIndices});
     storePass(all, 0, states, part);
   });
 }
@@ -101,7 +118,7 @@ void cuda::buildMergeKernel(GPUKernel &kernel) {
 //===----------------------------------------------------------------------===//
 
 namespace {
-/// An `EwrtGpuRows`.
+/// An `EwrtGpuBalancedRows`.
 class Rows {
 public:
   explicit Rows(GPUKernel &kernel)
@@ -109,149 +126,140 @@ public:
         sources(kernel.takeSpan(32)), ids(kernel.takeSpan(32)),
         longRows(kernel.takeSpan(32)), firstParts(kernel.takeSpan(32)),
         partOwners(kernel.takeSpan(32)), states(takeStates(kernel)),
-        totals(takeStates(kernel)) {}
+        totals(takeStates(kernel)), counts(kernel.takeSpan(32)),
+        segments(kernel.takeSpan(32)),
+        numPasses(kernel.getSpace().getAnalysis().getNumPasses()),
+        numLongRows(numPasses ? b.loadIndex(counts, b.index(0)) : b.index(0)),
+        numParts(numPasses ? b.loadIndex(counts, b.index(1)) : b.index(0)) {}
 
-  void buildShortRows();
+  void buildRows();
   void buildParts(unsigned pass);
   void buildCombination(unsigned pass);
 
 private:
-  struct Row {
-    EdgeIndices position;
+  /// The edges that one group of threads takes: a short row, or a part.
+  struct Segment {
+    EdgeIndices row;
     Value begin, end;
   };
-  Row locate(Value destination);
-  void buildPass(BodyEmitter &row, unsigned pass, Value begin, Value end);
-  void buildUnrolledLoop(EdgePass &pass, Value begin, Value end,
-                         function_ref<void(Value)> buildBody);
-  Value loadId(Value slot);
+  Segment locateRow(Value destination);
+  Segment locatePart(Value part, Value owner);
+  Segment locateItem(Value item, Value isPart);
+  void buildPass(BodyEmitter &row, unsigned pass, const Segment &segment);
 
   GPUKernel &kernel;
   LoopBuilder &b;
   Value offsets, sources, ids, longRows, firstParts, partOwners;
   /// One for each part, and one for each long row.
   States states, totals;
+  Value counts, segments;
+  /// Without a pass, no row is long.
+  unsigned numPasses;
+  Value numLongRows, numParts;
 };
 } // namespace
 
-Rows::Row Rows::locate(Value destination) {
+Rows::Segment Rows::locateRow(Value destination) {
   Value begin = b.loadIndex(offsets, destination);
   Value end = b.loadIndex(offsets, b.add(destination, 1));
   return {
       {.destination = destination, .degree = b.sub(end, begin)}, begin, end};
 }
 
-Value Rows::loadId(Value slot) {
-  return b.branch(b.isEqual(b.dim(ids, 0), 0),
-                  [&](bool isInOrder) -> LoopBuilder::Values {
-                    return {isInOrder ? slot : b.loadIndex(ids, slot)};
-                  })[0];
+Rows::Segment Rows::locatePart(Value part, Value owner) {
+  Segment whole = locateRow(b.loadIndex(longRows, owner));
+  Value number = b.sub(part, b.loadIndex(firstParts, owner));
+  Value begin = b.add(whole.begin, b.mul(number, kEwrtGpuPartLength));
+  return {whole.row, begin, b.min(b.add(begin, kEwrtGpuPartLength), whole.end)};
 }
 
-/// A thread stalls where it uses a load, so it should first start several. LLVM
-/// does not unroll a loop that shuffles.
-void Rows::buildUnrolledLoop(EdgePass &pass, Value begin, Value end,
-                             function_ref<void(Value)> buildBody) {
-  if (int64_t step = kernel.getOp().getScheduleAttr().getPrefetch(); step > 1) {
-    Value covered = b.add(begin, b.floorTo(b.sub(end, begin), step));
-    buildReducingLoop(b, begin, covered, step, pass.getTotals(),
-                      [&](Value first) {
-                        for (int64_t offset : llvm::seq(step))
-                          buildBody(b.add(first, offset));
-                      });
-    begin = covered;
-  }
-  buildReducingLoop(b, begin, end, 1, pass.getTotals(), buildBody);
+/// The items are the parts, and then the short rows by falling degree.
+Rows::Segment Rows::locateItem(Value item, Value isPart) {
+  LoopBuilder::Values found =
+      b.branch(isPart, [&](bool holds) -> LoopBuilder::Values {
+        if (holds) {
+          auto [row, begin, end] =
+              locatePart(item, b.loadIndex(partOwners, item));
+          return {row.destination, row.degree, begin, end};
+        }
+        Value at = b.mul(b.add(b.sub(item, numParts), numLongRows), 3);
+        Value begin = b.loadIndex(segments, b.add(at, 1));
+        Value end = b.loadIndex(segments, b.add(at, 2));
+        return {b.loadIndex(segments, at), b.sub(end, begin), begin, end};
+      });
+  return {{.destination = found[0], .degree = found[1]}, found[2], found[3]};
 }
 
-void Rows::buildPass(BodyEmitter &row, unsigned number, Value begin,
-                     Value end) {
+void Rows::buildPass(BodyEmitter &row, unsigned pass, const Segment &segment) {
   GenericOp op = kernel.getOp();
-  bool needsIds =
-      op.hasArrayIn(Domain::Edge) || !op.getBody()->getOps<GuardOp>().empty();
-  auto load = [&](Value slot) {
-    EdgeIndices position = row.getPosition();
-    position.slot = slot;
-    position.source =
-        op.hasArrayIn(Domain::Source) ? b.loadIndex(sources, slot) : Value();
-    position.edge = needsIds ? loadId(slot) : Value();
-    return position;
+  auto loadIndices = [&](Value slot) {
+    std::array<Value, 3> indices;
+    if (op.hasArrayIn(Domain::Source))
+      indices[0] = memref::LoadOp::create(b, sources, slot);
+    if (op.hasArrayIn(Domain::Edge) || !op.getBody()->getOps<GuardOp>().empty())
+      indices[1] = b.branch(
+          b.isEqual(b.dim(ids, 0), 0),
+          [&](bool isInOrder) -> LoopBuilder::Values {
+            if (isInOrder)
+              return {arith::IndexCastUIOp::create(b, b.getI32Type(), slot)};
+            return {memref::LoadOp::create(b, ids, slot)};
+          })[0];
+    return indices;
   };
+  buildEdgeLoop(kernel, row, pass,
+                {segment.begin, segment.end, b.index(1), loadIndices});
+}
 
-  EdgePass pass(row, number);
-  int64_t groupSize = kernel.getGroupSize();
-  pass.build(begin, end, [&](EdgePass::Visitor visit) {
-    if (groupSize < std::max(op.getScheduleAttr().getPrefetch(), 2U))
-      return buildUnrolledLoop(pass, begin, end,
-                               [&](Value slot) { visit(load(slot)); });
-
-    // Each thread of the group loads one edge's indices for all.
-    buildReducingLoop(
-        b, begin, end, groupSize, pass.getTotals(), [&](Value first) {
-          EdgeIndices own =
-              load(b.min(b.add(first, kernel.getMember()), b.add(end, -1)));
-          Value count = b.min(b.sub(end, first), b.index(groupSize));
-          buildUnrolledLoop(pass, b.index(0), count, [&](Value member) {
-            EdgeIndices position = own;
-            position.slot = b.add(first, member);
-            for (Value *index : {&position.source, &position.edge})
-              if (*index)
-                *index = arith::IndexCastUIOp::create(
-                    b, b.getIndexType(),
-                    kernel.shuffle(
-                        arith::IndexCastUIOp::create(b, b.getI32Type(), *index),
-                        member));
-            visit(position);
-          });
-        });
+void Rows::buildRows() {
+  Value numRows = b.add(b.dim(offsets, 0), -1);
+  Value numItems = b.add(numParts, b.sub(numRows, numLongRows));
+  kernel.forEachTile(numItems, [&](Value item, const Tile &tile) {
+    Value isPart = numPasses ? b.isLess(item, numParts)
+                             : arith::ConstantIntOp::create(b, 0, 1);
+    Segment own = locateItem(item, isPart);
+    BodyEmitter row(kernel, tile, own.row);
+    if (numPasses)
+      buildPass(row, 0, own);
+    b.branch(isPart, [&](bool holds) {
+      BodyEmitter rest(row, own.row);
+      if (holds) {
+        storePass(rest, 0, states, item);
+      } else {
+        for (unsigned pass = 1; pass < numPasses; ++pass)
+          buildPass(rest, pass, own);
+        storeRow(rest);
+      }
+      return LoopBuilder::Values();
+    });
   });
 }
 
-void Rows::buildShortRows() {
-  unsigned numPasses = kernel.getSpace().getAnalysis().getNumPasses();
-  kernel.forEachTile(
-      b.add(b.dim(offsets, 0), -1), [&](Value destination, const Tile &tile) {
-        Row own = locate(destination);
-        Value longest = b.index(numPasses ? kEwrtGpuPartLength : INT64_MAX);
-        b.when(b.isLess(longest, own.position.degree), false, [&] {
-          BodyEmitter row(kernel, tile, own.position);
-          for (unsigned pass : llvm::seq(numPasses))
-            buildPass(row, pass, own.begin, own.end);
-          storeRow(row);
-        });
-      });
-}
-
 void Rows::buildParts(unsigned pass) {
-  kernel.forEachTile(b.dim(partOwners, 0), [&](Value part, const Tile &tile) {
+  kernel.forEachTile(numParts, [&](Value part, const Tile &tile) {
     Value owner = b.loadIndex(partOwners, part);
-    Row own = locate(b.loadIndex(longRows, owner));
-    Value begin =
-        b.add(own.begin, b.mul(b.sub(part, b.loadIndex(firstParts, owner)),
-                               kEwrtGpuPartLength));
-    BodyEmitter row(kernel, tile, own.position);
+    Segment own = locatePart(part, owner);
+    BodyEmitter row(kernel, tile, own.row);
     loadPassesBefore(row, pass, totals, owner);
-    buildPass(row, pass, begin,
-              b.min(b.add(begin, kEwrtGpuPartLength), own.end));
+    buildPass(row, pass, own);
     storePass(row, pass, states, part);
   });
 }
 
 void Rows::buildCombination(unsigned pass) {
-  kernel.forEachTile(b.dim(longRows, 0), [&](Value owner, const Tile &tile) {
-    EdgeIndices position = locate(b.loadIndex(longRows, owner)).position;
+  kernel.forEachTile(numLongRows, [&](Value owner, const Tile &tile) {
+    EdgeIndices position = locateRow(b.loadIndex(longRows, owner)).row;
     Value first = b.loadIndex(firstParts, owner);
     BodyEmitter row(kernel, tile, position);
     combineStates(row, pass, states, first,
                   b.add(first, b.ceilDiv(position.degree, kEwrtGpuPartLength)));
-    if (pass + 1 < kernel.getSpace().getAnalysis().getNumPasses())
+    if (pass + 1 < numPasses)
       return storePass(row, pass, totals, owner);
     loadPassesBefore(row, pass, totals, owner);
     storeRow(row);
   });
 }
 
-void cuda::buildRowsKernel(GPUKernel &kernel) { Rows(kernel).buildShortRows(); }
+void cuda::buildRowsKernel(GPUKernel &kernel) { Rows(kernel).buildRows(); }
 
 void cuda::buildPartKernel(GPUKernel &kernel, unsigned pass) {
   Rows(kernel).buildParts(pass);

@@ -30,13 +30,14 @@ void buildBlockKernel(GPUKernel &kernel);
 /// Combines those into fewer or, if into one, ends the sweep.
 void buildMergeKernel(GPUKernel &kernel);
 
-/// The whole body, for each row that is not long.
+/// The whole body for each row that is not long, and the first pass over each
+/// part of the others.
 void buildRowsKernel(GPUKernel &kernel);
 
-/// One pass over each part of the long rows.
+/// A later pass over each part.
 void buildPartKernel(GPUKernel &kernel, unsigned pass);
 
-/// Combines what that pass gave. The last pass's also ends the rows.
+/// Combines what a pass gave. The last pass's also ends the rows.
 void buildCombineKernel(GPUKernel &kernel, unsigned pass);
 
 } // namespace mlir::ew::cuda

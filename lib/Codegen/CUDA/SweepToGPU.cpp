@@ -3,8 +3,9 @@
 // For each sweep on a GPU:
 //
 // 1. Its traversal says which kernels it needs. A reduction has one for short
-//    rows, and for each pass two that sum long rows in parts and combine those.
-//    None uses atomics, so the bits are the same on every run.
+//    rows and for the parts of long ones, and one that combines those parts.
+//    Each later pass adds two for the long rows. None uses atomics, so the bits
+//    are the same on every run.
 // 2. `GPUSweepKernels.h` builds each in one `gpu.module`, with the
 //    `BodyEmitter` that also serves the CPU.
 // 3. The sweep becomes an `ewrt.gpu_sweep`, and the runtime launches the
@@ -14,8 +15,8 @@
 //
 // becomes
 //
-//   ewrt.gpu_sweep "grouped" %g on "cuda:0" @kernels
-//       ["sweep0_rows", "sweep0_part0", "sweep0_combine0"] captures(%x, %y)
+//   ewrt.gpu_sweep "balanced" %g on "cuda:0" @kernels
+//       ["sweep0_rows", "sweep0_combine0"] captures(%x, %y)
 //
 //   gpu.module @kernels { gpu.func @sweep0_rows(...) kernel ... }
 //
@@ -75,7 +76,8 @@ static void buildLaunch(GenericOp op, Value graph, gpu::GPUModuleOp module,
   } else {
     addKernel("rows", buildRowsKernel);
     for (unsigned pass : llvm::seq(space.getAnalysis().getNumPasses())) {
-      addKernel("part" + Twine(pass), buildPartKernel, pass);
+      if (pass)
+        addKernel("part" + Twine(pass), buildPartKernel, pass);
       addKernel("combine" + Twine(pass), buildCombineKernel, pass);
     }
   }
@@ -85,8 +87,11 @@ static void buildLaunch(GenericOp op, Value graph, gpu::GPUModuleOp module,
         return NameLoc::get(guard.getMessageAttr(), guard.getLoc());
       });
   ewrt::GpuSweepOp::create(
-      b, stringifyTraversal(traversal), ew::formatPlace(op.getPlace()), graph,
-      numThreads, StateLayout(b, space, extents).bytes, module.getName(),
+      b,
+      traversal == Traversal::Grouped ? "balanced"
+                                      : stringifyTraversal(traversal),
+      ew::formatPlace(op.getPlace()), graph, numThreads,
+      StateLayout(b, space, extents).bytes, module.getName(),
       b.getArrayAttr(kernels),
       guards.empty() ? nullptr : b.getArrayAttr(guards), getCaptures(op));
 }

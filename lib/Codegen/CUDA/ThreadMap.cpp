@@ -5,6 +5,8 @@
 
 #include "edgewise/Runtime/ABI.h"
 
+#include <numeric>
+
 using namespace mlir;
 using namespace mlir::ew::codegen;
 using namespace mlir::ew::cuda;
@@ -16,10 +18,18 @@ constexpr int64_t kTermsPerThread = 8;
 ThreadMap::ThreadMap(const FeatureSpace &space, int64_t mostElements,
                      int64_t mostThreads)
     : space(space), numFreeAxes(space.getFreeAxes().count()) {
-  if (numFreeAxes)
+  int64_t tiles = space.getSize(space.getFreeAxes()).value_or(INT64_MAX);
+  if (numFreeAxes) {
+    int64_t extent = space.getShape()[numFreeAxes - 1];
     vectorSize = space.getDivisor(numFreeAxes - 1, mostElements);
-  int64_t tiles =
-      space.getSize(space.getFreeAxes()).value_or(INT64_MAX) / vectorSize;
+    overlaps = vectorSize < mostElements && space.getOp().getGraph() &&
+               ShapedType::isStatic(extent) && extent > mostElements;
+    if (overlaps)
+      vectorSize = mostElements;
+    tiles = overlaps
+                ? tiles / extent * llvm::divideCeilSigned(extent, vectorSize)
+                : tiles / vectorSize;
+  }
   numTiles = static_cast<int64_t>(
       llvm::PowerOf2Ceil(std::clamp<int64_t>(tiles, 1, kEwrtWarpSize)));
 
@@ -62,11 +72,36 @@ int64_t ThreadMap::getFoldWidth(FoldOp fold) const {
       {getMostSharers(fold), countTilesAlike(fold) * numReplicas, groupSize});
 }
 
+int64_t ThreadMap::getFoldVectorSize(FoldOp fold) const {
+  unsigned axis = *space.findAxis(fold.getAxis());
+  AxisSet axes = space.getAxes(fold);
+  if ((axes & ~space.getFreeAxes()).any() ||
+      (vectorSize > 1 && axes[numFreeAxes - 1]) || getenv("EWX_NOFOLDV"))
+    return 1;
+  GenericOp op = space.getOp();
+  int64_t widest = 0;
+  for (OpOperand &input : op.getInputsMutable())
+    if (space.findInnermostAxis(Access(op.getAccess(input))) == axis)
+      widest = std::max(widest, ew::getElementBytes(input.get().getType()));
+  if (widest == 0)
+    return 1;
+  return std::gcd(space.getDivisor(axis, kEwrtDeviceAlignment / widest),
+                  getTreeWidth(space.getShape()[axis]) / getFoldWidth(fold));
+}
+
+Value ThreadMap::getOrigin(LoopBuilder &b, unsigned axis, Value number) const {
+  if (axis + 1 < numFreeAxes)
+    return number;
+  Value origin = b.mul(number, vectorSize);
+  return overlaps ? b.min(origin, b.index(space.getShape()[axis] - vectorSize))
+                  : origin;
+}
+
 SmallVector<Value> ThreadMap::countTiles(LoopBuilder &b,
                                          ValueRange extents) const {
   SmallVector<Value> counts(extents.take_front(numFreeAxes));
   if (numFreeAxes)
-    counts.back() = b.div(counts.back(), vectorSize);
+    counts.back() = b.ceilDiv(counts.back(), vectorSize);
   return counts;
 }
 

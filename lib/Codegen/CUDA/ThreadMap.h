@@ -14,7 +14,8 @@ using codegen::LoopBuilder;
 /// threads take neighbouring tiles of one item, which is a row or an edge, and
 /// form a group that exchanges values by shuffles. An item with more tiles than
 /// that has several groups. Threads that are left over repeat the last tile, so
-/// that no group ever diverges.
+/// that no group ever diverges. Where vectors do not divide a row of a graph,
+/// its last tile overlaps the one before.
 class ThreadMap {
 public:
   /// Takes the sizes given as upper bounds.
@@ -29,6 +30,12 @@ public:
   /// Returns how many neighbouring threads share the terms of a tree fold.
   int64_t getFoldWidth(sweep::FoldOp fold) const;
 
+  /// Returns how many neighbouring terms of a tree fold a thread loads at once.
+  int64_t getFoldVectorSize(sweep::FoldOp fold) const;
+
+  /// Builds the first point of tile `number` along a free `axis`.
+  Value getOrigin(LoopBuilder &b, unsigned axis, Value number) const;
+
   /// Builds how many tiles there are along each free axis.
   SmallVector<Value> countTiles(LoopBuilder &b, ValueRange extents) const;
 
@@ -42,6 +49,7 @@ private:
   const FeatureSpace &space;
   unsigned numFreeAxes;
   int64_t vectorSize = 1;
+  bool overlaps = false;
   /// Rounded up to a power of two, and at most a warp's worth.
   int64_t numTiles;
   int64_t numReplicas = 1;

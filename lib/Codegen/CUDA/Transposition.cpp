@@ -2,14 +2,19 @@
 //
 // A block of threads computes a rectangle in the order of the input, keeps it
 // in shared memory, and writes it in the order of the output. So a warp touches
-// consecutive addresses on both sides.
+// consecutive addresses on both sides. A thread starts all its loads before it
+// keeps the first.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Codegen/Common/BodyEmitter.h"
 #include "GPUSweepKernels.h"
 
+#include "edgewise/Runtime/ABI.h"
+
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+#include <numeric>
 
 using namespace mlir;
 using namespace mlir::ew;
@@ -50,57 +55,127 @@ Value cuda::countTranspositionThreads(LoopBuilder &b, const FeatureSpace &space,
   return b.mul(b.product(countRectangles(b, space, extents)), kNumThreads);
 }
 
-void cuda::buildTranspositionKernel(GPUKernel &kernel) {
-  constexpr gpu::Dimension kX = gpu::Dimension::x;
-  LoopBuilder &b = kernel.getBuilder();
-  const FeatureSpace &space = kernel.getSpace();
-  SmallVector<int64_t> sides = getSides(space);
-  unsigned across = *space.findTransposedAxis(), last = sides.size() - 1;
-  Value result = kernel.getOp().getYieldedValues().front();
+namespace {
+class Transposition {
+public:
+  explicit Transposition(GPUKernel &kernel);
 
+  void buildRectangle(ValueRange number);
+
+private:
+  /// A vector of the rectangle, and for each lane its cell of shared memory.
+  struct Piece {
+    Tile tile;
+    SmallVector<SmallVector<Value, 2>> cells;
+  };
+
+  /// Passes `buildBody` a thread's pieces, which lie along `inner`.
+  void forEachThread(ValueRange number, unsigned outer, unsigned inner,
+                     function_ref<void(ArrayRef<Piece>)> buildBody);
+
+  GPUKernel &kernel;
+  LoopBuilder &b;
+  SmallVector<int64_t> sides;
+  /// The innermost axes of the input and of the output.
+  unsigned across, last;
+  Value result, shared;
+};
+} // namespace
+
+Transposition::Transposition(GPUKernel &kernel)
+    : kernel(kernel), b(kernel.getBuilder()),
+      sides(getSides(kernel.getSpace())),
+      across(*kernel.getSpace().findTransposedAxis()), last(sides.size() - 1),
+      result(kernel.getOp().getYieldedValues().front()) {
   // An odd stride spreads a column over the banks.
-  Value shared = kernel.getFunction().addWorkgroupAttribution(
+  shared = kernel.getFunction().addWorkgroupAttribution(
       MemRefType::get(
           {sides[last], sides[across] | 1}, result.getType(), AffineMap(),
           b.getAttr<gpu::AddressSpaceAttr>(gpu::AddressSpace::Workgroup)),
       b.getLoc());
+}
 
-  SmallVector<Value> counts = countRectangles(b, space, kernel.getExtents());
-  b.loop(
-      gpu::BlockIdOp::create(b, kX), b.product(counts),
-      gpu::GridDimOp::create(b, kX), [&](Value rectangle) {
-        SmallVector<Value> corner = b.delinearize(rectangle, counts);
+/// A piece past the end stands for the last one that there is.
+void Transposition::forEachThread(
+    ValueRange number, unsigned outer, unsigned inner,
+    function_ref<void(ArrayRef<Piece>)> buildBody) {
+  int64_t lanes = std::gcd(
+      sides[inner],
+      kernel.getSpace().getDivisor(
+          inner, std::min<int64_t>(4, kEwrtDeviceAlignment /
+                                          getElementBytes(result.getType()))));
+  int64_t numAlong = sides[inner] / lanes, numPieces = sides[outer] * numAlong;
 
-        // A point past the end stands for the last one that there is.
-        auto forEachPoint =
-            [&](unsigned outer, unsigned inner,
-                function_ref<void(const Tile &, ValueRange cell)> buildBody) {
-              b.loop(gpu::ThreadIdOp::create(b, kX),
-                     b.index(sides[outer] * sides[inner]),
-                     gpu::BlockDimOp::create(b, kX), [&](Value point) {
-                       SmallVector<Value> within(sides.size(), b.index(0));
-                       within[outer] = b.div(point, sides[inner]);
-                       within[inner] = b.rem(point, sides[inner]);
-                       Tile tile = kernel.getFirstTile();
-                       for (auto [axis, side] : llvm::enumerate(sides))
-                         tile.place(axis,
-                                    b.min(b.add(b.mul(corner[axis], side),
-                                                within[axis]),
-                                          b.add(kernel.getExtent(axis), -1)),
-                                    1);
-                       buildBody(tile, {within[last], within[across]});
-                     });
-              gpu::BarrierOp::create(b);
-            };
-        forEachPoint(last, across, [&](const Tile &tile, ValueRange cell) {
-          Value vector = BodyEmitter(kernel, tile, {}).get(result).vectors[0];
-          memref::StoreOp::create(b, vector::ExtractOp::create(b, vector, 0),
-                                  shared, cell);
-        });
-        forEachPoint(across, last, [&](const Tile &tile, ValueRange cell) {
-          tile.store(tile.splat(memref::LoadOp::create(b, shared, cell)),
-                     kernel.getArray(kernel.getOp().getOutputsMutable()[0]),
-                     /*row=*/nullptr);
-        });
-      });
+  auto getPiece = [&](Value position) {
+    SmallVector<Value> within(sides.size(), b.index(0));
+    within[outer] = b.div(position, numAlong);
+    within[inner] = b.mul(b.rem(position, numAlong), lanes);
+    Piece piece = {kernel.getFirstTile(), {}};
+    piece.tile.setLanes(lanes);
+    for (auto [axis, side] : llvm::enumerate(sides)) {
+      int64_t size = axis == inner ? lanes : 1;
+      piece.tile.place(axis,
+                       b.min(b.add(b.mul(number[axis], side), within[axis]),
+                             b.add(kernel.getExtent(axis), -size)),
+                       size);
+    }
+    for (int64_t lane = 0; lane < lanes; ++lane) {
+      piece.cells.push_back({within[last], within[across]});
+      within[inner] = b.add(within[inner], 1);
+    }
+    return piece;
+  };
+  // With as many threads as the runtime gives, this loop has one step.
+  b.loop(gpu::ThreadIdOp::create(b, gpu::Dimension::x),
+         b.index(std::min(kNumThreads, numPieces)),
+         gpu::BlockDimOp::create(b, gpu::Dimension::x), [&](Value thread) {
+           std::vector<Piece> pieces;
+           for (int64_t first = 0; first < numPieces; first += kNumThreads) {
+             Value position = b.add(thread, first);
+             pieces.push_back(
+                 getPiece(first + kNumThreads > numPieces
+                              ? b.min(position, b.index(numPieces - 1))
+                              : position));
+           }
+           buildBody(pieces);
+         });
+  gpu::BarrierOp::create(b);
+}
+
+void Transposition::buildRectangle(ValueRange number) {
+  AxisSet axes = kernel.getSpace().getFreeAxes();
+  forEachThread(number, last, across, [&](ArrayRef<Piece> pieces) {
+    auto vectors = llvm::map_to_vector(pieces, [&](const Piece &piece) {
+      return BodyEmitter(kernel, piece.tile, {}).get(result, axes).front();
+    });
+    for (auto [piece, vector] : llvm::zip_equal(pieces, vectors))
+      for (auto [lane, cell] : llvm::enumerate(piece.cells))
+        memref::StoreOp::create(
+            b, vector::ExtractOp::create(b, vector, static_cast<int64_t>(lane)),
+            shared, cell);
+  });
+  forEachThread(number, across, last, [&](ArrayRef<Piece> pieces) {
+    for (const auto &[tile, cells] : pieces) {
+      Value vector = vector::FromElementsOp::create(
+          b, tile.getVectorType(axes, result.getType()),
+          llvm::map_to_vector(cells, [&](ValueRange cell) -> Value {
+            return memref::LoadOp::create(b, shared, cell);
+          }));
+      tile.store({axes, {vector}},
+                 kernel.getArray(kernel.getOp().getOutputsMutable()[0]),
+                 /*row=*/nullptr);
+    }
+  });
+}
+
+void cuda::buildTranspositionKernel(GPUKernel &kernel) {
+  LoopBuilder &b = kernel.getBuilder();
+  kernel.setMinBlocks(4);
+  Transposition transposition(kernel);
+  SmallVector<Value> counts =
+      countRectangles(b, kernel.getSpace(), kernel.getExtents());
+  b.loop(gpu::BlockIdOp::create(b, gpu::Dimension::x), b.product(counts),
+         gpu::GridDimOp::create(b, gpu::Dimension::x), [&](Value rectangle) {
+           transposition.buildRectangle(b.delinearize(rectangle, counts));
+         });
 }

@@ -51,9 +51,9 @@ public:
     return tile.expand(get(value), axes).vectors;
   }
 
-  /// Gives the result of a `sweep.reduce`, which this class does not build.
-  void bind(Value reduction, TileValue value) {
-    values[reduction] = std::move(value);
+  /// Gives a result that was built elsewhere, as a `sweep.reduce`'s must be.
+  void bind(Value result, TileValue value) {
+    values[result] = std::move(value);
   }
 
   /// Builds the parts of `roots` that `isInvariant` accepts, so that a loop

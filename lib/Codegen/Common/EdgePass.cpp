@@ -65,29 +65,42 @@ EdgePass::EdgePass(BodyEmitter &row, unsigned pass)
   }
 }
 
+void EdgePass::visit(BodyEmitter &edge,
+                     MutableArrayRef<TileValue> accumulators) {
+  for (auto [reduce, total] : llvm::zip_equal(reductions, accumulators))
+    accumulate(edge, reduce, total);
+  for (OpOperand *output : outputs)
+    edge.store(*output);
+}
+
 void EdgePass::build(Value begin, Value end,
                      function_ref<void(Visitor)> buildLoop) {
+  // An input that only edges read need not have the rows that none reaches.
+  GenericOp op = row.getKernel().getOp();
+  bool needsEdge = llvm::any_of(op.getInputsMutable(), [&](OpOperand &input) {
+    return op.getDomain(input) == Domain::Destination;
+  });
+  build(begin, end, needsEdge, [&](const BodyEmitter &invariant) {
+    buildLoop([&](EdgeIndices position) {
+      BodyEmitter edge(invariant, position);
+      visit(edge, totals);
+    });
+  });
+}
+
+void EdgePass::build(Value begin, Value end, bool needsEdge,
+                     function_ref<void(const BodyEmitter &)> buildLoop) {
   Kernel &kernel = row.getKernel();
   auto buildAll = [&](Value) {
     BodyEmitter invariant(row, row.getPosition());
     invariant.hoist(roots, [&](Value value) {
       return !kernel.getSpace().getAnalysis().variesByEdge(value);
     });
-    buildLoop([&](EdgeIndices position) {
-      BodyEmitter edge(invariant, position);
-      for (auto [reduce, total] : llvm::zip_equal(reductions, totals))
-        accumulate(edge, reduce, total);
-      for (OpOperand *output : outputs)
-        edge.store(*output);
-    });
+    buildLoop(invariant);
   };
 
-  // An input that only edges read need not have the rows that none reaches.
-  GenericOp op = kernel.getOp();
   LoopBuilder &b = kernel.getBuilder();
-  if (llvm::any_of(op.getInputsMutable(), [&](OpOperand &input) {
-        return op.getDomain(input) == Domain::Destination;
-      }))
+  if (needsEdge)
     buildReducingLoop(b, begin, b.min(b.add(begin, 1), end), 1, totals,
                       buildAll);
   else

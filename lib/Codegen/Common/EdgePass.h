@@ -42,6 +42,14 @@ public:
   /// visit the edges from `begin` to `end` in loops that carry `getTotals`.
   void build(Value begin, Value end, function_ref<void(Visitor)> buildLoop);
 
+  /// Like that, but `buildLoop` gets what is the same at all edges, and calls
+  /// `visit`. If it `needsEdge`, it runs only if there is one.
+  void build(Value begin, Value end, bool needsEdge,
+             function_ref<void(const BodyEmitter &invariant)> buildLoop);
+
+  /// Reduces `edge` into `accumulators`, and writes its outputs.
+  void visit(BodyEmitter &edge, MutableArrayRef<TileValue> accumulators);
+
 private:
   BodyEmitter &row;
   SmallVector<sweep::ReduceOp> reductions;

@@ -37,8 +37,7 @@ Value Tile::buildIsFirstToCover(AxisSet axes) const {
 
 int64_t Tile::getWidth(AxisSet axes) const {
   return std::min<int64_t>(
-      schedule.getLanes(),
-      static_cast<int64_t>(llvm::PowerOf2Ceil(getSize(axes))));
+      lanes, static_cast<int64_t>(llvm::PowerOf2Ceil(getSize(axes))));
 }
 
 int64_t Tile::getNumVectors(AxisSet axes) const {

@@ -43,8 +43,8 @@ class Tile {
 public:
   /// Makes the tile of the first point.
   Tile(LoopBuilder &b, sweep::ScheduleAttr schedule, unsigned numAxes)
-      : b(b), schedule(schedule), origin(numAxes, b.index(0)),
-        shape(numAxes, 1), numActive(numAxes) {}
+      : b(b), schedule(schedule), lanes(schedule.getLanes()),
+        origin(numAxes, b.index(0)), shape(numAxes, 1), numActive(numAxes) {}
 
   /// Returns this tile with `size` points of `axis` from `begin` on. If
   /// `numInside` is not null, only that many of them exist.
@@ -54,6 +54,9 @@ public:
   /// Like `with`, in place.
   void place(unsigned axis, Value begin, int64_t size,
              Value numInside = nullptr);
+
+  /// Overrides the schedule's most elements of a vector.
+  void setLanes(int64_t count) { lanes = count; }
 
   /// Returns the type of the vectors of a value that varies along `axes`.
   VectorType getVectorType(AxisSet axes, Type elementType) const;
@@ -118,6 +121,7 @@ private:
 
   LoopBuilder &b;
   sweep::ScheduleAttr schedule;
+  int64_t lanes;
   SmallVector<Value> origin;
   SmallVector<int64_t> shape;
   SmallVector<Value> numActive;

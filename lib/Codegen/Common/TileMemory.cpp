@@ -37,8 +37,9 @@ getDistances(const BufferView &array, ArrayRef<SmallVector<int64_t>> points) {
 static int64_t findDivisor(Value value, int64_t most) {
   if (std::optional<int64_t> known = getConstantIntValue(value))
     return std::gcd(*known, most);
-  if (auto sum = value.getDefiningOp<arith::AddIOp>())
-    return findDivisor(sum.getLhs(), findDivisor(sum.getRhs(), most));
+  if (Operation *op = value.getDefiningOp();
+      isa_and_present<arith::AddIOp, arith::MinUIOp>(op))
+    return findDivisor(op->getOperand(0), findDivisor(op->getOperand(1), most));
   if (auto product = value.getDefiningOp<arith::MulIOp>()) {
     int64_t right = findDivisor(product.getRhs(), most);
     return right == most ? most
@@ -74,11 +75,42 @@ Value Tile::buildOffset(const BufferView &array, Value row, const Point &point,
   return b.add(offset, within);
 }
 
+/// Loads the one or two aligned vectors that a vector lies in, and shifts it
+/// into place. A GPU would otherwise load each element on its own.
+static Value loadAcrossAlignment(LoopBuilder &b, const BufferView &array,
+                                 Value offset, VectorType type) {
+  int64_t width = type.getNumElements();
+  auto loadAround = [&](Value element) {
+    auto load = vector::LoadOp::create(b, type, array.elements,
+                                       b.floorTo(element, width));
+    load.setAlignment(array.alignment);
+    return load;
+  };
+  Value low = loadAround(offset), high = loadAround(b.add(offset, width - 1));
+  auto take = [&](Value first, Value second, int64_t begin, int64_t size) {
+    return vector::ShuffleOp::create(
+        b, first, second, llvm::to_vector(llvm::seq(begin, begin + size)));
+  };
+  Value window = take(low, high, 0, 2 * width - 1);
+  for (int64_t step = width / 2; step > 0; step /= 2) {
+    Value stays = b.isEqual(arith::AndIOp::create(b, offset, b.index(step)), 0);
+    Value unshifted = take(window, window, 0, width + step - 1);
+    window = arith::SelectOp::create(
+        b, stays, unshifted, take(window, window, step, width + step - 1));
+  }
+  return window;
+}
+
 Value Tile::loadContiguous(const BufferView &array, Value offset,
                            int64_t vector) const {
   VectorType type = getVectorType(array.axes, getStoredType(array));
   Value mask = buildMask(array.axes, vector);
   if (!mask) {
+    constexpr int64_t kWordBytes = 4;
+    if (getStorageBits(array.elementType) == 8 * kWordBytes &&
+        type.getNumElements() * kWordBytes == array.alignment &&
+        findAlignment(array, offset) == kWordBytes && !getenv("EWX_NOFUNNEL"))
+      return loadAcrossAlignment(b, array, offset, type);
     auto load = vector::LoadOp::create(b, type, array.elements, offset);
     load.setAlignment(findAlignment(array, offset));
     return load;

@@ -9,11 +9,15 @@ CallLowering::Results CallLowering::lower(memref::AllocOp op,
                                           memref::AllocOp::Adaptor adaptor) {
   MemRefType type = op.getType();
   SmallVector<Value> shape = getShape(type, adaptor.getDynamicSizes());
-  Value data = callOrReturn("ewrtAllocate",
-                            {getWhere(), getPlaceWord(getPlace(type)),
-                             getElementBytes(type), getInteger(type.getRank()),
-                             pack(shape)},
-                            getPointerType());
+  SmallVector<Value> arguments = {getWhere(), getPlaceWord(getPlace(type)),
+                                  getElementBytes(type),
+                                  getInteger(type.getRank()), pack(shape)};
+  auto position =
+      op->getAttrOfType<IntegerAttr>(ewrt::EWRTDialect::kResultAttrName);
+  if (position)
+    arguments.push_back(getInteger(position.getInt()));
+  Value data = callOrReturn(position ? "ewrtAllocateResult" : "ewrtAllocate",
+                            arguments, getPointerType());
   return {createMemRef(type, data, shape)};
 }
 

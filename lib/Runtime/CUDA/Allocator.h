@@ -1,38 +1,68 @@
-//===- Allocator.h - Keeping device memory for reuse ------------*- C++ -*-===//
+//===- Allocator.h - Device memory, in the order of streams -----*- C++ -*-===//
 
 #ifndef EDGEWISE_LIB_RUNTIME_CUDA_ALLOCATOR_H
 #define EDGEWISE_LIB_RUNTIME_CUDA_ALLOCATOR_H
 
-#include "Driver.h"
+#include "Queues.h"
+#include "Runtime/Core/Device.h"
 
-#include <map>
-#include <mutex>
-#include <unordered_map>
+#include <list>
 
 namespace edgewise::runtime::cuda {
 
-/// The driver's own allocation and release wait for the whole device, so freed
-/// blocks are kept. A block is reused only on the stream that it was allocated
-/// for, whose order makes that safe without waiting.
+/// Takes memory from a caller's allocator, or else from a pool of the driver's.
+/// Either reuses a block in the order of its home, the stream that it was
+/// allocated for. So another stream follows the home before it uses the block,
+/// and the home follows that stream before it frees it.
+///
+/// The device's context must be current. A caller's allocator is never called
+/// under a lock.
 class Allocator {
 public:
-  /// Returns null if the device is full, even without the kept blocks. The
-  /// device's context must be current.
-  void *allocate(size_t bytes, Stream stream);
-  void deallocate(void *data) noexcept;
+  /// `own` is a stream that lasts, and that is never captured.
+  Allocator(Ordinal ordinal, Queue own) : ordinal(ordinal), own(own) {}
+
+  /// Returns null if there is no room.
+  void *allocate(size_t bytes, Lifetime lifetime, Queue home,
+                 const std::optional<EwAllocator> &source);
+  void deallocate(void *data, Queue current);
+
+  // As in `Device`.
+  void acquire(const void *data, Queue current);
+  void publish(Queue current);
 
 private:
-  /// A stream and a size.
-  using Kind = std::pair<Stream, size_t>;
-  using Blocks = std::multimap<Kind, void *>;
+  struct Block {
+    char *data;
+    size_t bytes;
+    Queue home;
+    /// Null for the pool.
+    std::optional<EwAllocator> source;
+    /// Whether it is a temporary of a CUDA graph.
+    bool isCaptured;
+    /// The other streams that have acquired it.
+    std::vector<Queue> guests = {};
+  };
 
-  void releaseKept();
+  void *takeFromPool(size_t bytes, Stream stream);
+  void release(const Block &block, Queue queue);
+  /// Releases the postponed blocks of `home` or, if that is null, all.
+  void releasePostponed(const Queue *home);
 
+  const Driver &driver = Driver::get();
+  Ordinal ordinal;
+  Queue own;
+  Milestones milestones;
+
+  /// Guards what follows.
   std::mutex mutex;
-  Blocks kept;
-  /// Holds each live block's entry of `kept`, so that freeing allocates
-  /// nothing.
-  std::unordered_map<void *, Blocks::node_type> live;
+  std::map<const void *, Block, std::greater<>> blocks;
+  /// Those that were freed while their home was being captured, or might have
+  /// been destroyed. They wait until it is used again.
+  std::list<Block> postponed;
+  Pool pool = nullptr;
+  size_t pooledBytes = 0;
+  uint64_t releaseThreshold = 0;
 };
 
 } // namespace edgewise::runtime::cuda

@@ -11,13 +11,16 @@
 using namespace edgewise;
 using namespace edgewise::runtime::cuda;
 
-/// Opens the first of `names` that exists or, in tests, the emulator, which
-/// lies beside the runtime.
+/// Opens the first of `names` that is loaded, or else that exists. In tests it
+/// opens the emulator, which lies beside the runtime.
 static void *open(const char *what, std::initializer_list<const char *> names) {
   std::vector<std::string> paths(names.begin(), names.end());
   if (const char *count = std::getenv("EDGEWISE_EMULATE_CUDA"); count && *count)
     paths = {runtime::getPluginPath("libEdgewiseEmulator.so")};
 
+  for (const std::string &path : paths)
+    if (void *library = dlopen(path.c_str(), RTLD_NOW | RTLD_NOLOAD))
+      return library;
   std::string reasons;
   for (const std::string &path : paths) {
     if (void *library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL))

@@ -19,6 +19,8 @@ using Ordinal = int;
 using Address = void *;
 using Context = struct ContextHandle *;
 using Stream = struct StreamHandle *;
+using Event = struct EventHandle *;
+using Pool = struct PoolHandle *;
 using Module = struct ModuleHandle *;
 using Function = struct FunctionHandle *;
 using Blas = struct BlasHandle *;
@@ -29,6 +31,7 @@ using Blas = struct BlasHandle *;
   X(kSuccess, CUDA_SUCCESS, 0)                                                 \
   X(kInvalidValue, CUDA_ERROR_INVALID_VALUE, 1)                                \
   X(kOutOfMemory, CUDA_ERROR_OUT_OF_MEMORY, 2)                                 \
+  X(kNotInitialized, CUDA_ERROR_NOT_INITIALIZED, 3)                            \
   X(kNoDevice, CUDA_ERROR_NO_DEVICE, 100)                                      \
   X(kInvalidContext, CUDA_ERROR_INVALID_CONTEXT, 201)                          \
   X(kLaunchFailed, CUDA_ERROR_LAUNCH_FAILED, 719)                              \
@@ -43,6 +46,13 @@ using Blas = struct BlasHandle *;
   X(kErrorLog, CU_JIT_ERROR_LOG_BUFFER, 5)                                     \
   X(kErrorLogBytes, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)                     \
   X(kNonBlocking, CU_STREAM_NON_BLOCKING, 1)                                   \
+  X(kWithoutTiming, CU_EVENT_DISABLE_TIMING, 2)                                \
+  X(kNotCapturing, CU_STREAM_CAPTURE_STATUS_NONE, 0)                           \
+  X(kRelaxedCapture, CU_STREAM_CAPTURE_MODE_RELAXED, 2)                        \
+  X(kPinned, CU_MEM_ALLOCATION_TYPE_PINNED, 1)                                 \
+  X(kOnDevice, CU_MEM_LOCATION_TYPE_DEVICE, 1)                                 \
+  X(kReleaseThreshold, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, 4)                   \
+  X(kMappedToDevice, CU_MEMHOSTALLOC_DEVICEMAP, 2)                             \
   X(kBlasOutOfMemory, CUBLAS_STATUS_ALLOC_FAILED, 3)                           \
   X(kBlasInvalidValue, CUBLAS_STATUS_INVALID_VALUE, 7)                         \
   X(kAsStored, CUBLAS_OP_N, 0)                                                 \
@@ -53,11 +63,24 @@ using Blas = struct BlasHandle *;
   X(kBF16, CUDA_R_16BF, 14)                                                    \
   X(kComputeF32, CUBLAS_COMPUTE_32F, 68)                                       \
   X(kComputeF64, CUBLAS_COMPUTE_64F, 70)                                       \
+  X(kComputeTF32, CUBLAS_COMPUTE_32F_FAST_TF32, 77)                            \
   X(kDefaultAlgorithm, CUBLAS_GEMM_DEFAULT, -1)
 
 #define EDGEWISE_DEFINE(name, theirs, value) constexpr int name = value;
 EDGEWISE_CUDA_CONSTANTS(EDGEWISE_DEFINE)
 #undef EDGEWISE_DEFINE
+
+/// `CU_STREAM_PER_THREAD`, which is another stream in each thread.
+constexpr uintptr_t kStreamPerThread = 2;
+
+/// A `CUmemPoolProps`.
+struct PoolProperties {
+  int allocationType;
+  int handleTypes;
+  int locationType;
+  Ordinal ordinal;
+  uint64_t rest[9];
+};
 
 // Each is X(symbol, parameters...), and returns a `Result`.
 // clang-format off
@@ -75,9 +98,17 @@ EDGEWISE_CUDA_CONSTANTS(EDGEWISE_DEFINE)
   X(cuCtxSynchronize)                                                          \
   X(cuStreamCreate, Stream *, unsigned)                                        \
   X(cuStreamSynchronize, Stream)                                               \
+  X(cuStreamWaitEvent, Stream, Event, unsigned)                                \
+  X(cuStreamIsCapturing, Stream, int *)                                        \
+  X(cuThreadExchangeStreamCaptureMode, int *)                                  \
+  X(cuEventCreate, Event *, unsigned)                                          \
+  X(cuEventRecord, Event, Stream)                                              \
   X(cuMemGetInfo_v2, size_t *, size_t *)                                       \
-  X(cuMemAlloc_v2, Address *, size_t)                                          \
-  X(cuMemFree_v2, Address)                                                     \
+  X(cuMemPoolCreate, Pool *, const PoolProperties *)                           \
+  X(cuMemPoolSetAttribute, Pool, int, void *)                                  \
+  X(cuMemAllocFromPoolAsync, Address *, size_t, Pool, Stream)                  \
+  X(cuMemFreeAsync, Address, Stream)                                           \
+  X(cuMemHostAlloc, void **, size_t, unsigned)                                 \
   X(cuMemsetD8Async, Address, unsigned char, size_t, Stream)                   \
   X(cuMemcpyHtoDAsync_v2, Address, const void *, size_t, Stream)               \
   X(cuMemcpyDtoHAsync_v2, void *, const void *, size_t, Stream)                \
@@ -93,6 +124,7 @@ EDGEWISE_CUDA_CONSTANTS(EDGEWISE_DEFINE)
 #define EDGEWISE_BLAS_FUNCTIONS(X)                                             \
   X(cublasCreate_v2, Blas *)                                                   \
   X(cublasSetStream_v2, Blas, Stream)                                          \
+  X(cublasSetWorkspace_v2, Blas, void *, size_t)                               \
   X(cublasGemmEx_64, Blas, int, int, int64_t, int64_t, int64_t, const void *,  \
     const void *, int, int64_t, const void *, int, int64_t, const void *,      \
     void *, int, int64_t, int, int)
@@ -110,7 +142,7 @@ struct Driver {
 };
 
 struct BlasLibrary {
-  /// Throws if there is no cuBLAS.
+  /// Prefers one that the process has loaded. Throws if there is none.
   static const BlasLibrary &get();
   void check(Result result, const char *name) const;
 

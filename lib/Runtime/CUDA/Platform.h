@@ -7,8 +7,15 @@
 
 namespace edgewise::runtime::cuda {
 
-/// Loads the driver, and reads the properties of each visible device.
-Platform findDevices();
+/// Starts the driver, and reads the properties of each visible device, once.
+const Platform &getPlatform();
+
+/// Implements `ewGetDriverState`.
+EwDriverState getDriverState();
+
+/// Returns whether this process was forked from one that had found its GPUs.
+/// It then has none, and must leave what it has inherited alone.
+bool isForked();
 
 } // namespace edgewise::runtime::cuda
 

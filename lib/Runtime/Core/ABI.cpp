@@ -43,23 +43,43 @@ void ewrtReportEdge(EwrtCall *call, const char *where, const char *message,
   static_cast<Call *>(call)->reportEdge(where, message, edge);
 }
 
-void *ewrtAllocate(EwrtCall *call, const char *where, EwPlace place,
-                   int64_t elementBytes, int64_t rank, const int64_t *shape) {
+/// `allocate` takes the call, the bytes and the device.
+template <typename Allocate>
+static void *allocateArray(EwrtCall *call, const char *where, EwPlace place,
+                           int64_t elementBytes,
+                           std::span<const int64_t> extents,
+                           Allocate allocate) {
   void *data = nullptr;
   runStep(call, [&](Call &call) {
-    std::span extents(shape, rank);
     size_t bytes = locateErrors(
         where, [&] { return getArrayBytes(extents, elementBytes); });
     Device &device =
         locateErrors(where, [&]() -> Device & { return call.use(place); });
     try {
-      data = call.getAllocations().allocate(bytes, device);
+      data = allocate(call, bytes, device);
     } catch (const Error &error) {
       throw Error(error.getStatus(), where, ": no room for a result of shape ",
                   formatShape(extents), ": ", error.what());
     }
   });
   return data;
+}
+
+void *ewrtAllocate(EwrtCall *call, const char *where, EwPlace place,
+                   int64_t elementBytes, int64_t rank, const int64_t *shape) {
+  return allocateArray(call, where, place, elementBytes, std::span(shape, rank),
+                       [](Call &call, size_t bytes, Device &device) {
+                         return call.getAllocations().allocate(bytes, device);
+                       });
+}
+
+void *ewrtAllocateResult(EwrtCall *call, const char *where, EwPlace place,
+                         int64_t elementBytes, int64_t rank,
+                         const int64_t *shape, int64_t position) {
+  return allocateArray(call, where, place, elementBytes, std::span(shape, rank),
+                       [&](Call &call, size_t bytes, Device &device) {
+                         return call.allocateResult(position, bytes, device);
+                       });
 }
 
 void ewrtFree(EwrtCall *call, void *data) {

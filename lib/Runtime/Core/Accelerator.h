@@ -31,15 +31,41 @@ inline EwrtGpuIndices getWords(const EwrtIndices &indices) {
   return {{indices.data, indices.size * stride}, stride};
 }
 
+/// A kernel's arrays are aligned, so one that may start anywhere is passed as
+/// the aligned array that it lies in.
+struct Window {
+  Window(const void *data, int64_t size, int64_t elementBytes)
+      : offset(std::bit_cast<int64_t>(data) % kEwrtDeviceAlignment /
+               elementBytes) {
+    array = {static_cast<const char *>(data) - offset * elementBytes,
+             offset + size};
+  }
+
+  EwrtSpan<const void> array = {};
+  int64_t offset;
+};
+
+/// What the C API has been told about one thread's work on one GPU.
+struct CallerSettings {
+  std::optional<void *> stream;
+  std::optional<EwAllocator> allocator;
+  bool allowsTF32 = false;
+};
+
+constexpr int32_t kMaxAccelerators = 64;
+
 /// A GPU. An implementation supplies memory and launches; what the runtime does
 /// with indices and slices is written once, on top of those.
 class Accelerator : public Device {
 public:
+  /// Returns this thread's.
+  CallerSettings &getSettings();
+
   /// Queues `kernel` on at least one warp, and on about `numThreads` threads.
   /// It may get fewer, and must loop over the rest.
   virtual void launch(const EwrtGpuKernel &kernel, int64_t numThreads,
                       std::span<int64_t> parameters) = 0;
-  /// Queues one of the kernels of `Kernels.mlir`.
+  /// Queues one of the kernels of the folder `Kernels`.
   template <typename... Fields>
   void launchOwn(const char *name, int64_t numThreads,
                  const Fields &...parameters) {
@@ -59,19 +85,18 @@ public:
     return value;
   }
 
-  /// What one pass over an array of indices finds.
-  struct Survey {
-    /// -1 if all are valid.
-    int64_t firstInvalid;
-    int64_t largest;
-    bool isAscending;
-  };
-  Survey survey(const EwrtIndices &indices);
+  /// Returns words of the host's memory, at first 0, that kernels can write.
+  virtual std::span<uint64_t> getMailboxes() = 0;
+
+  /// Waits for a survey of two ends of one length. Unless `copies` are empty,
+  /// they get the low words of the indices.
+  EwEdgeSurvey survey(const EwrtIndices &sources,
+                      const EwrtIndices &destinations,
+                      std::array<EwrtSpan<uint32_t>, 2> copies = {});
 
   void copy(const StridedCopy &copy) final;
-  void checkRange(const EwrtIndices &indices) final;
   int64_t findLargest(const EwrtIndices &indices) final {
-    return survey(indices).largest;
+    return std::max<int64_t>(survey(indices, indices).facts[0].highest, -1);
   }
 
 protected:
@@ -79,6 +104,9 @@ protected:
 
   virtual const EwrtGpuCode *getOwnCode() = 0;
 };
+
+/// Throws if there is no such place, or if it is the host.
+Accelerator &getAccelerator(EwPlace place);
 
 } // namespace edgewise::runtime
 

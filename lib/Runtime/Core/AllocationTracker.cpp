@@ -7,8 +7,10 @@
 
 using namespace edgewise::runtime;
 
-void *AllocationTracker::allocate(size_t bytes, Device &device) {
-  entries.push_back({allocateOn(device, bytes), bytes, liveBytes + bytes});
+void *AllocationTracker::allocate(size_t bytes, Device &device,
+                                  Lifetime lifetime) {
+  entries.push_back({allocateOn(device, bytes, lifetime), bytes,
+                     liveBytes + bytes, lifetime});
   liveBytes += bytes;
   return entries.back().buffer.get();
 }

@@ -14,13 +14,15 @@ namespace edgewise::runtime {
 /// measures how much of them is temporary. Only the calling thread uses it.
 class AllocationTracker {
 public:
-  void *allocate(size_t bytes, Device &device = getHost());
+  void *allocate(size_t bytes, Device &device = getHost(),
+                 Lifetime lifetime = Lifetime::WithinCall);
   void deallocate(void *data);
 
   /// Counts memory that is held right now but was allocated elsewhere.
   void countTransient(size_t bytes);
 
   bool owns(const void *data) const;
+  Lifetime getLifetime(const void *data) { return find(data)->lifetime; }
 
   /// Gives up `data`, which from its allocation on no longer counts as
   /// temporary.
@@ -35,6 +37,7 @@ private:
     DeviceBuffer<> buffer;
     size_t bytes;
     size_t peakUntilNext;
+    Lifetime lifetime;
   };
 
   std::vector<Entry>::iterator find(const void *data);

@@ -26,6 +26,12 @@ public:
   /// Runs `function` on arguments that match its signature.
   EwCallStats run(const EwFunction &function, const EwTensor *arguments,
                   EwTensor *results);
+  /// Like that, into `targets`, which match it too.
+  EwCallStats runInto(const EwFunction &function, const EwTensor *arguments,
+                      std::span<const EwTensor> targets);
+
+  /// Returns memory for the result at `position`: its target's, if that fits.
+  void *allocateResult(size_t position, size_t bytes, Device &device);
 
   AllocationTracker &getAllocations() { return allocations; }
 
@@ -41,6 +47,9 @@ public:
   StaticCache *getCacheFor(int64_t slot) const {
     return slot == kEwrtNoSlot ? nullptr : cache;
   }
+
+  /// Returns what the caller has promised about `indices`, or null.
+  const EwIndexFacts *findFacts(const EwrtIndices &indices) const;
 
   /// Counts a transfer of a tensor.
   void countTransfer(int64_t bytes) {
@@ -90,10 +99,20 @@ public:
   };
 
 private:
+  /// Returns the results as the function leaves them.
+  std::vector<EwTensor> execute(const EwFunction &function,
+                                const EwTensor *arguments);
+  /// Runs `body`, and ends the call on each GPU, whether or not that throws.
+  template <typename Body>
+  void runAndEnd(Body body);
+  void pinIfCaptured();
+  EwCallStats getStats();
+
   void separateResults(std::span<EwTensor> tensors);
   /// Points `tensor` at a copy of its data that the call owns.
-  void copyToTrackedMemory(EwTensor &tensor);
+  void copyToTrackedMemory(EwTensor &tensor, Lifetime lifetime);
 
+  std::span<const EwTensor> targets;
   StaticCache *cache;
   int32_t firstGPU;
   std::vector<Device *> accelerators;

@@ -8,12 +8,15 @@
 using namespace edgewise;
 using namespace edgewise::runtime;
 
+void Device::refuseCapture(const char *does) {
+  if (isCapturing())
+    throw Error(EW_INVALID_ARGUMENT, "a CUDA graph cannot capture a call that ",
+                does);
+}
+
 const Platform &runtime::getPlatform(EwPlaceKind kind) {
-  // Never destroyed: tensors may be freed while the process exits.
-  if (kind == EW_CUDA) {
-    static const auto *platform = new Platform(cuda::findDevices());
-    return *platform;
-  }
+  if (kind == EW_CUDA)
+    return cuda::getPlatform();
   throw Error(EW_INVALID_ARGUMENT, kind, " is not a kind of accelerator");
 }
 
@@ -62,6 +65,8 @@ void runtime::transfer(Device &to, void *target, Device &from,
                        const void *source, size_t bytes) {
   if (bytes == 0)
     return;
+  from.acquire(source);
+  to.acquire(target);
   if (to.getPlace() == kHost)
     from.copyToHost(target, source, bytes);
   else

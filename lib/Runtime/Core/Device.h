@@ -17,6 +17,10 @@
 
 namespace edgewise::runtime {
 
+/// Whether memory is freed by the call that allocates it. A CUDA graph that
+/// captures the call owns all that is.
+enum class Lifetime { WithinCall, BeyondCall };
+
 /// One place. It lives as long as the process, and is safe from any thread.
 ///
 /// A device may queue work and return before it is done. It does the work of
@@ -29,9 +33,16 @@ public:
   const EwDeviceProperties &getProperties() const { return properties; }
 
   /// Returns uninitialised memory that starts a cache line, never null.
-  virtual void *allocate(size_t bytes) = 0;
-  /// The memory may still be in use by what this thread has queued.
+  virtual void *allocate(size_t bytes, Lifetime lifetime) = 0;
+  /// The memory may still be in use by what this thread has queued, and by the
+  /// ended calls that have `acquire`d it.
   virtual void deallocate(void *data) noexcept = 0;
+
+  /// Lets this thread's work use `data`, if that lies in memory that another
+  /// stream has allocated, and has published since it was written.
+  virtual void acquire(const void *data) {}
+  /// Lets other streams follow what this thread has queued so far.
+  virtual void publish() {}
 
   /// Copies within the device.
   virtual void copy(const StridedCopy &copy) = 0;
@@ -40,19 +51,21 @@ public:
                         size_t bytes) = 0;
   virtual void copyToHost(void *target, const void *source, size_t bytes) = 0;
 
-  /// Throws an error that names the first invalid index, if there is one.
-  virtual void checkRange(const EwrtIndices &indices) = 0;
   /// Returns the largest index, or -1 if that is larger or there is none.
   virtual int64_t findLargest(const EwrtIndices &indices) = 0;
 
   /// Waits for what this thread has queued, and throws if any of it failed.
   virtual void synchronize() {}
-  /// Like that, unless the caller has given this thread a stream.
+  /// Like that or, if the caller has given this thread a stream, `publish`.
   virtual void endCall() {}
-  /// Waits for the work of all threads.
-  virtual void synchronizeAll() noexcept {}
-  /// Implements `ewSetStream`.
-  virtual void setStream(std::optional<void *> stream) {}
+
+  /// Returns whether this thread's work is being recorded to run later.
+  virtual bool isCapturing() { return false; }
+  /// If it is, throws an error that says that a call `does` what cannot be.
+  void refuseCapture(const char *does);
+
+  /// Implements `ewStartDevice`.
+  virtual void start(bool multiplies) {}
 
 protected:
   Device(EwPlace place, const EwDeviceProperties &properties)
@@ -70,6 +83,8 @@ struct Platform {
   std::vector<std::unique_ptr<Device>> devices;
   /// If there is no device, why.
   std::string absence;
+  /// Whether that is a failure, rather than a machine without such devices.
+  bool hasFailed = false;
 };
 
 Device &getHost();
@@ -97,8 +112,10 @@ template <typename T = char>
 using DeviceBuffer = std::unique_ptr<T[], DeviceDeallocator>;
 
 template <typename T = char>
-DeviceBuffer<T> allocateOn(Device &device, size_t size) {
-  return {static_cast<T *>(device.allocate(size * sizeof(T))), {&device}};
+DeviceBuffer<T> allocateOn(Device &device, size_t size,
+                           Lifetime lifetime = Lifetime::WithinCall) {
+  return {static_cast<T *>(device.allocate(size * sizeof(T), lifetime)),
+          {&device}};
 }
 
 } // namespace edgewise::runtime

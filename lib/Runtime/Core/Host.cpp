@@ -37,7 +37,9 @@ class Host final : public Device {
 public:
   Host() : Device(kHost, readProperties()) {}
 
-  void *allocate(size_t bytes) override { return runtime::allocate(bytes); }
+  void *allocate(size_t bytes, Lifetime) override {
+    return runtime::allocate(bytes);
+  }
   void deallocate(void *data) noexcept override { runtime::deallocate(data); }
 
   void copy(const StridedCopy &copy) override { copyStrided(copy); }
@@ -49,9 +51,6 @@ public:
     std::memcpy(target, source, bytes);
   }
 
-  void checkRange(const EwrtIndices &indices) override {
-    runtime::checkRange(indices);
-  }
   int64_t findLargest(const EwrtIndices &indices) override {
     return runtime::findLargest(indices);
   }

@@ -11,6 +11,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -69,10 +70,10 @@ class Graph;
 class Halo;
 
 struct CachedArray {
-  CachedArray(Device &device, size_t bytes)
-      : data(allocateOn(device, bytes)), bytes(bytes) {}
-  /// Any thread's work may still be reading it.
-  ~CachedArray() { data.get_deleter().device->synchronizeAll(); }
+  CachedArray(Device &device, size_t bytes, Lifetime lifetime)
+      : data(allocateOn(device, bytes, lifetime)), bytes(bytes) {}
+
+  void acquire() const { data.get_deleter().device->acquire(data.get()); }
 
   DeviceBuffer<> data;
   size_t bytes;
@@ -84,6 +85,16 @@ struct StaticCache {
   Slots<Halo> halos;
   Slots<int64_t> bounds;
   bool sharesGraphs = false;
+  /// Those of `ewBindingAssume`, by their arrays' addresses and bytes.
+  std::map<std::pair<const void *, size_t>, EwIndexFacts> facts;
+
+  /// Keeps `value` even if its slot gets another, since a CUDA graph reads it.
+  void pin(std::shared_ptr<const void> value) {
+    std::scoped_lock lock(mutex);
+    pinned.insert(std::move(value));
+  }
+  ForkSafeMutex mutex;
+  std::set<std::shared_ptr<const void>> pinned;
 };
 
 } // namespace edgewise::runtime

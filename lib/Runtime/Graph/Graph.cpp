@@ -2,8 +2,8 @@
 
 #include "Graph.h"
 
+#include "Indices.h"
 #include "Runtime/Core/Call.h"
-
 #include "Runtime/Core/Status.h"
 
 using namespace edgewise::runtime;
@@ -20,18 +20,49 @@ void Graph::copyIndices(Call &call) {
   copy(destinations, destinationsCopy);
 }
 
+static bool provesValid(const EwIndexFacts &facts, const EwrtIndices &indices) {
+  return indices.size == 0 ||
+         (facts.lowest >= 0 && facts.highest < indices.bound);
+}
+
+void Graph::checkOnDevice(Call &call) {
+  const EwIndexFacts *from = call.findFacts(sources),
+                     *to = call.findFacts(destinations);
+  if (from && to && provesValid(*from, sources) &&
+      provesValid(*to, destinations)) {
+    isAscending = to->isAscending;
+    return;
+  }
+
+  Accelerator &gpu = call.useAccelerator(sources.place);
+  EwEdgeSurvey survey = gpu.survey(sources, destinations);
+  isAscending = survey.facts[1].isAscending;
+  const EwIndexFacts *facts = survey.facts;
+  for (EwrtIndices end : {sources, destinations}) {
+    if (provesValid(*facts++, end))
+      continue;
+    // The host says which one is at fault.
+    size_t bytes = end.size * end.elementBytes;
+    Scratch<char> copy(call.getAllocations(), bytes);
+    gpu.copyToHost(copy.data(), end.data, bytes);
+    end.data = copy.data();
+    checkRange(end);
+  }
+}
+
 void Graph::check(Call &call) {
   if (isChecked || sources.elementBytes == 0)
     return;
   Call::PrepareTimer timer(call, kept);
   locateErrors(getLocation(), [&] {
-    Device &device = call.use(sources.place);
-    device.checkRange(sources);
+    if (sources.place != kHost)
+      return checkOnDevice(call);
+    checkRange(sources);
     // A graph with only one end has the same array at both.
     if (destinations.data != sources.data ||
         destinations.elementBytes != sources.elementBytes ||
         destinations.bound < sources.bound)
-      device.checkRange(destinations);
+      checkRange(destinations);
   });
   isChecked = true;
 }
@@ -48,14 +79,15 @@ const Grouping &Graph::getGrouping(Call &call) {
 
 const DeviceGrouping &Graph::getDeviceGrouping(Call &call) {
   check(call);
-  return deviceGrouping.get([&] {
+  const DeviceGrouping &grouped = deviceGrouping.get([&] {
     Call::PrepareTimer timer(call, kept);
     return locateErrors(getLocation(), [&] {
       return DeviceGrouping(call.useAccelerator(sources.place), sources,
-                            destinations, call.getAllocations(),
-                            /*isShared=*/kept);
+                            destinations, isAscending, call.getAllocations());
     });
   });
+  grouped.acquire();
+  return grouped;
 }
 
 const LocalityOrder *Graph::getLocalityOrder(Call &call) {

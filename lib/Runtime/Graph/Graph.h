@@ -67,6 +67,8 @@ public:
   const LocalityOrder *getLocalityOrder(Call &call);
 
 private:
+  void checkOnDevice(Call &call);
+
   /// A copy, since a shared graph may outlive the code that made it.
   std::string where;
   EwrtIndices sources;
@@ -77,6 +79,8 @@ private:
   std::optional<Scratch<char>> destinationsCopy;
 
   std::atomic<bool> isChecked = false;
+  /// Whether the check on a GPU has found the destinations in order.
+  std::atomic<bool> isAscending = false;
   Lazy<Grouping> grouping;
   Lazy<DeviceGrouping> deviceGrouping;
   std::atomic<int64_t> numOrderRequests = 0;

@@ -1,103 +1,123 @@
 //===- SortEdgesOnDevice.cpp - Edges grouped by destination, on a GPU -----===//
 //
-// Drives the kernels of `Kernels.mlir`.
+// Drives the kernels of `Rows.mlir`.
 //
 //===----------------------------------------------------------------------===//
 
 #include "SortEdgesOnDevice.h"
 #include "SortEdges.h"
 
-#include <array>
-#include <utility>
-
 using namespace edgewise::runtime;
 
-/// The keys that one warp of the sort takes.
-constexpr int64_t kChunkLength = 1024;
-/// The values that one thread of a scan takes.
-constexpr int64_t kSegmentLength = 64;
-constexpr int kDigitBits = 8;
+/// Rows whose degrees differ by less than a kernel's step take equally long.
+/// They stay in the caller's order, in which neighbours are often close.
+constexpr int64_t kDegreeStep = 4;
+/// These hold the most parts that a graph can have.
+constexpr int kPartBits = 26;
 
 DeviceGrouping::DeviceGrouping(Accelerator &gpu, const EwrtIndices &sources,
                                const EwrtIndices &destinations,
-                               AllocationTracker &allocations, bool isShared)
-    : gpu(gpu), isShared(isShared) {
+                               bool isAscending, AllocationTracker &allocations)
+    : gpu(gpu) {
   checkGraphSize(sources, destinations);
-  int64_t numEdges = destinations.size, numRows = destinations.bound;
-  rows.sources = keep(numEdges);
-  rows.offsets = keep(numRows + 1);
-
-  // The list of sources is filled last, so the sort can use it.
-  Scratch<uint32_t> memory(allocations, numEdges, gpu);
-  List keys = {memory.data(), numEdges};
-  gather(destinations, {}, keys);
-  if (!gpu.survey(destinations).isAscending)
-    keys = sort(keys, rows.sources, numRows, allocations);
-  gpu.launchOwn("find_offsets", numRows + 1, keys, rows.offsets);
-  gather(sources, rows.ids, rows.sources);
-  listLongRows(allocations);
+  gpu.refuseCapture("groups edges; keep the graph, and call once before "
+                    "capturing");
+  allocateLists(destinations.bound, destinations.size, isAscending);
+  groupEdges(sources, destinations, allocations);
+  balanceRows(allocations);
+  gpu.publish();
 }
 
-DeviceGrouping::List DeviceGrouping::keep(int64_t size) {
-  return {buffers.emplace_back(allocateOn<uint32_t>(gpu, size)).get(), size};
-}
-
-void DeviceGrouping::gather(const EwrtIndices &indices, List order, List list) {
-  gpu.launchOwn("gather", list.size, getWords(indices), order, list);
-}
-
-/// Replaces each value by the sum of those before it.
-void DeviceGrouping::scan(List values, AllocationTracker &allocations) {
-  int64_t numSegments = divideCeil(values.size, kSegmentLength);
-  Scratch<uint32_t> memory(allocations, numSegments, gpu);
-  List sums = {memory.data(), numSegments};
-  gpu.launchOwn("scan", numSegments, values, kSegmentLength, sums);
-  if (numSegments == 1)
-    return;
-  scan(sums, allocations);
-  gpu.launchOwn("spread", values.size, values, kSegmentLength, sums);
-}
-
-/// Sets the ids, and returns whichever of the two lists holds the sorted keys.
-DeviceGrouping::List DeviceGrouping::sort(List keys, List spareKeys,
-                                          int64_t numRows,
-                                          AllocationTracker &allocations) {
-  int64_t numChunks = divideCeil(keys.size, kChunkLength);
-  Scratch<uint32_t> counterMemory(allocations, numChunks << kDigitBits, gpu);
-  List counters = {counterMemory.data(), numChunks << kDigitBits};
-
-  // The last round must write the ids that are kept.
-  int64_t numRounds =
-      divideCeil(std::bit_width<uint64_t>(numRows - 1), kDigitBits);
-  Scratch<uint32_t> idMemory(allocations, numRounds > 1 ? keys.size : 0, gpu);
-  std::array<List, 2> ids = {keep(keys.size), {idMemory.data(), keys.size}};
-  for (int64_t round = 0; round < numRounds; ++round) {
-    int64_t shift = round * kDigitBits;
-    gpu.fill(counters.data, 0, counters.size * sizeof(uint32_t));
-    gpu.launchOwn("count", keys.size, keys, shift, kChunkLength, counters);
-    scan(counters, allocations);
-    List newIds = ids[(numRounds - 1 - round) % 2];
-    gpu.launchOwn("scatter", numChunks * kEwrtWarpSize, keys, rows.ids, shift,
-                  kChunkLength, counters, spareKeys, newIds);
-    rows.ids = newIds;
-    std::swap(keys, spareKeys);
+void DeviceGrouping::allocateLists(int64_t numRows, int64_t numEdges,
+                                   bool isAscending) {
+  EwrtGpuRows &rows = lists.rows;
+  int64_t mostLongRows = numEdges / (kEwrtGpuPartLength + 1);
+  std::initializer_list<std::pair<DeviceList *, int64_t>> sizes = {
+      {&rows.offsets, numRows + 1},
+      {&rows.sources, numEdges},
+      {&rows.ids, isAscending ? 0 : numEdges},
+      {&rows.longRows, mostLongRows},
+      {&rows.firstParts, mostLongRows},
+      {&rows.partOwners, 2 * mostLongRows + (mostLongRows > 0)},
+      {&lists.counts, sizeof(Counts) / sizeof(uint32_t)},
+      {&lists.segments, 3 * numRows}};
+  auto pad = [](int64_t size) {
+    constexpr int64_t kWords = kEwrtDeviceAlignment / sizeof(uint32_t);
+    return divideCeil(size, kWords) * kWords;
+  };
+  int64_t total = 0;
+  for (auto [list, size] : sizes)
+    total += pad(size);
+  memory = allocateOn<uint32_t>(gpu, total, Lifetime::BeyondCall);
+  for (uint32_t *next = memory.get(); auto [list, size] : sizes) {
+    *list = {next, size};
+    next += pad(size);
   }
-  return keys;
 }
 
-void DeviceGrouping::listLongRows(AllocationTracker &allocations) {
-  int64_t most = rows.sources.size / kEwrtGpuPartLength;
-  rows.longRows = keep(most);
-  rows.firstParts = keep(most);
-  rows.partOwners = keep(2 * most);
+void DeviceGrouping::groupEdges(const EwrtIndices &sources,
+                                const EwrtIndices &destinations,
+                                AllocationTracker &allocations) {
+  const EwrtGpuRows &rows = lists.rows;
+  EwrtGpuIndices keys = getWords(destinations);
+  // The list of sources is filled last, so it can hold the sorted keys.
+  if (rows.ids.size) {
+    radixSort(gpu, allocations, keys, destinations.bound, rows.sources,
+              rows.ids);
+    keys = {{rows.sources.data, rows.sources.size}, /*stride=*/1};
+  }
+  gpu.launchOwn("find_offsets", rows.offsets.size, keys, destinations.size,
+                rows.offsets);
+  gpu.launchOwn("gather", rows.sources.size, getWords(sources), rows.ids,
+                rows.sources);
+}
 
-  using Counts = std::array<uint32_t, 2>;
-  Scratch<Counts> counts(allocations, 1, gpu);
-  gpu.fill(counts.data(), 0, sizeof(Counts));
-  gpu.launchOwn("list_long_rows", rows.offsets.size, rows.offsets,
-                kEwrtGpuPartLength, EwrtSpan<Counts>{counts.data(), 2},
-                rows.longRows, rows.firstParts, rows.partOwners);
-  auto [numLongRows, numParts] = gpu.read(counts.data());
-  rows.longRows.size = rows.firstParts.size = numLongRows;
-  rows.partOwners.size = numParts;
+void DeviceGrouping::balanceRows(AllocationTracker &allocations) {
+  const EwrtGpuRows &rows = lists.rows;
+  int64_t numRows = rows.offsets.size - 1;
+  ScratchList ranks(gpu, allocations, numRows);
+  ScratchList sorted(gpu, allocations, numRows);
+  ScratchList order(gpu, allocations, numRows);
+  gpu.fill(lists.counts.data, 0, sizeof(Counts));
+  gpu.launchOwn("rank_rows", numRows, rows.offsets, kEwrtGpuPartLength,
+                kDegreeStep, ranks.get(), lists.counts, rows.longRows,
+                rows.firstParts, rows.partOwners);
+  radixSort(gpu, allocations, ranks.getWords(),
+            kEwrtGpuPartLength / kDegreeStep + 2, sorted, order);
+
+  static std::atomic<uint64_t> numGroupings = 0;
+  uint64_t serial = ++numGroupings;
+  std::span<uint64_t> mailboxes = gpu.getMailboxes();
+  stamp = serial << kPartBits;
+  mailbox = &mailboxes[serial % mailboxes.size()];
+  gpu.launchOwn("list_segments", numRows, rows.offsets, order.get(),
+                lists.segments, lists.counts, stamp,
+                Window(mailbox, 1, sizeof *mailbox));
+}
+
+EwrtGpuBalancedRows DeviceGrouping::trimTo(Counts counts) const {
+  EwrtGpuBalancedRows trimmed = lists;
+  trimmed.rows.longRows.size = trimmed.rows.firstParts.size =
+      std::min<int64_t>(counts.numLongRows, lists.rows.longRows.size);
+  trimmed.rows.partOwners.size = counts.numParts;
+  return trimmed;
+}
+
+EwrtGpuBalancedRows DeviceGrouping::getRows() const {
+  if (postedParts < 0) {
+    uint64_t posted = std::atomic_ref(*mailbox).load() ^ stamp;
+    if (posted >> kPartBits)
+      return lists;
+    postedParts = static_cast<int64_t>(posted);
+  }
+  auto numParts = static_cast<uint32_t>(postedParts);
+  return trimTo({numParts / 2, numParts});
+}
+
+EwrtGpuBalancedRows DeviceGrouping::waitForRows() const {
+  Counts counts = exactCounts.get([&] {
+    return gpu.read(reinterpret_cast<const Counts *>(lists.counts.data));
+  });
+  postedParts = counts.numParts;
+  return trimTo(counts);
 }

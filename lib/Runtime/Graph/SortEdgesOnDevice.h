@@ -3,44 +3,51 @@
 #ifndef EDGEWISE_LIB_RUNTIME_GRAPH_SORTEDGESONDEVICE_H
 #define EDGEWISE_LIB_RUNTIME_GRAPH_SORTEDGESONDEVICE_H
 
-#include "Runtime/Core/Accelerator.h"
-#include "Runtime/Core/AllocationTracker.h"
+#include "RadixSort.h"
+#include "Runtime/Core/Lazy.h"
+
+#include <atomic>
 
 namespace edgewise::runtime {
 
 /// The edges of each destination, in the caller's order.
 class DeviceGrouping {
 public:
-  /// Groups edges whose indices are valid, and waits until that is done. If
-  /// `isShared`, other threads may queue work that reads the result.
+  /// Queues the grouping of edges whose indices are valid, and never waits.
   DeviceGrouping(Accelerator &gpu, const EwrtIndices &sources,
-                 const EwrtIndices &destinations,
-                 AllocationTracker &allocations, bool isShared);
-  DeviceGrouping(const DeviceGrouping &) = delete;
-  DeviceGrouping &operator=(const DeviceGrouping &) = delete;
-  ~DeviceGrouping() {
-    if (isShared)
-      gpu.synchronizeAll();
-  }
+                 const EwrtIndices &destinations, bool isAscending,
+                 AllocationTracker &allocations);
 
-  /// Returns the task for its rows, without states.
-  const EwrtGpuRows &getRows() const { return rows; }
+  /// Lets this thread's work read it.
+  void acquire() const { gpu.acquire(memory.get()); }
+
+  /// Returns the task for its rows, without states. Its lists of long rows and
+  /// of parts have room to spare, until the GPU has reported their lengths.
+  EwrtGpuBalancedRows getRows() const;
+  /// Like that, but waits for those lengths.
+  EwrtGpuBalancedRows waitForRows() const;
 
 private:
-  using List = EwrtSpan<uint32_t>;
+  struct Counts {
+    uint32_t numLongRows, numParts;
+  };
 
-  /// Returns a list that lives as long as the grouping.
-  List keep(int64_t size);
-  void gather(const EwrtIndices &indices, List order, List list);
-  void scan(List values, AllocationTracker &allocations);
-  List sort(List keys, List spareKeys, int64_t numRows,
-            AllocationTracker &allocations);
-  void listLongRows(AllocationTracker &allocations);
+  void allocateLists(int64_t numRows, int64_t numEdges, bool isAscending);
+  void groupEdges(const EwrtIndices &sources, const EwrtIndices &destinations,
+                  AllocationTracker &allocations);
+  void balanceRows(AllocationTracker &allocations);
+  EwrtGpuBalancedRows trimTo(Counts counts) const;
 
   Accelerator &gpu;
-  bool isShared;
-  std::vector<DeviceBuffer<uint32_t>> buffers;
-  EwrtGpuRows rows = {};
+  DeviceBuffer<uint32_t> memory;
+  EwrtGpuBalancedRows lists = {};
+
+  /// The GPU posts this, plus the number of parts, to a mailbox that later
+  /// groupings reuse.
+  uint64_t stamp = 0;
+  uint64_t *mailbox = nullptr;
+  mutable std::atomic<int64_t> postedParts = -1;
+  mutable Lazy<Counts> exactCounts;
 };
 
 } // namespace edgewise::runtime

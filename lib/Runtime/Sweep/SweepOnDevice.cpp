@@ -17,6 +17,11 @@ constexpr int64_t kEdgesPerTotalPart = 32;
 constexpr int64_t kMaxDeviceTotalParts = 1 << 16;
 constexpr int64_t kMaxTotalBytes = 512 << 10;
 
+/// Until the GPU has said how many parts a graph has, there is a state for as
+/// many as it might have. It is better to wait than to take more room than
+/// this.
+constexpr int64_t kMaxGuessedStateBytes = 256 << 20;
+
 namespace {
 class DeviceSweep {
 public:
@@ -25,7 +30,8 @@ public:
   void sweepDense() { launch(0, 1); }
   void sweepEdges(Graph &graph);
   void sweepTotal(Graph &graph);
-  void sweepRows(Graph &graph);
+  void sweepGrouped(Graph &graph);
+  void sweepBalanced(Graph &graph);
 
   /// Waits for the kernels if they have guards, and passes on what those found.
   void collectReports();
@@ -45,7 +51,7 @@ private:
 
   EwrtGpuEdges getEdges(Graph &graph);
 
-  /// Returns room for `count` states, which lasts as long as the deviceSweep.
+  /// Returns room for `count` states, which lasts as long as the sweep.
   EwrtSpan<char> allocateStates(int64_t count) {
     int64_t bytes = count * sweep.stateBytes;
     return {bytes
@@ -64,10 +70,12 @@ private:
 
 DeviceSweep::DeviceSweep(Call &call, const EwrtGpuSweep &sweep)
     : call(call), sweep(sweep), gpu(call.useAccelerator(sweep.place)) {
-  if (sweep.guards.size)
-    gpu.fill(
-        reports.emplace(call.getAllocations(), sweep.guards.size, gpu).data(),
-        0xFF, sweep.guards.size * sizeof(uint64_t));
+  if (sweep.guards.size == 0)
+    return;
+  gpu.refuseCapture("must report a fault, such as an integer division by zero");
+  gpu.fill(
+      reports.emplace(call.getAllocations(), sweep.guards.size, gpu).data(),
+      0xFF, sweep.guards.size * sizeof(uint64_t));
 }
 
 EwrtGpuEdges DeviceSweep::getEdges(Graph &graph) {
@@ -103,8 +111,8 @@ void DeviceSweep::sweepTotal(Graph &graph) {
   } while (numParts > 1);
 }
 
-void DeviceSweep::sweepRows(Graph &graph) {
-  EwrtGpuRows rows = graph.getDeviceGrouping(call).getRows();
+void DeviceSweep::sweepGrouped(Graph &graph) {
+  EwrtGpuRows rows = graph.getDeviceGrouping(call).waitForRows().rows;
   rows.states = allocateStates(rows.partOwners.size);
   rows.totals = allocateStates(rows.longRows.size);
   launch(0, rows.offsets.size - 1, rows);
@@ -112,6 +120,20 @@ void DeviceSweep::sweepRows(Graph &graph) {
     launch(kernel, rows.partOwners.size, rows);
     launch(kernel + 1, rows.longRows.size, rows);
   }
+}
+
+void DeviceSweep::sweepBalanced(Graph &graph) {
+  const DeviceGrouping &grouping = graph.getDeviceGrouping(call);
+  EwrtGpuBalancedRows task = grouping.getRows();
+  EwrtGpuRows &rows = task.rows;
+  if (rows.partOwners.size * sweep.stateBytes > kMaxGuessedStateBytes &&
+      !gpu.isCapturing())
+    task = grouping.waitForRows();
+  rows.states = allocateStates(rows.partOwners.size);
+  rows.totals = allocateStates(sweep.kernels.size > 2 ? rows.longRows.size : 0);
+  launch(0, rows.partOwners.size + rows.offsets.size - 1, task);
+  for (int64_t kernel = 1; kernel < sweep.kernels.size; ++kernel)
+    launch(kernel, (kernel % 2 ? rows.longRows : rows.partOwners).size, task);
 }
 
 void DeviceSweep::collectReports() {
@@ -136,7 +158,10 @@ void runtime::sweepOnDevice(Call &call, Graph *graph,
     deviceSweep.sweepTotal(*graph);
     break;
   case EwrtTraversal::Grouped:
-    deviceSweep.sweepRows(*graph);
+    deviceSweep.sweepGrouped(*graph);
+    break;
+  case EwrtTraversal::Balanced:
+    deviceSweep.sweepBalanced(*graph);
     break;
   }
   deviceSweep.collectReports();

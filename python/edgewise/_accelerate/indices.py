@@ -1,28 +1,27 @@
 """Knows indices again, so that a graph is grouped once for all layers and all calls.
 
-On the CPU an index is known by its contents. So no write goes unnoticed, and the self-loops that a
-layer adds anew in each call are known too. On a GPU that comparison would wait for the device, so
-there an index is known by its storage and version.
+An index is known by its contents, so the self-loops that a layer adds anew in each call are known
+too. On the CPU they are compared in each call, and no write goes unnoticed. On a GPU they have a
+fingerprint of 128 bits, which takes a wait; it is trusted until the tensor's version changes.
 """
 
 from __future__ import annotations
 
 import threading
-import weakref
 from collections import OrderedDict
 from collections.abc import Hashable
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.utils.weak import WeakIdKeyDictionary
 
 from edgewise import _native
 from edgewise._accelerate.nodes import get_version
 from edgewise._accelerate.storages import is_private
-from edgewise._edges import StaticIndices
+from edgewise._edges import Facts, StaticIndices
 from edgewise._elements import get_element
 from edgewise._frameworks.torch import TORCH
-from edgewise._places import HOST
 
 # What is remembered is at most so many indices, of so many elements in all. A large graph is
 # allowed a few indices however large it is.
@@ -36,35 +35,34 @@ _MAX_RECENT = 32
 class Index(StaticIndices):
     """A copy of a vector of indices."""
 
-    def __init__(self, tensor: Tensor) -> None:
-        self.size, gpu = len(tensor), TORCH.get_gpu(tensor)
-        # The lowest and highest index. On a GPU, the kernels check the range.
-        self._range = tuple(map(int, tensor.aminmax())) if gpu == HOST else (0, 0)
-        is_narrow = gpu == HOST and max(map(abs, self._range)) <= torch.iinfo(torch.int32).max
+    def __init__(self, tensor: Tensor, facts: Facts, narrow: _native.Array | None = None) -> None:
+        """On a GPU, `narrow` has the low 32 bits of `tensor`."""
+        self.size, self.facts, gpu = len(tensor), [facts], TORCH.get_gpu(tensor)
+        is_narrow = max(map(abs, facts[:2])) <= torch.iinfo(torch.int32).max
         with torch.inference_mode(False):
-            self.tensor = tensor.new_empty(self.size, dtype=torch.int32 if is_narrow else None)
-            self.tensor.copy_(tensor)
+            if narrow is None:
+                self.tensor = tensor.new_empty(self.size, dtype=torch.int32 if is_narrow else None)
+                array = self.tensor.copy_(tensor).numpy()
+            else:
+                array = narrow if is_narrow else TORCH.copy(tensor, gpu, _native.Form.ARRAY)
+                self.tensor = TORCH.adopt(array.to_dlpack())
         self.element = get_element(self.tensor.dtype)
-        self._storage = weakref.ref(tensor.untyped_storage())
-        array = self.tensor.numpy() if gpu == HOST else TORCH.copy(tensor, gpu, _native.Form.ARRAY)
         super().__init__([array], gpu)
 
     def is_within(self, rows: int) -> bool:
-        return self._range[0] >= 0 and self._range[1] < rows
-
-    def equals(self, tensor: Tensor) -> bool:
-        """`tensor` has the key that this is remembered by."""
-        if tensor.is_cpu:
-            return np.array_equal(self._placed[HOST][0], np.from_dlpack(tensor))
-        return self._storage() is tensor.untyped_storage() and not tensor.is_inference()
+        ((lowest, highest, _),) = self.facts
+        return lowest >= 0 and highest < rows
 
 
 def _locate(tensor: Tensor) -> Hashable:
-    return tensor.const_data_ptr(), tensor.stride(), len(tensor), tensor.dtype, get_version(tensor)
+    first = tensor.untyped_storage()._cdata, tensor.storage_offset()
+    return first, tensor.stride(), len(tensor), tensor.dtype, get_version(tensor)
 
 
 _lock = threading.Lock()
 _known: OrderedDict[Hashable, Index] = OrderedDict()
+# For a storage on a GPU, the keys of the indices at its locations.
+_surveyed = WeakIdKeyDictionary()
 
 
 def _remember(key: Hashable, index: Index) -> None:
@@ -79,13 +77,33 @@ def _remember(key: Hashable, index: Index) -> None:
         excess -= _known.popitem(last=False)[1].size
 
 
-def _intern(tensor: Tensor, key: Hashable) -> Index:
-    """`key` says where the tensor is, which on the CPU gives way to a sample of its contents."""
-    if tensor.is_cpu:
-        key = len(tensor), *tensor[:: len(tensor) // _NUM_SAMPLES + 1].tolist()
+def _recognize_on_host(tensor: Tensor) -> tuple[Hashable, Index]:
+    key = len(tensor), *tensor[:: len(tensor) // _NUM_SAMPLES + 1].tolist()
     index = _known.get(key)
-    if index is None or not index.equals(tensor):
-        index = Index(tensor)
+    if index is None or not np.array_equal(index.tensor.numpy(), np.from_dlpack(tensor)):
+        lowest, highest = map(int, tensor.aminmax())
+        index = Index(tensor, (lowest, highest, False))
+    return key, index
+
+
+def _recognize_on_device(tensor: Tensor, location: Hashable) -> tuple[Hashable, Index]:
+    keys = _surveyed.setdefault(tensor.untyped_storage(), {})
+    if (key := keys.get(location)) and (index := _known.get(key)):
+        return key, index
+    (facts, fingerprint, narrow), *_ = TORCH.survey(tensor, tensor, copies=True)
+    key = tensor.device, len(tensor), fingerprint
+    # A tensor made in inference mode does not count its versions.
+    if not tensor.is_inference():
+        if len(keys) >= _MAX_RECENT:
+            keys.clear()
+        keys[location] = key
+    return key, _known.get(key) or Index(tensor, facts, narrow)
+
+
+def _intern(tensor: Tensor, location: Hashable) -> Index:
+    key, index = (
+        _recognize_on_host(tensor) if tensor.is_cpu else _recognize_on_device(tensor, location)
+    )
     # Remembering is optional, so nothing waits for a lock that a fork may have left held.
     if _lock.acquire(blocking=False):
         try:

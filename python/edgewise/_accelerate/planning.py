@@ -16,6 +16,8 @@ _MANY_EDGES = 1 << 14
 _FEW_EDGES = 1 << 12
 _MANY_ELEMENTS = 900_000
 _POSITION_WIDTHS = (2, 3)
+# A GPU does this many times as much in that millisecond.
+_GPU_FACTOR = 16
 # For each element that it reads or writes, a matmul on edges may make this many multiplications.
 # With more, storing it is faster than computing it again in the backward pass. Training on forces
 # computes it again several times.
@@ -27,11 +29,13 @@ def are_positions(shape: Sequence[Any]) -> bool:
     return len(shape) == 2 and shape[1] in _POSITION_WIDTHS
 
 
-def check_size(edges: int, shape: Sequence[int], axis: int, min_edges: int | None) -> None:
-    """Raises an error if so few rows of a tensor of `shape` are better left to PyTorch."""
+def check_size(edges: int, features: torch.Tensor, axis: int, min_edges: int | None) -> None:
+    """Raises an error if so few rows of `features` are better left to PyTorch."""
     if min_edges is None:
+        shape = features.shape
         for_width = -(-_MANY_ELEMENTS * shape[axis] // math.prod(shape))
         least = _FEW_EDGES if are_positions(shape) else max(_FEW_EDGES, min(for_width, _MANY_EDGES))
+        least *= _GPU_FACTOR if features.is_cuda else 1
         if edges < least:
             raise UnsupportedError(f"it has fewer than {least} rows, the default at its width")
     elif edges < min_edges:

@@ -164,7 +164,7 @@ class Region:
         callee: Any = variant.routine
         if indices:
             statics = range(len(operands), len(operands) + len(indices))
-            callee = Bound(callee, statics, functools.partial(bind, graphs=indices, gpu=self._gpu))
+            callee = Bound(callee, statics, lambda own: bind(own, indices, TORCH, self._gpu))
         results = TORCH.apply(callee, operands, self._gpu)
         for result in results:
             set_private(result.untyped_storage(), True)

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Iterable
 from typing import Any, ParamSpec, TypeVar, cast
 
+from edgewise import _native
 from edgewise._frameworks.base import Framework, Tensor
 from edgewise._frameworks.numpy import ARRAYS, NUMPY, Array
 
@@ -18,8 +19,10 @@ __all__ = [
     "choose_framework",
     "find_framework",
     "get_framework",
+    "import_tensor",
     "is_compiling",
     "is_dtype",
+    "is_foreign",
     "is_watched",
     "load_framework",
     "opaque",
@@ -41,6 +44,16 @@ def find_framework(kind: type) -> Framework | None:
         if issubclass(kind, getattr(sys.modules.get(name), tensor_type, ())):
             return load_framework(name)
     return None
+
+
+def is_foreign(kind: type) -> bool:
+    """Returns whether `kind` is a producer of DLPack from any other library."""
+    return hasattr(kind, "__dlpack__") and find_framework(kind) is None
+
+
+def import_tensor(value: Any) -> Any:
+    """Views a foreign tensor as NumPy's or, on a GPU, as an `Array`. All else passes through."""
+    return NUMPY.adopt(_native.from_dlpack(value)) if is_foreign(type(value)) else value
 
 
 def is_dtype(kind: type) -> bool:

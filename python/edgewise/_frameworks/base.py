@@ -1,7 +1,7 @@
 """What Edgewise needs of a framework."""
 
 import abc
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from edgewise._places import HOST
 from edgewise._threads import follow_torch
 
 Tensor: TypeAlias = Any
-Stream: TypeAlias = tuple[int, int] | None
+Caller: TypeAlias = tuple[int, int, bool, Callable[[int, int], Any] | None] | None
 
 
 class Framework(abc.ABC):
@@ -42,7 +42,8 @@ class Framework(abc.ABC):
     def draw_seed(self) -> Any:
         """Draws from the framework's own generator, so that its seed governs dropout."""
 
-    def get_stream(self, gpu: int) -> Stream:
+    def get_caller(self, gpu: int) -> Caller:
+        """Returns this thread's stream and memory on a GPU. With None, calls wait."""
         return None
 
     def get_autocast(self, gpu: int) -> str | None:
@@ -60,8 +61,8 @@ class Framework(abc.ABC):
         self, function: _native.Function, operands: Sequence[Any], gpu: int
     ) -> list[Tensor]:
         follow_torch()
-        stream = None if gpu == HOST else self.get_stream(gpu)
-        results = function.call(list(map(self.export, operands)), self.form, stream)
+        caller = None if gpu == HOST else self.get_caller(gpu)
+        results = function.call(list(map(self.export, operands)), self.form, caller)
         return list(map(self.adopt, results))
 
     def apply(self, callee: Callee, operands: Sequence[Any], gpu: int) -> Sequence[Tensor]:
@@ -71,8 +72,13 @@ class Framework(abc.ABC):
     def copy(self, tensor: Tensor, gpu: int, form: _native.Form) -> Any:
         own = self.get_gpu(tensor)
         return _native.copy(
-            self.export(tensor), gpu, form, None if own == HOST else self.get_stream(own)
+            self.export(tensor), gpu, form, None if own == HOST else self.get_caller(own)
         )
+
+    def survey(self, src: Tensor, dst: Tensor, copies: bool) -> tuple[Any, Any, int]:
+        """Like `_native.survey`, for indices of i32 or i64 on a GPU."""
+        caller = self.get_caller(self.get_gpu(src))
+        return _native.survey(self.export(src), self.export(dst), copies, caller)
 
     def to_numpy(self, tensor: Tensor) -> NDArray[Any]:
         """Returns a copy on the host, in which bf16 is uint16."""

@@ -1,5 +1,6 @@
 """NumPy's arrays, and the GPU's memory for those who use no framework."""
 
+import operator
 from collections.abc import Hashable
 from typing import Any
 
@@ -22,6 +23,12 @@ class Array:
         self.ndim = len(self.shape)
         self.dtype = DTYPE_NAMES[native.element]
         self.place = Place(native.gpu)
+
+    def __getitem__(self, row: int) -> "Array":
+        """Views one row, such as an end of an `edge_index`."""
+        if not self.shape:
+            raise IndexError("an Array without axes has no rows")
+        return Array(self._native.get_row(range(self.shape[0])[operator.index(row)]))
 
     def __dlpack__(self, **options: Any) -> Any:
         return self._native.to_dlpack().__dlpack__(**options)

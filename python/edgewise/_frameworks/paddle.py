@@ -10,7 +10,7 @@ from paddle.utils import dlpack
 from edgewise._derivations import Callee
 from edgewise._elements import get_element
 from edgewise._frameworks.autograd import Tape
-from edgewise._frameworks.base import Framework, Stream, Tensor
+from edgewise._frameworks.base import Caller, Framework, Tensor
 from edgewise._frameworks.numpy import NUMPY
 from edgewise._places import HOST, parse_place
 from edgewise._tracing.arguments import split
@@ -77,6 +77,10 @@ class _Call(paddle.autograd.PyLayer):
         return paddle.zeros([], "float32")
 
 
+def _allocate(gpu: int, size: int) -> Tensor:
+    return paddle.empty([size], "uint8", device=paddle.CUDAPlace(gpu))
+
+
 class Paddle(Framework):
     name = "paddle"
 
@@ -105,8 +109,9 @@ class Paddle(Framework):
         high, low = paddle.randint(0, 2**31 - 1, [2]).tolist()
         return int(high << 31 | low)
 
-    def get_stream(self, gpu: int) -> Stream:
-        return gpu, paddle.device.current_stream(f"gpu:{gpu}").stream_base.cuda_stream
+    def get_caller(self, gpu: int) -> Caller:
+        stream = paddle.device.current_stream(f"gpu:{gpu}").stream_base.cuda_stream
+        return gpu, stream, False, _allocate
 
     def get_autocast(self, gpu: int) -> str | None:
         return get_element(paddle.get_autocast_dtype()) if paddle.is_autocast_enabled() else None

@@ -13,15 +13,17 @@ from torch.utils import dlpack
 
 from edgewise import _native
 from edgewise._derivations import Callee
-from edgewise._elements import get_element
+from edgewise._elements import DTYPE_NAMES, get_element
 from edgewise._frameworks import torch_autograd
-from edgewise._frameworks.base import Framework, Stream, Tensor
+from edgewise._frameworks.base import Caller, Framework, Tensor
 from edgewise._frameworks.numpy import NUMPY
 from edgewise._places import HOST
 from edgewise._threads import get_num_threads
 
 # Linux's flag for a process that was forked, and has not run a program since.
 _PF_FORKNOEXEC = 0x40
+# Keeps an operator out of torch.compile's CUDA graphs, which could not see its edges change.
+UNCAPTURED = (torch.Tag.cudagraph_unsafe,)
 
 
 def _is_forked() -> bool:
@@ -73,8 +75,17 @@ def _check_storage(tensor: Tensor) -> Tensor:
     _refuse_storage(tensor)
 
 
+def is_capturing() -> bool:
+    return torch.cuda.is_initialized() and torch.cuda.is_current_stream_capturing()
+
+
+def _allocate(gpu: int, size: int) -> Any:
+    return torch.UntypedStorage(size, device=torch.device("cuda", gpu))
+
+
 class Torch(Framework):
     name = "torch"
+    form = _native.Form.STORAGE
 
     def __init__(self) -> None:
         # PyTorch's OpenMP threads spin for milliseconds after each op, so kernels run on them.
@@ -112,18 +123,36 @@ class Torch(Framework):
         with torch._C._DisableFuncTorch():
             return super().copy(tensor, gpu, form)
 
+    def survey(self, src: Tensor, dst: Tensor, copies: bool) -> tuple[Any, Any, int]:
+        src, dst = unwrap(src), unwrap(dst)
+        with torch._C._DisableFuncTorch():
+            return super().survey(src, dst, copies)
+
     def adopt(self, result: Any) -> Tensor:
-        return dlpack.from_dlpack(result)
+        if type(result) is not tuple:
+            return dlpack.from_dlpack(result)
+        storage, element, shape = result
+        dtype = getattr(torch, DTYPE_NAMES[element])
+        with torch._C._DisableTorchDispatch(), torch._C._DisableFuncTorch():
+            return torch.empty(0, dtype=dtype, device=storage.device).set_(storage, 0, shape)
 
     def draw_seed(self) -> Any:
         seed = torch.randint(2**63 - 1, (), device="cpu")
         # Under vmap, each member may have its own. Under torch.compile, each run has.
         if torch._C._are_functorch_transforms_active() or torch._guards.active_fake_mode():
             return seed
+        if is_capturing():
+            raise ValueError(
+                "a CUDA graph cannot capture dropout, since each replay would drop the same elements"
+            )
         return int(seed)
 
-    def get_stream(self, gpu: int) -> Stream:
-        return gpu, torch.cuda.current_stream(gpu).cuda_stream
+    def get_caller(self, gpu: int) -> Caller:
+        matmul = torch.backends.cuda.matmul
+        # PyTorch has this name since 2.9, and then refuses the older one to those who use it.
+        precision = getattr(matmul, "fp32_precision", None)
+        allows_tf32 = matmul.allow_tf32 if precision is None else precision == "tf32"
+        return gpu, torch._C._cuda_getCurrentRawStream(gpu), allows_tf32, _allocate
 
     def get_autocast(self, gpu: int) -> str | None:
         device = "cpu" if gpu == HOST else "cuda"

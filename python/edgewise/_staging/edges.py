@@ -6,13 +6,13 @@ import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.utils.weak import WeakIdKeyDictionary
 
 from edgewise._edges import Edges, find_living
 from edgewise._frameworks import opaque
+from edgewise._frameworks.torch import TORCH, UNCAPTURED
 from edgewise._graph import Graph
 from edgewise._indices import check_indices
 
@@ -58,7 +58,7 @@ def stage_indices(src: Tensor, dst: Tensor, num_nodes: Any) -> StagedEdges:
 
 
 def _get_constant(edges: Edges, end: int) -> Tensor:
-    return torch.from_numpy(edges.ends[end])
+    return torch.from_numpy(edges.ends[end]) if edges.tensors is None else edges.tensors[end]
 
 
 # This is what torch.compiler.assume_constant_result does, which takes a second to import.
@@ -69,13 +69,15 @@ def stage_edges(edges: Edges) -> StagedEdges:
     # torch.compile takes the arrays as inputs, but a strict export would lose their contents.
     if torch.compiler.is_exporting():
         src, dst = _get_constant(edges, 0), _get_constant(edges, 1)
-    else:
+    elif edges.tensors is None:
         src, dst = (torch.from_numpy(end) for end in edges.ends)
+    else:
+        src, dst = edges.tensors
     return StagedEdges(src, dst, (edges.num_src, edges.num_dst))
 
 
 def _find_root(src: Tensor, dst: Tensor, counts: Any) -> Edges:
-    if src.is_cpu and (own := find_living(src.data_ptr(), dst.data_ptr(), len(src), *counts)):
+    if own := find_living(src.data_ptr(), dst.data_ptr(), len(src), *counts):
         return own
     # Compiled code reuses its buffers without counting versions, so only the contents can tell.
     known: list[tuple[Tensor, Tensor, Any, Edges]] = _known.setdefault(src.untyped_storage(), [])
@@ -87,10 +89,10 @@ def _find_root(src: Tensor, dst: Tensor, counts: Any) -> Edges:
     return edges
 
 
-@torch.library.custom_op("edgewise::read_edges", mutates_args=())
+@torch.library.custom_op("edgewise::read_edges", mutates_args=(), tags=UNCAPTURED)
 def _read(src: Tensor, dst: Tensor, num_src: int, num_dst: int, path: str, array: str) -> Tensor:
     edges = StagedEdges(src, dst, (num_src, num_dst), path).find()
-    return torch.from_numpy(getattr(edges, array).astype(np.int64)).to(src.device)
+    return torch.as_tensor(edges.read(array, TORCH)).to(src.device, torch.int64)
 
 
 @_read.register_fake

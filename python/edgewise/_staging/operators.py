@@ -14,7 +14,7 @@ from torch.utils.weak import WeakIdKeyDictionary
 from edgewise._derivations import Bound, Callee, Derived, Gradient, Saving
 from edgewise._edges import bind
 from edgewise._elements import DTYPE_NAMES
-from edgewise._frameworks.torch import TORCH, record
+from edgewise._frameworks.torch import TORCH, UNCAPTURED, record
 from edgewise._places import HOST
 from edgewise._routine import Options, Routine, get_routine
 from edgewise._staging.edges import StagedEdges
@@ -63,10 +63,10 @@ def _bind(program: Program, tensors: list[Tensor], integers: list[int]) -> Calle
         for path in program.paths
     ]
     statics = range(len(program.kinds), len(program.kinds) + count)
-    return Bound(program.routine, statics, lambda own: bind(own, graphs, program.gpu))
+    return Bound(program.routine, statics, lambda own: bind(own, graphs, TORCH, program.gpu))
 
 
-@torch.library.custom_op("edgewise::call", mutates_args=())
+@torch.library.custom_op("edgewise::call", mutates_args=(), tags=UNCAPTURED)
 def _forward(
     text: str, tensors: list[Tensor], integers: list[int], extents: list[int], wanted: list[int]
 ) -> list[Tensor]:
@@ -102,7 +102,7 @@ def _infer_results(
     ]
 
 
-@torch.library.custom_op("edgewise::call_backward", mutates_args=())
+@torch.library.custom_op("edgewise::call_backward", mutates_args=(), tags=UNCAPTURED)
 def _backward(
     text: str,
     tensors: list[Tensor],

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from edgewise._edges import HasEdges
-from edgewise._frameworks import find_framework, is_dtype
+from edgewise._frameworks import find_framework, import_tensor, is_dtype, is_foreign
 from edgewise._to_static import get_value_types, untranslated
 from edgewise._tracing.numbers import Leaves
 from edgewise._tracing.trace import Value, get_trace
@@ -39,6 +39,11 @@ def _split_number(value: Any, leaves: Leaves) -> Hashable:
 def _split_numpy_scalar(value: Any, leaves: Leaves) -> Hashable:
     plain = value.item()
     return SPLITTERS[type(plain)](plain, leaves)
+
+
+def _split_foreign(value: Any, leaves: Leaves) -> Hashable:
+    tensor = import_tensor(value)
+    return SPLITTERS[type(tensor)](tensor, leaves)
 
 
 def _split_graph(graph: HasEdges, leaves: Leaves) -> Hashable:
@@ -81,6 +86,8 @@ def _choose_splitter(kind: type) -> _Splitter:
             "a static program of Paddle's can hold only the functions of paddle.geometric and "
             "edge_softmax; for all else, use to_static without full_graph=True"
         )
+    if is_foreign(kind):
+        return _split_foreign
     for kinds, splitter in (
         ((int, float), _split_number),
         (HasEdges, _split_graph),

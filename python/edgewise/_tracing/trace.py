@@ -15,7 +15,7 @@ import numpy as np
 
 from edgewise import _native
 from edgewise._elements import FLOATS, format_type
-from edgewise._frameworks import NUMPY, Framework, find_framework, get_framework
+from edgewise._frameworks import NUMPY, Framework, find_framework, get_framework, import_tensor
 from edgewise._places import HOST
 from edgewise._tracing.numbers import Extent, Facts, Getter, Leaves, Number, peek, settle
 
@@ -107,7 +107,7 @@ def check_tensor(name: str, value: object) -> Value:
                 "is written in place; use that function's result"
             )
         return value
-    if find_framework(type(value)):
+    if find_framework(type(value := import_tensor(value))):
         return get_trace().capture(name, value)
     kind = "number" if isinstance(value, Number) else type(value).__name__
     raise TypeError(f"{name} must be a tensor of NumPy, PyTorch or Paddle, but is a {kind}")

@@ -122,11 +122,13 @@ class Variant:
         # The ends of their edges are the static arguments, which come last.
         graphs = [get(leaves) for get in self._graphs]
         statics = range(len(operands), len(operands) + 2 * len(graphs))
-        return Bound(self.routine, statics, lambda own: bind(own, graphs, self.gpu)), operands
+        return Bound(
+            self.routine, statics, lambda own: bind(own, graphs, self.framework, self.gpu)
+        ), operands
 
     def explain(self, leaves: Leaves) -> str:
         operands = [get(leaves) for get in self._operands]
-        ends = [end for get in self._graphs for end in (get(leaves).src, get(leaves).dst)]
+        ends = [np.broadcast_to(0, get(leaves).num_edges) for get in self._graphs for _ in range(2)]
         return self.routine.explain([*operands, *ends])
 
     def run(self, leaves: Leaves) -> Any:

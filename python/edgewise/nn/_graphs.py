@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.utils.weak import WeakIdKeyDictionary
 
 from edgewise._frameworks import is_compiling
-from edgewise._frameworks.torch import unwrap
+from edgewise._frameworks.torch import TORCH, unwrap
 from edgewise._graph import Graph
 from edgewise.nn import _sparse
 
@@ -80,8 +80,7 @@ def read_array(graph: Graph, array: str, like: Tensor) -> Tensor:
     """Returns an array of `Edges`, on the device of `like`."""
     if is_compiling():
         return graph._stage().read(array).to(like.device)
-    indices = getattr(graph._edges, array)
-    return torch.as_tensor(indices if indices.flags.writeable else indices.copy()).to(like.device)
+    return torch.as_tensor(graph._edges.read(array, TORCH)).to(like.device)
 
 
 def get_edge_index(graph: Graph, like: Tensor) -> Tensor:

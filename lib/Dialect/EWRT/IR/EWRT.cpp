@@ -168,7 +168,8 @@ LogicalResult SweepRowsOp::verify() {
 }
 
 std::optional<int64_t> GpuSweepOp::getTraversalNumber() {
-  return findNumber({"dense", "edges", "total", "grouped"}, getTraversal());
+  return findNumber({"dense", "edges", "total", "grouped", "balanced"},
+                    getTraversal());
 }
 
 LogicalResult GpuSweepOp::verify() {
@@ -176,8 +177,8 @@ LogicalResult GpuSweepOp::verify() {
       edgewise::kHost)
     return emitOpError() << "needs a GPU, but is on '" << getPlace() << "'";
   if (!getTraversalNumber() || !getGraph() != (getTraversal() == "dense"))
-    return emitOpError("must be dense and have no graph, or be edges, total or "
-                       "grouped and have one");
+    return emitOpError("must be dense and have no graph, or be edges, total, "
+                       "grouped or balanced and have one");
   if (getGuards() && !llvm::all_of(*getGuards(), llvm::IsaPred<NameLoc>))
     return emitOpError("needs a named location for each guard");
   return success();

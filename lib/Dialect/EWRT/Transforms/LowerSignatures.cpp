@@ -5,6 +5,7 @@
 // 1. Each public function is renamed, and takes only the state of the call.
 // 2. It fetches its arguments from there. A scalar comes in a memref of rank 0.
 // 3. It hands over its results in the same way, and returns nothing.
+//    Their allocations are marked, so that they can be the caller's buffers.
 //
 //   func.func @main(%x: memref<?xf32>) -> memref<?xf32> {
 //     return %x
@@ -46,6 +47,14 @@ static void lowerArgument(OpBuilder &builder, BlockArgument argument) {
   argument.replaceAllUsesWith(value);
 }
 
+static void markAllocation(Value result, unsigned position) {
+  while (auto view = result.getDefiningOp<ViewLikeOpInterface>())
+    result = view.getViewSource();
+  if (auto alloc = result.getDefiningOp<memref::AllocOp>())
+    alloc->setDiscardableAttr(ewrt::EWRTDialect::kResultAttrName,
+                              Builder(alloc).getI64IntegerAttr(position));
+}
+
 static void lowerReturn(func::ReturnOp op) {
   ImplicitLocOpBuilder builder(op.getLoc(), op);
   for (OpOperand &operand : op->getOpOperands()) {
@@ -55,6 +64,7 @@ static void lowerReturn(func::ReturnOp op) {
                                       MemRefType::get({}, value.getType()));
       memref::StoreOp::create(builder, operand.get(), value);
     }
+    markAllocation(value, operand.getOperandNumber());
     ewrt::ResultOp::create(builder, operand.getOperandNumber(), value);
   }
   op->setOperands({});

@@ -17,6 +17,10 @@ def EWRT_Dialect : Dialect {
     The dialect is internal, and may change between releases.
   }];
   let useDefaultTypePrinterParser = 1;
+  let extraClassDeclaration = [{
+    /// On a `memref.alloc`, the position at which its function returns it.
+    static constexpr ::llvm::StringLiteral kResultAttrName = "ewrt.result";
+  }];
 }
 
 class EWRT_Type<string name, string typeMnemonic, string typeSummary>
