@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import edgewise as ew
 import torch
 
 from .. import graphs
-from ..peers import Forms, edgewise_peer, torch_peer
+from ..peers import edgewise_peer, torch_peer
 from ..report import Cell, format_details, format_summary, format_targets
 from ..run import log
 from ..workloads import Arrays, Case, Workload, random_rows
@@ -16,9 +17,9 @@ from .workloads import WORKLOADS
 
 OURS = "Edgewise"
 
-FORMS: Forms = {
-    "weighted_sum": {
-        **edgewise_peer.FORMS["weighted_sum"],
+FORMS: dict[str, dict[str, Any]] = {
+    "weighted_sum": edgewise_peer.FORMS["weighted_sum"]
+    | {
         "cuSPARSE": torch_peer.csr,
         "embedding_bag": partial(torch_peer.bags, torch.int32),
     },

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import edgewise
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,7 +13,7 @@ DTYPES = ("f2", None, "f4", "f8", "i4", "i8", "?", "i1", "u1", "i2")
 HOST, GPU = 0, 1
 Shape = c.c_int64 * 16
 
-library = c.CDLL(str(Path(__file__).parents[2] / "lib" / "libEdgewiseRuntime.so"))
+library = c.CDLL(str(Path(edgewise.__file__).parent / "lib" / "libEdgewiseRuntime.so"))
 library.ewGetLastError.restype = c.c_char_p
 
 

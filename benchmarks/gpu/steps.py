@@ -2,7 +2,7 @@
 
 import copy
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -14,7 +14,7 @@ from ..networks import graphs
 from ..networks.blocks import EDGEWISE, NETWORKS, TORCH, Network, TorchGraph
 from ..peers import Tensor, Timed
 from ..peers.autograd import train
-from ..peers.torch_peer import torch_geometric
+from ..peers.torch_peer import torch_geometric  # type: ignore[attr-defined]
 from ..report import format_table
 from .timing import Bench, agree
 
@@ -26,6 +26,9 @@ BATCH_EDGES = (10_000, 100_000, 1_000_000)
 TINY_EDGES = 150
 
 COLUMNS = ["PyTorch ms", "Edgewise ms", "speed-up", "times less memory"]
+
+# A name, and the steps of PyTorch and of Edgewise.
+Pair = tuple[str, Timed, Timed]
 
 pyg = torch_geometric.nn
 LAYERS = {
@@ -39,7 +42,9 @@ LAYERS = {
 }
 
 
-def compare(bench: Bench, name: str, theirs: Timed, ours: Timed) -> list[str]:
+def compare(bench: Bench, prepare: Callable[[], Pair]) -> list[str]:
+    with torch.device(bench.device):
+        name, theirs, ours = prepare()
     expected, actual = theirs(), ours()
     # A gradient that cancels to 0 is all rounding, so it is judged on its siblings' scale.
     floor = 0.01 * max(float(each.detach().abs().max()) for each in expected)
@@ -55,7 +60,7 @@ def draw_edges(bench: Bench, count: int) -> graphs.Edges:
     return graphs.skewed(count // MEAN_DEGREE, count)
 
 
-def compare_network(bench: Bench, network: Network) -> list[str]:
+def prepare_network(bench: Bench, network: Network) -> Pair:
     """Takes a batch of copies of the graph that the CPU's benchmark has."""
     edges, n = draw_edges(bench, 0) if bench.is_emulated else network.make_graph()
     copies = 1 if bench.is_emulated else NETWORK_EDGES // edges.shape[1]
@@ -68,10 +73,11 @@ def compare_network(bench: Bench, network: Network) -> list[str]:
         partial(jitted, ew.Graph(edges, num_nodes=n), *leaves, *constants),
     ]
     cotangents = [torch.randn_like(each) for each in forwards[0]()]
-    return compare(bench, network.name, *(train(own, leaves, cotangents) for own in forwards))
+    theirs, ours = (train(own, leaves, cotangents) for own in forwards)
+    return network.name, theirs, ours
 
 
-def compare_layer(bench: Bench, name: str, count: int) -> list[str]:
+def prepare_layer(bench: Bench, name: str, count: int) -> Pair:
     edges, n = draw_edges(bench, count)
     x, cotangent = torch.randn(n, WIDTH), torch.randn(n, WIDTH)
     layer = LAYERS[name]()
@@ -79,10 +85,10 @@ def compare_layer(bench: Bench, name: str, count: int) -> list[str]:
         train(partial(own, x, edges), [x, *own.parameters()], [cotangent])
         for own in (layer, ew.accelerate(copy.deepcopy(layer)))
     ]
-    return compare(bench, f"{name}, {count:,}", *steps)
+    return f"{name}, {count:,}", steps[0], steps[1]
 
 
-def compare_batches(bench: Bench, count: int) -> list[str]:
+def prepare_batches(bench: Bench, count: int) -> Pair:
     """Two GCN layers, which get a new `edge_index` in each step."""
     drawn = [draw_edges(bench, count) for _ in range(4)]
     x, cotangent = torch.randn(2, drawn[0][1], WIDTH)
@@ -99,19 +105,21 @@ def compare_batches(bench: Bench, count: int) -> list[str]:
         train(partial(forward, own, itertools.cycle(drawn)), list(own.parameters()), [cotangent])
         for own in (theirs, ours)
     ]
-    return compare(bench, f"{count:,}", *steps)
+    return f"{count:,}", steps[0], steps[1]
 
 
 def measure(bench: Bench) -> Iterator[str]:
     sections = {
-        "network": [partial(compare_network, bench, network) for network in NETWORKS],
+        "network": [partial(prepare_network, bench, network) for network in NETWORKS],
         "unchanged layer, edges": [
-            partial(compare_layer, bench, name, count) for count in LAYER_EDGES for name in LAYERS
+            partial(prepare_layer, bench, name, count) for count in LAYER_EDGES for name in LAYERS
         ],
-        "edges of a new batch": [partial(compare_batches, bench, n) for n in BATCH_EDGES],
+        "edges of a new batch": [partial(prepare_batches, bench, n) for n in BATCH_EDGES],
     }
     for title, cases in sections.items():
         torch.manual_seed(0)
         chosen = cases[:1] if bench.is_emulated else cases
-        rows = [case() for case in chosen if bench.has_time_for(f"a case of '{title}'")]
+        rows = [
+            compare(bench, case) for case in chosen if bench.has_time_for(f"a case of '{title}'")
+        ]
         yield format_table([title, *COLUMNS], rows)

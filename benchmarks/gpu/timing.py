@@ -27,7 +27,7 @@ class Bench:
         return has_time
 
     def time_in_turns(self, calls: Mapping[str, Timed]) -> dict[str, float]:
-        """Returns each one's median in milliseconds. A turn queues calls as a training loop does."""
+        """Returns each one's median in milliseconds. A turn queues calls as training does."""
         if self.is_emulated:
             return dict.fromkeys(calls, 1.0)
         counts = {

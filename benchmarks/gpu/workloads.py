@@ -56,7 +56,3 @@ WORKLOADS = (
 
 def list_cases() -> Iterator[Case]:
     return (case for workload in WORKLOADS for case in workload.cases)
-
-
-def get_file_name(case: Case) -> str:
-    return re.sub(r"\W+", "-", case.name) + ".so"

@@ -11,7 +11,7 @@ from . import Forms, Tensor, Timed
 from .autograd import train
 
 # PyG's import needs this decorator, which PyTorch has dropped. Nothing timed here uses it.
-torch.jit.script = lambda function: function
+torch.jit.script = getattr(torch.jit, "script", lambda function: function)
 import torch_geometric  # noqa: E402
 from torch_geometric.nn import GCNConv  # noqa: E402
 from torch_geometric.utils import scatter, softmax  # noqa: E402

@@ -47,7 +47,7 @@ def main() -> None:
         parser.error(f"--epochs is {arguments.epochs}, but must be at least 1")
 
     # PyG 2.8 needs this to import on PyTorch 2.16.
-    torch.jit.script = lambda function: function
+    torch.jit.script = getattr(torch.jit, "script", lambda function: function)
     data = {name: torch.as_tensor(array) for name, array in np.load(arguments.data).items()}
     train(data, arguments.epochs, accelerate=False)
     train(data, arguments.epochs, accelerate=True)

@@ -95,7 +95,7 @@ class Edges(StaticIndices):
         return getattr(self, array).copy()
 
     @Cached
-    def facts(self) -> Sequence[Facts]:  # type: ignore[override]
+    def facts(self) -> Sequence[Facts]:
         pairs = zip(self.ends, (self.num_src, self.num_dst), strict=True)
         return [(0, count - 1, bool(np.all(end[1:] >= end[:-1]))) for end, count in pairs]
 

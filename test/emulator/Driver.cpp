@@ -124,15 +124,19 @@ Result cuDeviceGetAttribute(int *value, int attribute, Ordinal ordinal) {
   Device *device = findDevice(ordinal);
   if (!device)
     return kInvalidValue;
-  const char *text = std::getenv("EDGEWISE_EMULATE_CAPABILITY");
-  int capability = text ? std::atoi(text) : 80;
-  std::map<int, size_t> values = {{kMaxThreadsPerBlock, device->maxBlockSize},
-                                  {kMaxGridX, device->maxGridSize},
-                                  {kMaxSharedMemory, Device::kSharedBytes},
-                                  {kWarpSize, 32},
-                                  {kMultiProcessors, 1},
-                                  {kMajor, capability / 10},
-                                  {kMinor, capability % 10}};
+  auto read = [](const char *name, int otherwise) {
+    const char *text = std::getenv(name);
+    return text ? std::atoi(text) : otherwise;
+  };
+  int capability = read("EDGEWISE_EMULATE_CAPABILITY", 80);
+  std::map<int, size_t> values = {
+      {kMaxThreadsPerBlock, device->maxBlockSize},
+      {kMaxGridX, device->maxGridSize},
+      {kMaxSharedMemory, Device::kSharedBytes},
+      {kWarpSize, 32},
+      {kMultiProcessors, read("EDGEWISE_EMULATE_SMS", 1)},
+      {kMajor, capability / 10},
+      {kMinor, capability % 10}};
   if (!values.contains(attribute))
     return kInvalidValue;
   *value = static_cast<int>(values[attribute]);

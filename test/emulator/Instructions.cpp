@@ -447,6 +447,10 @@ static Execute decodeControl(Opcode &opcode) {
     return [](Thread &thread, const Instruction &in) {
       thread.next = getTarget(thread, in);
     };
+  if (name == "pmevent") {
+    opcode.take("mask");
+    return [](Thread &, const Instruction &) {};
+  }
   if (name == "ret")
     return stop<Done>;
   if (name == "bar" && opcode.take("sync"))

@@ -165,8 +165,7 @@ def seed_torch():
 
 @pytest.fixture(scope="session")
 def paddle():
-    import paddle
-
+    paddle = pytest.importorskip("paddle")
     # With more, its maximum sometimes loses an edge.
     paddle.base.core.set_num_threads(1)
     return paddle
@@ -177,7 +176,7 @@ def pyg():
     import torch
 
     # PyG's import needs this decorator, which PyTorch has dropped.
-    torch.jit.script = lambda function: function
+    torch.jit.script = getattr(torch.jit, "script", lambda function: function)
     import torch_geometric
 
     return torch_geometric

@@ -4,14 +4,17 @@
 // batch of edges, and begins with all of its loads: the rows of this batch, and
 // the indices of the next.
 //
-// Past the end, the last edge stands in. It writes its outputs again, and is
-// left out of the reductions, so there is no other loop for the remainder.
+// Past the end, the batch's first edge stands in. It writes its outputs again,
+// and is left out of the reductions, so there is no loop for the remainder.
 //
 //===----------------------------------------------------------------------===//
 
 #include "EdgeLoop.h"
 #include "Codegen/Common/EdgePass.h"
 
+#include "edgewise/Runtime/ABI.h"
+
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
@@ -26,7 +29,8 @@ public:
   EdgeLoop(GPUKernel &kernel, EdgePass &pass, const EdgeRange &range)
       : kernel(kernel), b(kernel.getBuilder()), pass(pass), range(range),
         batchSize(
-            std::max(kernel.getOp().getScheduleAttr().getPrefetch(), 1U)) {}
+            std::clamp<int64_t>(kernel.getOp().getScheduleAttr().getPrefetch(),
+                                1, kEwrtLookahead / 2)) {}
 
   void build(const BodyEmitter &invariant);
 
@@ -34,7 +38,7 @@ private:
   Value getPosition(Value first, int64_t number) {
     return b.add(first, b.mul(range.stride, number));
   }
-  Value clamp(Value position) { return b.min(position, b.add(range.end, -1)); }
+  Value exists(Value first, int64_t number);
 
   TileValue loadIndices(Value first);
   EdgeIndices locate(EdgeIndices row, const TileValue &indices, Value first,
@@ -51,13 +55,22 @@ private:
 };
 } // namespace
 
+Value EdgeLoop::exists(Value first, int64_t number) {
+  if (!isOneInteger(range.stride))
+    return b.isLess(getPosition(first, number), range.end);
+  // A row's length has 32 bits, which a GPU compares in one instruction.
+  return b.isLess(
+      arith::ConstantIntOp::create(b, number, 32),
+      arith::IndexCastUIOp::create(b, b.getI32Type(), b.sub(range.end, first)));
+}
+
 /// Returns a vector for each kind of index. LLVM would sink a scalar load that
 /// the loop carries into the next step.
 TileValue EdgeLoop::loadIndices(Value first) {
   std::array<SmallVector<Value>, 3> lists;
   for (int64_t number : llvm::seq(batchSize))
-    for (auto [list, index] : llvm::zip_equal(
-             lists, range.loadIndices(clamp(getPosition(first, number)))))
+    for (auto [list, index] :
+         llvm::zip_equal(lists, range.loadIndices(getPosition(first, number))))
       if (index)
         list.push_back(index);
   TileValue indices;
@@ -72,13 +85,22 @@ TileValue EdgeLoop::loadIndices(Value first) {
 
 EdgeIndices EdgeLoop::locate(EdgeIndices row, const TileValue &indices,
                              Value first, int64_t number) {
-  row.edge = row.slot = clamp(getPosition(first, number));
+  auto choose = [&](Value own, Value standIn) -> Value {
+    return number
+               ? arith::SelectOp::create(b, exists(first, number), own, standIn)
+               : own;
+  };
+  row.edge = row.slot = choose(getPosition(first, number), first);
   const Value *next = indices.vectors.begin();
   for (auto [index, isThere] : llvm::zip_equal(
-           std::array{&row.source, &row.edge, &row.destination}, isLoaded))
-    if (isThere)
-      *index = arith::IndexCastUIOp::create(
-          b, b.getIndexType(), vector::ExtractOp::create(b, *next++, number));
+           std::array{&row.source, &row.edge, &row.destination}, isLoaded)) {
+    if (!isThere)
+      continue;
+    Value own = vector::ExtractOp::create(b, *next, number);
+    Value standIn = vector::ExtractOp::create(b, *next++, 0);
+    *index =
+        arith::IndexCastUIOp::create(b, b.getIndexType(), choose(own, standIn));
+  }
   return row;
 }
 
@@ -101,6 +123,8 @@ void EdgeLoop::loadRows(MutableArrayRef<BodyEmitter> edges) {
   for (BodyEmitter &edge : edges)
     for (Value input : llvm::make_filter_range(body->getArguments(), isWanted))
       edge.get(input);
+  if (!getenv("EWX_NOPM") && space.getAnalysis().getFoldedAxes().none())
+    NVVM::PMEventOp::create(b, IntegerAttr(), b.getI32IntegerAttr(0));
 
   for (FoldOp fold : body->getOps<FoldOp>()) {
     std::optional<unsigned> axis = space.findAxis(fold.getAxis());
@@ -135,10 +159,10 @@ void EdgeLoop::build(const BodyEmitter &invariant) {
     for (int64_t number : llvm::seq<int64_t>(1, batchSize)) {
       SmallVector<TileValue> updated(totals);
       pass.visit(edges[number], updated);
-      Value exists = b.isLess(getPosition(first, number), range.end);
+      Value isThere = exists(first, number);
       for (auto [total, own] : llvm::zip_equal(totals, updated))
         for (auto [before, after] : llvm::zip_equal(total.vectors, own.vectors))
-          before = arith::SelectOp::create(b, exists, after, before);
+          before = arith::SelectOp::create(b, isThere, after, before);
     }
   });
   llvm::copy(totals, pass.getTotals().begin());

@@ -12,7 +12,8 @@ namespace mlir::ew::cuda {
 struct EdgeRange {
   Value begin, end, stride;
   /// Loads the source, the edge's number and the destination at a position, as
-  /// i32. Each may be null, if the kernel need not load it.
+  /// i32. Each may be null, if the kernel need not load it. The position may be
+  /// up to `kEwrtLookahead` steps past the end, where any value will do.
   function_ref<std::array<Value, 3>(Value position)> loadIndices;
 };
 

@@ -80,7 +80,8 @@ void cuda::buildBlockKernel(GPUKernel &kernel) {
   States states = takeStates(kernel);
   kernel.forEachTile(numParts, [&](Value part, const Tile &tile) {
     BodyEmitter all(kernel, tile, {});
-    auto loadIndices = [&](Value edge) {
+    auto loadIndices = [&](Value position) {
+      Value edge = ends.b.min(position, ends.b.add(ends.numEdges, -1));
       auto load = [&](Value list, Value stride) -> Value {
         return memref::LoadOp::create(ends.b, list, ends.b.mul(edge, stride));
       };

@@ -43,7 +43,7 @@ void DeviceGrouping::allocateLists(int64_t numRows, int64_t numEdges,
       {&lists.segments, 3 * numRows}};
   auto pad = [](int64_t size) {
     constexpr int64_t kWords = kEwrtDeviceAlignment / sizeof(uint32_t);
-    return divideCeil(size, kWords) * kWords;
+    return divideCeil(size, kWords) * kWords + kEwrtLookahead;
   };
   int64_t total = 0;
   for (auto [list, size] : sizes)

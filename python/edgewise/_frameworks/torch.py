@@ -76,7 +76,7 @@ def _check_storage(tensor: Tensor) -> Tensor:
 
 
 def is_capturing() -> bool:
-    return torch.cuda.is_initialized() and torch.cuda.is_current_stream_capturing()
+    return bool(torch.cuda.is_initialized() and torch.cuda.is_current_stream_capturing())
 
 
 def _allocate(gpu: int, size: int) -> Any:
@@ -143,7 +143,7 @@ class Torch(Framework):
             return seed
         if is_capturing():
             raise ValueError(
-                "a CUDA graph cannot capture dropout, since each replay would drop the same elements"
+                "a CUDA graph cannot capture dropout, since each replay would drop the same"
             )
         return int(seed)
 

@@ -2,7 +2,7 @@
 // RUN:   | FileCheck %s --implicit-check-not=gpu.module
 
 // Inputs are loaded as vectors, through the read-only cache.
-// CHECK: ewrt.gpu_code @kernels "{{.*}}.target sm_80{{.*}}.entry sweep0_rows{{.*}}ld.global.nc.v4
+// CHECK: ewrt.gpu_code @kernels "{{.*}}.target sm_75{{.*}}.entry sweep0_rows{{.*}}ld.global.nc.v4
 !x = tensor<?x16xf32>
 !i = tensor<?xi64>
 func.func @narrow(%x: !x, %i: !i) -> !x {

@@ -10,8 +10,16 @@ func.func @narrow(%x: tensor<?x16xf32>, %i: !i) -> tensor<?x16xf32> {
   return %0 : tensor<?x16xf32>
 }
 
-// Rows of an odd length are not aligned, so each thread takes one element.
-// CHECK-LABEL: func @odd
+// Rows of an odd length are not aligned. Words are still taken four at a time.
+// CHECK-LABEL: func @odd_words
+// CHECK: <traversal = edges, lanes = 4, vectors = 1, threads = 16>
+func.func @odd_words(%x: tensor<?x47xf32>, %i: !i) -> tensor<?x47xf32> {
+  %0 = ew.gather %x, %i : (tensor<?x47xf32>, !i) -> tensor<?x47xf32>
+  return %0 : tensor<?x47xf32>
+}
+
+// Of narrower elements, each thread takes one.
+// CHECK-LABEL: func @odd(
 // CHECK: <traversal = edges, lanes = 1, vectors = 1, threads = 32>
 func.func @odd(%x: tensor<?x33xf16>, %i: !i) -> tensor<?x33xf16> {
   %0 = ew.gather %x, %i : (tensor<?x33xf16>, !i) -> tensor<?x33xf16>

@@ -1,12 +1,13 @@
 // RUN: edgewise-opt %s --split-input-file --ew-pipeline="device=cuda:0 stage=buffers" \
 // RUN:   --convert-graphs-to-runtime --convert-sweep-to-gpu --cse --verify-roundtrip | FileCheck %s
 
-// Threads pass indices round by shuffles, load aligned vectors, and use no atomics.
+// A thread loads aligned vectors of four edges before it adds one, and uses no atomics.
 // CHECK-LABEL: func @narrow
-// CHECK:       ewrt.gpu_sweep "grouped" %{{.*}} on "cuda:0" {{.*}} @kernels ["sweep0_rows", "sweep0_part0", "sweep0_combine0"]
+// CHECK:       ewrt.gpu_sweep "balanced" %{{.*}} on "cuda:0" {{.*}} @kernels ["sweep0_rows", "sweep0_combine0"]
 // CHECK:       gpu.func @sweep0_rows
-// CHECK:         nvvm.shfl.sync
-// CHECK:         vector.load {{.*}} {alignment = 16 : i64}
+// CHECK-NOT:     arith.addf
+// CHECK-COUNT-4: vector.load {{.*}} {alignment = 16 : i64}
+// CHECK-COUNT-4: arith.addf
 // CHECK-NOT:   atomic
 !x = tensor<?x16xf32>
 !i = tensor<?xi64>

@@ -273,7 +273,7 @@ def test_every_kind_of_kernel_assembles(tool, chip):
         "rows",
         "part",
         "combine",
-        "scatter",
+        "move_keys",
     }
 
 
@@ -311,7 +311,8 @@ def test_libdevice(tool, element):
 @needs_toolkit
 def test_the_drivers_declarations_agree_with_the_toolkit():
     include = Path(PTXAS).parents[1] / "include"
-    command = ["clang++-22", "-std=c++20", "-fsyntax-only", "-I", ROOT / "lib", "-isystem", include]
+    command = ["clang++-22", "-std=c++20", "-fsyntax-only", "-isystem", include]
+    command += ["-I", ROOT / "lib", "-I", ROOT / "include"]
     subprocess.run([*command, ROOT / "test" / "emulator" / "Declarations.cpp"], check=True)
 
 

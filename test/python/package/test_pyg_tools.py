@@ -127,7 +127,7 @@ layer, call, expected = pickle.load(sys.stdin.buffer)
 torch.testing.assert_close(layer(**call), expected)
 assert "torch_geometric" not in sys.modules
 
-torch.jit.script = lambda function: function
+torch.jit.script = getattr(torch.jit, "script", lambda function: function)
 from torch_geometric.nn import MessagePassing
 
 assert isinstance(layer, MessagePassing)

@@ -1,4 +1,4 @@
-"""Writes the folder of scripts/gpu-bundle: modules, with what the reference expects of them."""
+"""Writes the folder of scripts/gpu-bundle: a wheel, tests, benchmarks and modules."""
 
 import itertools
 import shutil
@@ -19,6 +19,18 @@ from benchmarks import graphs
 from benchmarks.gpu import workloads
 
 MAX_CASE_BYTES = 300_000
+COPIED = (
+    "benchmarks",
+    "examples",
+    *(f"test/python/{own}" for own in ("accelerate", "package", "support")),
+)
+RUN = """#!/bin/sh
+set -e
+cd "$(dirname "$0")"
+python=${PYTHON:-python3}
+[ -d site ] || "$python" -m pip install --quiet --no-index --no-deps --target site edgewise-*.whl
+PYTHONPATH=$PWD/site EDGEWISE_DATA=$PWD/data exec "$python" -m benchmarks.gpu "$@"
+"""
 
 
 def compile_module(program, path, *flags):
@@ -96,30 +108,28 @@ def write_case(folder, name, program, inputs, expected, tolerance, gradient):
     np.savez_compressed(folder / f"{name}.npz", tolerance=tolerance, **arrays)
 
 
-def write_bundle(folder):
-    for part in ("cases", "modules", "data", "lib", "benchmarks"):
+def write_bundle(folder, wheel):
+    for part in ("cases", "data", "site", *COPIED):
         shutil.rmtree(folder / part, ignore_errors=True)
-        (folder / part).mkdir(parents=True)
-    skipped = shutil.ignore_patterns("__pycache__")
-    shutil.copytree(ROOT / "benchmarks", folder / "benchmarks", ignore=skipped, dirs_exist_ok=True)
-    shutil.copytree(ROOT / "examples", folder / "examples", ignore=skipped, dirs_exist_ok=True)
-    for library in ("Runtime", "Emulator"):
-        shutil.copy(BUILD / "lib" / f"libEdgewise{library}.so", folder / "lib")
+    for old in folder.glob("edgewise-*.whl"):
+        old.unlink()
+    for part in COPIED:
+        shutil.copytree(ROOT / part, folder / part, ignore=shutil.ignore_patterns("__pycache__"))
+    for file in ("pyproject.toml", "test/python/conftest.py"):
+        shutil.copyfile(ROOT / file, folder / file)
+    shutil.copy(wheel, folder)
+    for part in ("cases", "data"):
+        (folder / part).mkdir()
     if path := graphs.find_data("tolokers"):
         shutil.copyfile(path, folder / "data" / path.name)
-    (folder / "run").write_text(
-        '#!/bin/sh\ncd "$(dirname "$0")" &&\n  EDGEWISE_DATA=data exec "${PYTHON:-python3}" -m benchmarks.gpu "$@"\n'
-    )
+    (folder / "run").write_text(RUN)
     (folder / "run").chmod(0o755)
 
     with ThreadPoolExecutor() as pool:
         jobs = [pool.submit(write_case, folder / "cases", *case) for case in list_cases()]
-        for case in workloads.list_cases():
-            path = folder / "modules" / workloads.get_file_name(case)
-            jobs.append(pool.submit(compile_module, case.program, path, *case.flags))
         for job in jobs:
             job.result()
 
 
 if __name__ == "__main__":
-    write_bundle(Path(sys.argv[1]))
+    write_bundle(*map(Path, sys.argv[1:]))

@@ -38,7 +38,9 @@ def find_inner_loops(kernel):
     # What follows the last exit is rarely run, and jumps back into the rest.
     branches = re.finditer(r"BRA .*?`\((\.L_\w+)\).*\n.*\n", kernel[: kernel.rindex("EXIT")])
     spans = [(labels[own[1]], own.end()) for own in branches if labels[own[1]] < own.start()]
-    inner = [own for own in spans if not any(own[0] < begin and end < own[1] for begin, end in spans)]
+    inner = [
+        own for own in spans if not any(own[0] < begin and end < own[1] for begin, end in spans)
+    ]
     return [_decode(kernel[begin:end]) for begin, end in inner if "LDG" in kernel[begin:end]]
 
 

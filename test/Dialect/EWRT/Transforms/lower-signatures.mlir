@@ -4,7 +4,7 @@
 // CHECK-NEXT:   %[[X:.*]] = ewrt.argument 0 : memref<?xf32>
 // CHECK-NEXT:   %[[BOX:.*]] = ewrt.argument 1 : memref<index>
 // CHECK-NEXT:   %[[N:.*]] = memref.load %[[BOX]]
-// CHECK-NEXT:   %[[OUT:.*]] = memref.alloc() : memref<index>
+// CHECK-NEXT:   %[[OUT:.*]] = memref.alloc() {ewrt.result = 0 : i64} : memref<index>
 // CHECK-NEXT:   memref.store %[[N]], %[[OUT]]
 // CHECK-NEXT:   ewrt.result 0, %[[OUT]]
 // CHECK-NEXT:   ewrt.result 1, %[[X]]
