@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import functools
+import itertools
+import weakref
 from collections.abc import Callable, Hashable
 from types import MethodType
 from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar, cast, overload
@@ -24,6 +26,8 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 _MAX_KEYS = 1024
 _MAX_VARIANTS_OF_KEY = 32
 _builtins: list[Jitted[...]] = []
+_serials = itertools.count()
+labelled: weakref.WeakValueDictionary[str, Jitted[...]] = weakref.WeakValueDictionary()
 
 
 class _Traces(NamedTuple):
@@ -50,6 +54,9 @@ class Jitted(Traceable, Generic[_Parameters]):
         self._location = location
         self._options = Options(fuse, memory)
         self._traces: dict[Hashable, _Traces] = {}
+        # torch.compile can pass on a string as a constant, but not every object.
+        self._label = f"<edgewise function {next(_serials)}>"
+        labelled[self._label] = self
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)

@@ -21,6 +21,15 @@ if(EDGEWISE_BUILD_COMPILER)
   target_link_libraries(compiler-tests PRIVATE
     EdgewiseCompiler GTest::gmock GTest::gtest_main)
   add_test(NAME compiler-tests COMMAND compiler-tests)
+
+  add_executable(stream-tests StreamTest.cpp)
+  target_include_directories(stream-tests PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+  target_compile_definitions(stream-tests PRIVATE
+    EDGEWISE_EMULATOR="$<TARGET_FILE:EdgewiseEmulator>")
+  target_link_libraries(stream-tests PRIVATE
+    EdgewiseCompiler GTest::gmock GTest::gtest_main ${CMAKE_DL_LIBS})
+  add_dependencies(stream-tests EdgewiseEmulator)
+  add_test(NAME stream-tests COMMAND stream-tests)
 endif()
 
 # Neither MPI nor its launcher is built with the sanitizers.

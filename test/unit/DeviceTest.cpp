@@ -12,6 +12,7 @@
 #include "gmock/gmock.h"
 
 #include <barrier>
+#include <numeric>
 #include <thread>
 
 using namespace edgewise;
@@ -130,6 +131,46 @@ TEST(DeviceGrouping, ListsEachRowInTheCallersOrder) {
               std::ranges::is_sorted(ids) ? std::vector<uint32_t>() : ids);
     EXPECT_THAT(download(gpu, rows.longRows),
                 testing::UnorderedElementsAreArray(longRows));
+  }
+}
+
+TEST(DeviceGrouping, KeepsLanesBusyOnRMAT) {
+  // With Graph500's probabilities, a bit of a destination is set in 24%.
+  constexpr int kScale = 13;
+  std::mt19937 random(0);
+  std::vector<int32_t> ends(16 << kScale);
+  for (int32_t &end : ends)
+    for (int bit = 0; bit < kScale; ++bit)
+      end = 2 * end + (random() % 100 < 24);
+  Accelerator &gpu = getGPU(kFirst);
+  auto memory = upload(gpu, ends);
+  EwrtIndices indices = {memory.get(), std::ssize(ends), 4, 1 << kScale};
+  AllocationTracker allocations;
+  DeviceGrouping grouping(gpu, indices, indices, false, allocations);
+
+  // The lengths of the items, in the order of the kernel's groups of threads.
+  EwrtGpuBalancedRows task = grouping.waitForRows();
+  std::vector<int64_t> lengths;
+  std::vector<uint32_t> offsets = download(gpu, task.rows.offsets);
+  for (uint32_t row : download(gpu, task.rows.longRows))
+    for (int64_t rest = offsets[row + 1] - offsets[row]; rest > 0;
+         rest -= kEwrtGpuPartLength)
+      lengths.push_back(std::min(rest, kEwrtGpuPartLength));
+  std::vector<uint32_t> segments = download(gpu, task.segments);
+  for (size_t at = 3 * task.rows.longRows.size; at < segments.size(); at += 3)
+    lengths.push_back(segments[at + 2] - segments[at + 1]);
+  ASSERT_EQ(std::reduce(lengths.begin(), lengths.end()), std::ssize(ends));
+
+  // A thread takes 4 features, and a warp goes on, 4 edges at a time, until its
+  // longest item ends.
+  for (int64_t width : {16, 64}) {
+    int64_t numItems = 4 * kEwrtWarpSize / width, numSlots = 0;
+    lengths.resize(divideCeil(std::ssize(lengths), numItems) * numItems);
+    for (auto warp = lengths.begin(); warp != lengths.end(); warp += numItems)
+      numSlots += numItems * 4 *
+                  divideCeil(*std::max_element(warp, warp + numItems), 4);
+    EXPECT_GE(100 * std::ssize(ends) / numSlots, 70)
+        << "at the width " << width;
   }
 }
 

@@ -13,7 +13,7 @@ from torch.fx.experimental import symbolic_shapes
 
 from edgewise._frameworks import call_eagerly
 from edgewise._graph import Graph
-from edgewise._jit import Jitted
+from edgewise._jit import Jitted, labelled
 from edgewise._staging import operators
 from edgewise._staging.edges import StagedEdges
 from edgewise._staging.examples import (
@@ -42,7 +42,15 @@ def _keep(value: Any) -> int:
     return id(value)
 
 
+@torch.compiler.assume_constant_result
+def _keep_function(label: str) -> bool:
+    _constants[label] = labelled[label]
+    return True
+
+
 def _name_constant(value: Any) -> str:
+    if isinstance(value, Jitted) and _keep_function(value._label):
+        return value._label
     return f"<edgewise constant {_keep(value)}>"
 
 

@@ -61,13 +61,19 @@ def _get_constant(edges: Edges, end: int) -> Tensor:
     return torch.from_numpy(edges.ends[end]) if edges.tensors is None else edges.tensors[end]
 
 
+def _is_exporting() -> bool:
+    """Traced by PyTorch 2.11's torch.compile, `is_exporting` itself always says so."""
+    return bool(torch.compiler.is_exporting())
+
+
 # This is what torch.compiler.assume_constant_result does, which takes a second to import.
-_get_constant._dynamo_marked_constant = True  # type: ignore[attr-defined]
+for _function in (_get_constant, _is_exporting):
+    vars(_function)["_dynamo_marked_constant"] = True
 
 
 def stage_edges(edges: Edges) -> StagedEdges:
     # torch.compile takes the arrays as inputs, but a strict export would lose their contents.
-    if torch.compiler.is_exporting():
+    if _is_exporting():
         src, dst = _get_constant(edges, 0), _get_constant(edges, 1)
     elif edges.tensors is None:
         src, dst = (torch.from_numpy(end) for end in edges.ends)

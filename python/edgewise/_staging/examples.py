@@ -53,7 +53,7 @@ def _peek(number: Any) -> Any:
     if isinstance(number, torch.SymInt):
         node = number.node
         unknowns = dict.fromkeys(symbolic_shapes.free_unbacked_symbols(number), _UNKNOWN)
-        return node.shape_env.optimization_hint(node.expr.subs(unknowns))
+        return int(node.expr.subs(unknowns).xreplace(node.shape_env.backed_var_to_val))
     return number.node.hint if isinstance(number, torch.SymFloat) else number
 
 
