@@ -8,6 +8,7 @@
 #include "gmock/gmock.h"
 
 #include <dlfcn.h>
+#include <functional>
 #include <map>
 
 /// Gives each test streams and memory on `cuda:0`, as a framework has them.
@@ -69,11 +70,12 @@ protected:
   Stream first = nullptr, second = nullptr;
   /// The bytes and the stream of each block that the allocator has given.
   std::map<void *, std::pair<size_t, Stream>> loans;
-  int numLoansLeft = INT_MAX;
+  /// Called before each loan, which it may refuse.
+  std::function<bool()> mayLend = [] { return true; };
 
 private:
   void *lend(size_t bytes, void *stream) {
-    if (numLoansLeft-- <= 0)
+    if (!mayLend())
       return nullptr;
     int mode = kRelaxedCapture;
     Address data = nullptr;

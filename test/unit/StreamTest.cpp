@@ -12,11 +12,13 @@
 #include <array>
 #include <numeric>
 #include <random>
+#include <thread>
 
 using Floats = std::vector<float>;
 using Indices = std::vector<int32_t>;
 
-/// A binding of `sum` keeps a graph, and one of `scale` an array.
+/// A binding of `gather` keeps a graph, one of `scale` an array, and one of
+/// `sum` both.
 constexpr std::string_view kProgram = R"(
   !x = tensor<?x4xf32, #ew.data<place = "cuda:0">>
   !y = tensor<?xf32, #ew.data<place = "cuda:0">>
@@ -24,6 +26,10 @@ constexpr std::string_view kProgram = R"(
   !h = tensor<?xf32>
   func.func @sum(%x: !x, %y: !y {ew.static}, %src: !i {ew.static}, %dst: !i {ew.static}) -> !x {
     %out = ew.send_ue_recv mul sum %x, %y, %src, %dst : (!x, !y, !i, !i) -> !x
+    return %out : !x
+  }
+  func.func @gather(%x: !x, %src: !i {ew.static}, %dst: !i {ew.static}) -> !x {
+    %out = ew.send_u_recv sum %x, %src, %dst : (!x, !i, !i) -> !x
     return %out : !x
   }
   func.func @scale(%x: !y, %factors: !h {ew.static}) -> !y {
@@ -137,6 +143,34 @@ protected:
     return sums;
   }
 
+  /// Reads `tensor` on the second stream, without telling the runtime.
+  Floats peek(const EwTensor &tensor) {
+    Floats elements(rows.size());
+    CUDA(cuMemcpyDtoHAsync_v2, elements.data(), tensor.data,
+         elements.size() * sizeof(float), second);
+    finish(second);
+    return elements;
+  }
+
+  /// Runs `call` on the first stream. At its allocation `number`, another
+  /// thread runs it whole on the second. Returns how many the first has made.
+  int interleave(int number, const std::function<void()> &call) {
+    use(first);
+    useAllocator();
+    int numMade = 0;
+    mayLend = [&] {
+      if (++numMade == number)
+        std::jthread([&] {
+          use(second);
+          call();
+        }).join();
+      return true;
+    };
+    call();
+    mayLend = [] { return true; };
+    return numMade;
+  }
+
   template <typename Body>
   CapturedGraph capture(Stream stream, Body body) {
     CapturedGraph graph = nullptr;
@@ -172,12 +206,29 @@ INSTANTIATE_TEST_SUITE_P(Streams, AnyMemory, testing::Bool());
 //===----------------------------------------------------------------------===//
 
 TEST_F(Streams, WithoutAStreamACallWaits) {
-  EwTensor result = sum(x);
-  Floats sums(rows.size());
-  CUDA(cuMemcpyDtoHAsync_v2, sums.data(), result.data,
-       sums.size() * sizeof(float), second);
+  EXPECT_EQ(peek(sum(x)), expectSum(rows));
+}
+
+TEST_F(Streams, ACopyHasArrivedWhenItReturns) {
+  use(first);
+  EwTensor target = upload(Floats(rows.size()), kWidth);
+  EXPECT_OK(ewTensorCopy(&x, &target));
+  EXPECT_EQ(peek(target), rows);
+}
+
+TEST_F(Streams, AFailedCallHasFinishedWithItsArguments) {
+  sum(x);
+  EwTensor features = x, wrong = upload(Floats(kWidth), kWidth);
+  Pool pool = nullptr;
+  PoolProperties properties = {kPinned, 0, kOnDevice};
+  CUDA(cuMemPoolCreate, &pool, &properties);
+  CUDA(cuMemAllocFromPoolAsync, &features.data, rows.size() * sizeof(float),
+       pool, second);
   finish(second);
-  EXPECT_EQ(sums, expectSum(rows));
+  EXPECT_EQ(ewBindingCallInto(binding, &features, 1, &wrong, 1, nullptr),
+            EW_INVALID_ARGUMENT);
+  CUDA(cuMemFreeAsync, features.data, second);
+  finish(second);
 }
 
 TEST_P(AnyMemory, AnUploadHasReadItsSource) {
@@ -196,6 +247,26 @@ TEST_P(AnyMemory, AResultIsCopiedOnAnotherStream) {
   EwTensor result = sum(x);
   use(second);
   EXPECT_EQ(download(result), expectSum(rows));
+}
+
+TEST_P(AnyMemory, AResultIsPackedOnAnotherStream) {
+  EwTensor result = sum(x), clone = {};
+  use(second);
+  std::array<int64_t, 2> strides = {kWidth, 1};
+  EXPECT_OK(ewTensorClone(&result, strides.data(), kGPU, &clone));
+  ewSetStream(kGPU, nullptr);
+  EXPECT_EQ(download(clone), expectSum(rows));
+}
+
+TEST_P(AnyMemory, LoopsAreSurveyedOnAnotherStream) {
+  EwEdgeSurvey survey = {};
+  EXPECT_OK(ewEdgesSurvey(&statics[1], &survey, nullptr));
+  std::array<EwTensor, 2> looped = {};
+  EXPECT_OK(ewEdgesReplaceLoops(&statics[1], survey.numLoops, kNodes,
+                                looped.data(), nullptr));
+  use(second);
+  EXPECT_OK(ewEdgesSurvey(looped.data(), &survey, nullptr));
+  EXPECT_EQ(survey.numLoops, kNodes);
 }
 
 TEST_P(AnyMemory, AResultIsCopiedToAnotherGPU) {
@@ -239,32 +310,64 @@ TEST_P(AnyMemory, AGroupingGoesToAnotherStreamAndIsFreedBehindIt) {
   EXPECT_EQ(download(late), expectSum(rows));
 }
 
+TEST_F(Streams, AnotherThreadFindsAGroupingInTheMidstOfACall) {
+  std::ranges::fill(weights, 1);
+  auto run = [&](int number) {
+    ewBindingDestroy(binding);
+    EXPECT_OK(ewBindingCreate(get("gather"), &statics[1], 2, &binding));
+    return interleave(number,
+                      [&] { EXPECT_EQ(download(sum(x)), expectSum(rows)); });
+  };
+  // The last allocation is that of the states of the long row.
+  run(run(0));
+}
+
+TEST_F(Streams, AnotherThreadKeepsAnArrayAtAnyPointOfACall) {
+  Floats squares = weights;
+  for (float &weight : squares)
+    weight *= weight;
+  EwTensor factors = view(weights);
+  for (int number = 1, count = 1; number <= count; ++number) {
+    ewBindingDestroy(binding);
+    EXPECT_OK(ewBindingCreate(get("scale"), &factors, 1, &binding));
+    std::vector<EwTensor> results;
+    count = interleave(number, [&] {
+      EwTensor result = {};
+      EXPECT_OK(ewBindingCall(binding, statics.data(), 1, &result, 1, nullptr));
+      results.push_back(result);
+      // The thread that has come last waits first.
+      if (number > 1 || results.size() == 2)
+        EXPECT_EQ(download(result), squares);
+    });
+  }
+}
+
 TEST_P(AnyMemory, AKeptArrayGoesToAnotherStream) {
   EwTensor factors = view(weights), result = {};
   ewBindingDestroy(binding);
   EXPECT_OK(ewBindingCreate(get("scale"), &factors, 1, &binding));
   for (Stream stream : {first, second}) {
     use(stream);
-    EXPECT_OK(ewBindingCall(binding, statics.data(), 1, &result, 1, nullptr));
+    EwTensor ones = upload(Floats(kEdges, 1));
+    EXPECT_OK(ewBindingCall(binding, &ones, 1, &result, 1, nullptr));
   }
-  Floats squares = weights;
-  for (float &weight : squares)
-    weight *= weight;
-  EXPECT_EQ(download(result), squares);
+  EXPECT_EQ(download(result), weights);
 }
 
 TEST_F(Streams, MemoryOutlivesItsStream) {
   use(first);
-  EwTensor result = sum(x);
+  sum(x);
+  EwTensor result = sum(x), small = x;
   CUDA(cuStreamDestroy_v2, first);
-  use(second);
-  EXPECT_EQ(download(result), expectSum(rows));
+  ewSetStream(kGPU, nullptr);
   ewTensorFree(&result);
 
   // It is taken back when memory is short.
   int64_t releases = count("releases");
-  EwTensor huge = {nullptr, EW_I8, 1, {int64_t{1} << 40}, kGPU};
-  EXPECT_EQ(ewTensorAllocate(&huge), EW_OUT_OF_MEMORY);
+  setenv("EDGEWISE_EMULATE_FAIL", "1", /*replace=*/1);
+  EXPECT_EQ(ewTensorAllocate(&small), EW_OUT_OF_MEMORY);
+  unsetenv("EDGEWISE_EMULATE_FAIL");
+  EXPECT_OK(ewSynchronize(kGPU));
   EXPECT_GT(count("releases"), releases);
 }
 
@@ -277,7 +380,7 @@ TEST_F(Streams, AllMemoryIsTheAllocatorsAndGoesBack) {
   useAllocator();
   int64_t releases = count("releases");
   for (int room = 0;; ++room) {
-    numLoansLeft = room;
+    mayLend = [left = room]() mutable { return left-- > 0; };
     EwTensor result = {};
     EwStatus status = ewBindingCall(binding, &x, 1, &result, 1, nullptr);
     if (status == EW_OK) {

@@ -105,8 +105,6 @@ void Allocator::releasePostponed(const Queue *home) {
     EDGEWISE_CHECKED(driver, cuCtxSynchronize);
   for (const Block &block : due)
     release(block, home ? *home : own);
-  if (!home)
-    EDGEWISE_CHECKED(driver, cuStreamSynchronize, own.stream);
 }
 
 void Allocator::deallocate(void *data, Queue current) {
@@ -119,12 +117,8 @@ void Allocator::deallocate(void *data, Queue current) {
   bool isHomeAlive = block.home == current || block.home == own || block.source;
   bool needsHome = !block.source || !block.guests.empty();
   if (!needsHome ||
-      (isHomeAlive && (block.isCaptured || !block.home.isCapturing()))) {
-    // A call may free what it has acquired, before it has published its work.
-    if (std::ranges::count(block.guests, current) && !current.isCapturing())
-      milestones.record(current);
+      (isHomeAlive && (block.isCaptured || !block.home.isCapturing())))
     return release(block, block.home);
-  }
   lock.lock();
   postponed.push_back(std::move(block));
 }

@@ -68,7 +68,6 @@ EwStatus ewEdgesSurvey(const EwTensor *ends, EwEdgeSurvey *survey,
     *survey = gpu.survey(sources, destinations, {src.get(), dst.get()});
     if (!copies)
       return;
-    gpu.publish();
     copies[0] = src.release();
     copies[1] = dst.release();
   });

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import reference
+import sass
 from cases import Case, assert_close
 from conftest import BUILD, ROOT, Tool
 
@@ -17,7 +18,8 @@ from benchmarks.gpu import workloads
 
 pytestmark = pytest.mark.usefixtures("emulator")
 
-WIDTHS = (1, 7, 33, 64, 1500)
+WIDTHS = (1, 7, 33, 64, 602, 1500)
+CHIPS = ("sm_75", "sm_80", "sm_90", "sm_100")
 PTXAS = shutil.which("ptxas") or shutil.which("/usr/local/cuda/bin/ptxas")
 needs_toolkit = pytest.mark.skipif(not PTXAS, reason="the CUDA toolkit is not installed")
 
@@ -64,9 +66,9 @@ def test_widths_and_hubs_in_both_orders(tool, monkeypatch, width, has_edges):
         assert_close(result, wanted, 2e-5)
 
 
-@pytest.mark.parametrize("nodes", [1, 256, 257, 70_000])
+@pytest.mark.parametrize("nodes", [2, 512, 513, 270_000])
 def test_grouping_keeps_the_callers_order(tool, nodes):
-    """For sorts of no, one, two and three rounds. Short rows are summed as NumPy's add.at sums them."""
+    """For sorts of one, two and three rounds. Short rows are summed as NumPy's add.at sums them."""
     rng = np.random.default_rng(0)
     ids = rng.integers(0, nodes, min(100 * nodes, 70_001))
     data, expected = rng.standard_normal(len(ids), np.float32), np.zeros(nodes, np.float32)
@@ -237,6 +239,7 @@ def test_a_deleted_transfer_shows(tool):
 def assemble(tool, ptx, chip):
     (tool.folder / "kernels.ptx").write_text(ptx)
     command = [PTXAS, f"--gpu-name={chip}", "--verbose", "--warning-as-error", "kernels.ptx"]
+    command += ["--output-file=kernels.cubin"]
     process = subprocess.run(command, cwd=tool.folder, capture_output=True, text=True)
     assert process.returncode == 0, process.stderr
     return process.stderr
@@ -252,7 +255,29 @@ def test_the_benchmarks_kernels_spill_nothing(tool, case, chip):
 
 
 @needs_toolkit
-@pytest.mark.parametrize("chip", ["sm_80", "sm_90"])
+@pytest.mark.parametrize(
+    ("name", "most"), [("weighted sum, 16", 1), ("weighted sum, 64", 1), ("attention step", 2)]
+)
+def test_four_edges_wait_for_memory_together(tool, name, most):
+    [case] = [case for case in workloads.list_cases() if case.name == name]
+    assert set(
+        re.findall(
+            r"prefetch = (\d+)", tool.print(case.program, [], "--emit=scheduled", *case.flags)
+        )
+    ) == {"4"}
+    assemble(tool, tool.print(case.program, [], "--emit=ptx", *case.flags), "sm_90")
+    kernels = sass.disassemble(tool.folder / "kernels.cubin")
+    waits = [
+        sass.count_waits(loop)
+        for own, kernel in kernels.items()
+        if "combine" not in own
+        for loop in sass.find_inner_loops(kernel)
+    ]
+    assert 1 <= min(waits) <= max(waits) <= most
+
+
+@needs_toolkit
+@pytest.mark.parametrize("chip", CHIPS)
 def test_every_kind_of_kernel_assembles(tool, chip):
     division = Case("send_uv div", [np.ones((1, 3), np.int64)] * 2 + [[0], [0]])
     texts = [
@@ -318,14 +343,24 @@ def test_the_drivers_declarations_agree_with_the_toolkit():
 
 @needs_toolkit
 def test_the_bundle_runs(tmp_path):
+    [wheel] = (BUILD / "dist").glob("*.whl")
     subprocess.run(
-        [sys.executable, "-m", "bundle", tmp_path],
+        [sys.executable, "-m", "bundle", tmp_path, wheel],
         check=True,
         env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
     )
     assert sum(path.stat().st_size for path in tmp_path.rglob("*")) < 50 << 20
     output = subprocess.check_output(
-        f"PYTHON={sys.executable} ./run", shell=True, cwd=tmp_path, text=True
+        f"PYTHON={sys.executable} ./run -k test_arrays", shell=True, cwd=tmp_path, text=True
     )
     assert re.search(r"(\d{2,}) of \1 conformance cases passed", output)
-    assert "8 workloads agree with their peers" in output
+    assert "[100%]" in output
+    assert "The results agree with the peers'." in output
+
+    # Every module that the bundle has, which is every kind of op and element type.
+    modules = {
+        re.search(rb"\.version \d[^\0]*", path.read_bytes()) for path in tmp_path.glob("cases/*.so")
+    }
+    for found in filter(None, modules):
+        for chip in CHIPS:
+            assemble(Tool(tmp_path), found[0].decode(), chip)

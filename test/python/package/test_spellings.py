@@ -41,6 +41,8 @@ PROGRAMS = {
 
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_like_pytorch(name):
+    if name == "clamp at its bounds" and torch.__version__ < "2.16":
+        pytest.skip("older versions of PyTorch pass a gradient there")
     traced = ew.jit(lambda *tensors: PROGRAMS[name](ew, *tensors))
     for rows in (5, 9):
         shapes = [(rows, 6), (rows, 6), (6, 6)]
