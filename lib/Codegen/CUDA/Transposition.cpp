@@ -67,6 +67,8 @@ private:
   struct Piece {
     Tile tile;
     SmallVector<SmallVector<Value, 2>> cells;
+    /// If not, its tile is the last one that there is.
+    Value exists;
   };
 
   /// Passes `buildBody` a thread's pieces, which lie along `inner`.
@@ -95,7 +97,6 @@ Transposition::Transposition(GPUKernel &kernel)
       b.getLoc());
 }
 
-/// A piece past the end stands for the last one that there is.
 void Transposition::forEachThread(
     ValueRange number, unsigned outer, unsigned inner,
     function_ref<void(ArrayRef<Piece>)> buildBody) {
@@ -110,14 +111,19 @@ void Transposition::forEachThread(
     SmallVector<Value> within(sides.size(), b.index(0));
     within[outer] = b.div(position, numAlong);
     within[inner] = b.mul(b.rem(position, numAlong), lanes);
-    Piece piece = {kernel.getFirstTile(), {}};
+    Piece piece = {
+        kernel.getFirstTile(), {}, arith::ConstantIntOp::create(b, 1, 1)};
     piece.tile.setLanes(lanes);
     for (auto [axis, side] : llvm::enumerate(sides)) {
       int64_t size = axis == inner ? lanes : 1;
-      piece.tile.place(axis,
-                       b.min(b.add(b.mul(number[axis], side), within[axis]),
-                             b.add(kernel.getExtent(axis), -size)),
-                       size);
+      Value origin = b.add(b.mul(number[axis], side), within[axis]);
+      if (side > 1) {
+        Value extent = kernel.getExtent(axis);
+        piece.exists = b.createOrFold<arith::AndIOp>(b.isLess(origin, extent),
+                                                     piece.exists);
+        origin = b.min(origin, b.add(extent, -size));
+      }
+      piece.tile.place(axis, origin, size);
     }
     for (int64_t lane = 0; lane < lanes; ++lane) {
       piece.cells.push_back({within[last], within[across]});
@@ -155,15 +161,17 @@ void Transposition::buildRectangle(ValueRange number) {
             shared, cell);
   });
   forEachThread(number, across, last, [&](ArrayRef<Piece> pieces) {
-    for (const auto &[tile, cells] : pieces) {
+    for (const auto &[tile, cells, exists] : pieces) {
       Value vector = vector::FromElementsOp::create(
           b, tile.getVectorType(axes, result.getType()),
           llvm::map_to_vector(cells, [&](ValueRange cell) -> Value {
             return memref::LoadOp::create(b, shared, cell);
           }));
-      tile.store({axes, {vector}},
-                 kernel.getArray(kernel.getOp().getOutputsMutable()[0]),
-                 /*row=*/nullptr);
+      b.when(exists, true, [&] {
+        tile.store({axes, {vector}},
+                   kernel.getArray(kernel.getOp().getOutputsMutable()[0]),
+                   /*row=*/nullptr);
+      });
     }
   });
 }
