@@ -123,8 +123,14 @@ void EdgeLoop::loadRows(MutableArrayRef<BodyEmitter> edges) {
   for (BodyEmitter &edge : edges)
     for (Value input : llvm::make_filter_range(body->getArguments(), isWanted))
       edge.get(input);
-  if (!getenv("EWX_NOPM") && space.getAnalysis().getFoldedAxes().none())
+
+  // To save registers, ptxas would sink each load to its first use. It moves
+  // none across an event for the profiler, which has no other effect. A fold's
+  // loads lie among its arithmetic, so there it is told of the spare registers.
+  if (space.getAnalysis().getFoldedAxes().none())
     NVVM::PMEventOp::create(b, IntegerAttr(), b.getI32IntegerAttr(0));
+  else
+    kernel.setMinBlocks(2);
 
   for (FoldOp fold : body->getOps<FoldOp>()) {
     std::optional<unsigned> axis = space.findAxis(fold.getAxis());
@@ -170,9 +176,6 @@ void EdgeLoop::build(const BodyEmitter &invariant) {
 
 void cuda::buildEdgeLoop(GPUKernel &kernel, BodyEmitter &row, unsigned number,
                          const EdgeRange &edges) {
-  if (kernel.getOp().getScheduleAttr().getPrefetch() > 1)
-    if (int n = getenv("EWX_CTAS") ? atoi(getenv("EWX_CTAS")) : 2)
-      kernel.setMinBlocks(n);
   EdgePass pass(row, number);
   pass.build(edges.begin, edges.end, /*needsEdge=*/true,
              [&](const BodyEmitter &invariant) {

@@ -53,8 +53,7 @@ static int64_t chooseVectorSize(GenericOp op, const FeatureSpace &space) {
       size = std::min(size, kEwrtDeviceAlignment /
                                 ew::getElementBytes(array.get().getType()));
   // Only words can be loaded across an alignment at little cost.
-  if (numFree &&
-      (size * kWordBytes != kEwrtDeviceAlignment || getenv("EWX_NOOVERLAP")))
+  if (numFree && size * kWordBytes != kEwrtDeviceAlignment)
     return space.getDivisor(numFree - 1, size);
   return size;
 }
@@ -91,8 +90,7 @@ countWords(GenericOp op, const FeatureSpace &space, const ThreadMap &map) {
 static int64_t chooseEdgesInFlight(GenericOp op, const FeatureSpace &space,
                                    const ThreadMap &map) {
   std::optional<int64_t> words = countWords(op, space, map);
-  int64_t count =
-      words ? (getenv("EWX_U") ? atoi(getenv("EWX_U")) : kMaxEdgesInFlight) : 1;
+  int64_t count = words ? kMaxEdgesInFlight : 1;
   while (count > 1 &&
          (count * *words > kMaxWordsInFlight ||
           count * std::ssize(op.getBody()->getOperations()) > kMaxOpsInFlight))

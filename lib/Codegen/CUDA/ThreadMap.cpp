@@ -76,7 +76,7 @@ int64_t ThreadMap::getFoldVectorSize(FoldOp fold) const {
   unsigned axis = *space.findAxis(fold.getAxis());
   AxisSet axes = space.getAxes(fold);
   if ((axes & ~space.getFreeAxes()).any() ||
-      (vectorSize > 1 && axes[numFreeAxes - 1]) || getenv("EWX_NOFOLDV"))
+      (vectorSize > 1 && axes[numFreeAxes - 1]))
     return 1;
   GenericOp op = space.getOp();
   int64_t widest = 0;

@@ -109,7 +109,7 @@ Value Tile::loadContiguous(const BufferView &array, Value offset,
     constexpr int64_t kWordBytes = 4;
     if (getStorageBits(array.elementType) == 8 * kWordBytes &&
         type.getNumElements() * kWordBytes == array.alignment &&
-        findAlignment(array, offset) == kWordBytes && !getenv("EWX_NOFUNNEL"))
+        findAlignment(array, offset) == kWordBytes)
       return loadAcrossAlignment(b, array, offset, type);
     auto load = vector::LoadOp::create(b, type, array.elements, offset);
     load.setAlignment(findAlignment(array, offset));

@@ -246,7 +246,7 @@ def assemble(tool, ptx, chip):
 
 
 @needs_toolkit
-@pytest.mark.parametrize("chip", ["sm_80", "sm_90"])
+@pytest.mark.parametrize("chip", CHIPS)
 @pytest.mark.parametrize("case", list(workloads.list_cases()), ids=lambda case: case.name)
 def test_the_benchmarks_kernels_spill_nothing(tool, case, chip):
     report = assemble(tool, tool.print(case.program, [], "--emit=ptx", *case.flags), chip)

@@ -67,7 +67,7 @@ def test_a_newer_format_is_refused(tool):
     with module.open("r+b") as stream:
         stream.seek(offset)
         stream.write(struct.pack("q", 99))
-    assert "it has the format version 99, but this release reads up to 2" in refuse(tool, module)
+    assert "it has the format version 99, but this release reads up to 3" in refuse(tool, module)
 
 
 def test_a_module_for_another_cpu_is_refused(tool):
