@@ -11,6 +11,8 @@ from ..peers import Timed
 
 ROUNDS, TURN_SECONDS = 5, 0.02
 TOLERANCE = 1e-4
+# Rounding flips some ReLUs, each of which changes a whole row of a gradient.
+TOLERANCE_WITH_KINKS = 1e-3
 
 
 class Bench:
@@ -63,4 +65,4 @@ def agree(ours: Any, theirs: Any, has_kinks: bool = False) -> bool:
     if ours.shape != theirs.shape:
         return False
     errors = (ours - theirs).detach().abs() / theirs.detach().abs().max().clamp(min=1)
-    return bool((errors.mean() if has_kinks else errors.max()) <= TOLERANCE)
+    return bool(errors.mean() <= TOLERANCE_WITH_KINKS if has_kinks else errors.max() <= TOLERANCE)

@@ -75,6 +75,8 @@ public:
     lastStats = measured;
 
     std::vector<Array> arrays(tensors.begin(), tensors.end());
+    if (operands.hasForeign())
+      Caller(caller).run([&] { return operands.waitForForeign(); });
     nb::list results;
     for (Array &array : arrays)
       results.append(release(std::move(array), form));

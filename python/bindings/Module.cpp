@@ -1,6 +1,6 @@
 //===- Module.cpp - edgewise._native: errors, places and threads ----------===//
 
-#include "Bindings.h"
+#include "Caller.h"
 
 #include <unistd.h>
 
@@ -73,6 +73,9 @@ NB_MODULE(_native, module) {
   module.def("may_have_gpus",
              [] { return ewGetDriverState() != EW_DRIVER_ABSENT; });
   module.def("get_device_properties", getDeviceProperties);
+  module.def("synchronize", [](int32_t gpu, nb::handle caller) {
+    Caller(caller).run([&] { return ewSynchronize(toPlace(gpu)); });
+  });
   module.def("get_world", [] {
     EwWorld world;
     checkWithoutGIL([&] { return ewGetWorld(&world); });

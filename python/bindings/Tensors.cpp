@@ -84,13 +84,23 @@ static EwTensor importView(nb::handle object, nb::ndarray<nb::ro> &view) {
 
 void Operands::addTensor(nb::handle object) {
   if (nb::isinstance<Array>(object)) {
-    tensors.push_back(nb::cast<const Array &>(object).get());
+    const auto &array = nb::cast<const Array &>(object);
+    tensors.push_back(array.get());
     arrays.push_back(nb::borrow(object));
+    if (array.get().place.kind != EW_CPU && array.isForeign())
+      foreignPlaces.push_back(array.get().place);
     return;
   }
   tensors.push_back(importView(object, views.emplace_back()));
   if (!isRowMajor(views.back()))
     throw nb::value_error("expected a contiguous tensor");
+}
+
+EwStatus Operands::waitForForeign() const {
+  for (EwPlace place : foreignPlaces)
+    if (EwStatus status = ewSynchronize(place))
+      return status;
+  return EW_OK;
 }
 
 static nb::object fromDLPack(nb::handle object) {
@@ -150,6 +160,13 @@ Array::~Array() {
     return;
   ewTensorFree(&tensor);
   Caller::dropReleased();
+}
+
+bool Array::isForeign() const {
+  const Array *root = this;
+  while (root->base && nb::isinstance<Array>(root->base))
+    root = nb::inst_ptr<Array>(root->base);
+  return root->base.is_valid();
 }
 
 static nb::tuple getExtents(const EwTensor &tensor) {

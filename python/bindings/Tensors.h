@@ -24,11 +24,17 @@ public:
   const EwTensor *data() const { return tensors.data(); }
   size_t size() const { return tensors.size(); }
 
+  bool hasForeign() const { return !foreignPlaces.empty(); }
+  /// Waits until no kernel reads another library's memory, which that library
+  /// may reuse on a stream of its own as soon as the operand is dropped.
+  EwStatus waitForForeign() const;
+
 private:
   std::vector<EwTensor> tensors;
   std::vector<nb::ndarray<nb::ro>> views;
   std::vector<nb::object> arrays;
   std::deque<int64_t> scalars;
+  std::vector<EwPlace> foreignPlaces;
 };
 
 /// A tensor that the runtime has allocated, or a view that keeps its `base`.
@@ -41,6 +47,8 @@ public:
   ~Array();
 
   const EwTensor &get() const { return tensor; }
+  /// Returns whether the memory is another library's.
+  bool isForeign() const;
 
 private:
   EwTensor tensor;

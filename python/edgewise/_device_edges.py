@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -30,7 +31,9 @@ class DeviceEdges(Edges):
         self._origins: dict[str, _native.Array] = {}
         StaticIndices.__init__(self, list(arrays), self._gpu)
         if framework.name == "torch":
-            self.tensors = [framework.adopt(array.to_dlpack()) for array in arrays]
+            # Training may follow, and could not save tensors of inference mode.
+            with sys.modules["torch"].inference_mode(False):
+                self.tensors = [framework.adopt(array.to_dlpack()) for array in arrays]
             self._register()
 
     def _get_addresses(self) -> list[int]:

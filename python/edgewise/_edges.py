@@ -51,6 +51,8 @@ class StaticIndices:
         self._serial = next(_serials)
         self._placed = {gpu: arrays}
         self._bindings: dict[Hashable, _native.Function] = {}
+        # The bindings whose memory a CUDA graph may read.
+        self._captured: set[_native.Function] = set()
 
     def _place(self, gpu: int, framework: Framework) -> list[Any]:
         if gpu not in self._placed:
@@ -175,6 +177,8 @@ def bind(
             [] if gpu == HOST else [each for graph in graphs for each in graph.facts],
         )
         owner._bindings[key] = bound
+    if gpu != HOST and framework.is_capturing():
+        owner._captured.add(bound)
     return bound
 
 

@@ -24,7 +24,7 @@ from edgewise._accelerate.indices import Index, select_edges
 from edgewise._accelerate.operations import Scatter
 from edgewise._accelerate.program import unwrap_safely
 from edgewise._aten.table import UnsupportedError
-from edgewise._frameworks.torch import is_capturing
+from edgewise._frameworks.torch import TORCH
 
 _FLOATS = (torch.float32, torch.float64, torch.float16, torch.bfloat16)
 _INDEX_TYPES = (torch.int64, torch.int32)
@@ -103,7 +103,7 @@ class Spellings:
         # Once messages are deferred, ending them here is cheaper than forcing them.
         if not (node and node.is_on_edges and node.rows == len(index)):
             planning.check_size(len(index), features, axis, program.min_edges)
-        if features.is_cuda and is_capturing():
+        if features.is_cuda and TORCH.is_capturing():
             raise UnsupportedError("a CUDA graph is being captured, whose indices may change")
         index = unwrap_safely(self._builder.force(index))
         if not is_plain(index) or index.device != features.device:

@@ -53,7 +53,14 @@ def is_foreign(kind: type) -> bool:
 
 def import_tensor(value: Any) -> Any:
     """Views a foreign tensor as NumPy's or, on a GPU, as an `Array`. All else passes through."""
-    return NUMPY.adopt(_native.from_dlpack(value)) if is_foreign(type(value)) else value
+    if not is_foreign(type(value)):
+        return value
+    if "torch" in sys.modules and load_framework("torch").is_capturing():
+        raise ValueError(
+            f"a CUDA graph cannot capture a call on a {type(value).__name__}, since that waits for "
+            "the other library's stream; pass torch.from_dlpack of it"
+        )
+    return NUMPY.adopt(_native.from_dlpack(value))
 
 
 def is_dtype(kind: type) -> bool:

@@ -46,6 +46,10 @@ class Framework(abc.ABC):
         """Returns this thread's stream and memory on a GPU. With None, calls wait."""
         return None
 
+    def is_capturing(self) -> bool:
+        """Returns whether this thread's stream is being recorded as a CUDA graph."""
+        return False
+
     def get_autocast(self, gpu: int) -> str | None:
         """Returns the element type that products are to be formed in, if one is set."""
         return None
@@ -61,8 +65,12 @@ class Framework(abc.ABC):
         self, function: _native.Function, operands: Sequence[Any], gpu: int
     ) -> list[Tensor]:
         follow_torch()
-        caller = None if gpu == HOST else self.get_caller(gpu)
-        results = function.call(list(map(self.export, operands)), self.form, caller)
+        exported = list(map(self.export, operands))
+        # A call joins the stream of the last of its GPUs, so the others' must have finished.
+        if gpu > 0:
+            for other in set(map(self.get_gpu, filter(self.owns, operands))) - {HOST, gpu}:
+                _native.synchronize(other, self.get_caller(other))
+        results = function.call(exported, self.form, None if gpu == HOST else self.get_caller(gpu))
         return list(map(self.adopt, results))
 
     def apply(self, callee: Callee, operands: Sequence[Any], gpu: int) -> Sequence[Tensor]:

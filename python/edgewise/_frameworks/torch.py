@@ -75,10 +75,6 @@ def _check_storage(tensor: Tensor) -> Tensor:
     _refuse_storage(tensor)
 
 
-def is_capturing() -> bool:
-    return bool(torch.cuda.is_initialized() and torch.cuda.is_current_stream_capturing())
-
-
 def _allocate(gpu: int, size: int) -> Any:
     return torch.UntypedStorage(size, device=torch.device("cuda", gpu))
 
@@ -141,7 +137,7 @@ class Torch(Framework):
         # Under vmap, each member may have its own. Under torch.compile, each run has.
         if torch._C._are_functorch_transforms_active() or torch._guards.active_fake_mode():
             return seed
-        if is_capturing():
+        if self.is_capturing():
             raise ValueError(
                 "a CUDA graph cannot capture dropout, since each replay would drop the same"
             )
@@ -153,6 +149,9 @@ class Torch(Framework):
         precision = getattr(matmul, "fp32_precision", None)
         allows_tf32 = matmul.allow_tf32 if precision is None else precision == "tf32"
         return gpu, torch._C._cuda_getCurrentRawStream(gpu), allows_tf32, _allocate
+
+    def is_capturing(self) -> bool:
+        return bool(torch.cuda.is_initialized() and torch.cuda.is_current_stream_capturing())
 
     def get_autocast(self, gpu: int) -> str | None:
         device = "cpu" if gpu == HOST else "cuda"

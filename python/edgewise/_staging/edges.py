@@ -85,6 +85,11 @@ def stage_edges(edges: Edges) -> StagedEdges:
 def _find_root(src: Tensor, dst: Tensor, counts: Any) -> Edges:
     if own := find_living(src.data_ptr(), dst.data_ptr(), len(src), *counts):
         return own
+    if src.is_cuda and TORCH.is_capturing():
+        raise ValueError(
+            "a CUDA graph cannot capture compiled code that takes an edge_index, since each call "
+            "waits to see whether that has changed; pass an ew.Graph"
+        )
     # Compiled code reuses its buffers without counting versions, so only the contents can tell.
     known: list[tuple[Tensor, Tensor, Any, Edges]] = _known.setdefault(src.untyped_storage(), [])
     for own_src, own_dst, own_counts, edges in known:

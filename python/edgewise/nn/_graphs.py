@@ -15,6 +15,8 @@ from edgewise.nn import _sparse
 Size: TypeAlias = tuple[int | None, int | None] | None
 
 _graphs = WeakIdKeyDictionary()
+# A CUDA graph goes on reading the edges that it captured, after their `edge_index` has changed.
+_captured = WeakIdKeyDictionary()
 
 
 def get_graph(edge_index: Any, x_src: Tensor, x_dst: Tensor | None, size: Size = None) -> Graph:
@@ -73,6 +75,8 @@ def _remember(
     known: tuple[object, Graph] | None = _graphs.get(owner)
     if known is None or known[0] != stamp:
         known = _graphs[owner] = (stamp, make())
+    if owner.is_cuda and TORCH.is_capturing():
+        _captured.setdefault(owner, {})[id(known[1])] = known[1]
     return known[1]
 
 

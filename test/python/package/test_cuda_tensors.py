@@ -173,6 +173,19 @@ def test_a_training_step_is_captured_and_replayed(pyg):
         torch.testing.assert_close(results, step())
 
 
+def test_a_replay_has_the_captured_edges_after_they_have_changed():
+    layer, edges, x = edgewise.nn.GCNConv(8, 8).double().cuda(), draw_edges(), draw(NODES, 8)
+    graph = torch.cuda.CUDAGraph()
+    with torch.no_grad():
+        expected = layer(x, edges)
+        with torch.cuda.graph(graph):
+            result = layer(x, edges)
+        for _ in range(3):
+            layer(x, edges.copy_(draw_edges()))
+    graph.replay()
+    torch.testing.assert_close(result, expected)
+
+
 def test_what_cannot_be_captured_is_refused():
     x, edges = draw(NODES, 8).detach(), draw_edges()
     kept = ew.Graph(edges, num_nodes=NODES)
@@ -216,9 +229,13 @@ def test_a_step_on_a_new_batch_waits_once():
 def test_another_librarys_arrays(library):
     class Foreign:
         def __init__(self, tensor):
-            self.__dlpack__, self.__dlpack_device__ = tensor.__dlpack__, tensor.__dlpack_device__
+            self.tensor = tensor
 
-        __dlpack__ = None
+        def __dlpack__(self, **options):
+            return self.tensor.__dlpack__(**options)
+
+        def __dlpack_device__(self):
+            return self.tensor.__dlpack_device__()
 
     convert = pytest.importorskip("cupy").from_dlpack if library == "cupy" else Foreign
     x, edges = draw(8, NODES).detach().T, draw_edges()
