@@ -10,7 +10,7 @@ import numpy as np
 
 from edgewise._checks import check_integer
 from edgewise._elements import promote, widen
-from edgewise._frameworks import Tensor, find_framework, get_framework
+from edgewise._frameworks import Tensor, find_framework, get_framework, import_tensor
 from edgewise._indices import can_survey, check_indices, copy_to_host
 from edgewise._jit import builtin
 from edgewise._tracing import elementwise, messages, shapes
@@ -91,7 +91,7 @@ def _read_count(name: str, count: Any, lowest: int) -> Any:
         return count
     if isinstance(count, Value):
         raise TypeError(f"inside @ew.jit, {name} must be a number, not a tensor")
-    if find_framework(type(count)):
+    if find_framework(type(count := import_tensor(count))):
         if any(extent != 1 for extent in count.shape):
             raise ValueError(f"{name} has the shape {tuple(count.shape)}, but must be one integer")
         count = count.item()

@@ -49,7 +49,7 @@ EwEdgeSurvey Accelerator::survey(const EwrtIndices &sources,
   if (sources.size == 0)
     return {{{0, -1, true}, {0, -1, true}}};
   refuseCapture("checks indices, as it does with those that are new to it; "
-                "keep the graph, and call once before capturing");
+                "keep the graph or a binding, and call once before capturing");
   auto memory = allocateOn<Findings>(*this, 1);
   fill(memory.get(), 0, sizeof(Findings));
   auto view = [](const EwrtIndices &end) {

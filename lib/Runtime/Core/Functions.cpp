@@ -81,15 +81,32 @@ static void run(const EwFunction &function, StaticCache *cache,
     *stats = measured;
 }
 
-/// Like that, into the caller's tensors.
+/// Throws if `result`, which is at `position`, overlaps any of `others`.
+static void checkApart(const EwTensor &result, size_t position,
+                       const char *noun, std::span<const EwTensor> others) {
+  auto begin = reinterpret_cast<uintptr_t>(result.data);
+  for (const EwTensor &other : others)
+    if (auto first = reinterpret_cast<uintptr_t>(other.data);
+        first && other.place == result.place &&
+        std::max(begin, first) < std::min(begin + getTensorBytes(result),
+                                          first + getTensorBytes(other)))
+      throw Error(EW_INVALID_ARGUMENT, "result ", position, " overlaps ", noun,
+                  " ", &other - others.data(), ", but needs its own memory");
+}
+
+/// Like `run`, into the caller's tensors.
 static void run(const EwFunction &function, StaticCache *cache,
                 const EwTensor *arguments, std::span<const EwTensor> results,
                 EwCallStats *stats) {
   const EwSignature &signature = function.signature;
   checkCount(signature, "results", signature.numResults, results.size());
-  for (size_t index = 0; index < results.size(); ++index)
+  for (size_t index = 0; index < results.size(); ++index) {
     checkTensor(signature, "result", index, signature.results[index],
                 results[index]);
+    checkApart(results[index], index, "result", results.first(index));
+    checkApart(results[index], index, "argument",
+               {arguments, signature.numArguments});
+  }
   EwCallStats measured = Call(cache).runInto(function, arguments, results);
   if (stats)
     *stats = measured;

@@ -20,8 +20,8 @@ DeviceGrouping::DeviceGrouping(Accelerator &gpu, const EwrtIndices &sources,
                                bool isAscending, AllocationTracker &allocations)
     : gpu(gpu) {
   checkGraphSize(sources, destinations);
-  gpu.refuseCapture("groups edges; keep the graph, and call once before "
-                    "capturing");
+  gpu.refuseCapture("groups edges; keep the graph or a binding, and call once "
+                    "before capturing");
   allocateLists(destinations.bound, destinations.size, isAscending);
   groupEdges(sources, destinations, allocations);
   balanceRows(allocations);

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Hashable
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -18,6 +18,8 @@ class Array:
     """A tensor on a GPU. `transform` makes one of a NumPy array, and brings it back."""
 
     def __init__(self, native: _native.Array) -> None:
+        if type(native) is not _native.Array:
+            raise TypeError("to make an Array, use ew.transform(x, place='cuda:0')")
         self._native = native
         self.shape = native.shape
         self.ndim = len(self.shape)
@@ -29,6 +31,16 @@ class Array:
         if not self.shape:
             raise IndexError("an Array without axes has no rows")
         return Array(self._native.get_row(range(self.shape[0])[operator.index(row)]))
+
+    def item(self) -> Any:
+        """Waits for the one element, and returns it as a number."""
+        return NUMPY.adopt(ARRAYS.to_numpy(self)).item()
+
+    def __bool__(self) -> bool:
+        return bool(self.item())
+
+    def __array__(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise TypeError(f"an Array is on {self.place}; use ew.transform(x, place='cpu')")
 
     def __dlpack__(self, **options: Any) -> Any:
         return self._native.to_dlpack().__dlpack__(**options)

@@ -6,7 +6,7 @@ from typing import Any
 
 from edgewise._checks import MissingOpError
 from edgewise._elements import get_element
-from edgewise._tracing import elementwise, messages
+from edgewise._tracing import elementwise, messages, shapes
 from edgewise._tracing.messages import check_rows
 from edgewise._tracing.numbers import Getter, Number
 from edgewise._tracing.trace import Trace, Value, get_trace
@@ -88,11 +88,9 @@ class TracedGraph:
     def _check_edges(self, name: str, tensor: object) -> Value:
         return check_rows(name, tensor, self.num_edges, "edges")
 
-    def _prepare_sources(self, x: Any) -> Value:
-        self._check_sources("x", x)
+    def _prepare_sources(self, x: Value) -> Value:
         # To the op, an out_size of 0 means as many rows as x has.
-        sources: Value = x if self.num_dst else x[:0]
-        return sources
+        return x if self.num_dst else shapes.index(x, slice(0))
 
     def at_src(self, x: Any) -> Value:
         return messages.gather(self._check_sources("x", x), self._ends[0])
@@ -101,11 +99,11 @@ class TracedGraph:
         return messages.gather(self._check_destinations("x", x), self._ends[1])
 
     def reduce(self, data: Any, reduce_op: str = "sum", *, ties: str = "split") -> Value:
-        self._check_edges("data", data)
+        data = self._check_edges("data", data)
         return messages.segment_reduce(data, self._ends[1], reduce_op, self.num_dst, ties)
 
     def edge_softmax(self, logits: Any) -> Value:
-        self._check_edges("logits", logits)
+        logits = self._check_edges("logits", logits)
         return messages.edge_softmax(logits, self._ends[1], self.num_dst)
 
     def in_degree(self, dtype: object = "int64") -> Value:
@@ -113,7 +111,7 @@ class TracedGraph:
         return elementwise.cast(self.reduce(ones), get_element(dtype))
 
     def send_u_recv(self, x: Any, reduce_op: str = "sum", *, ties: str = "split") -> Value:
-        x = self._prepare_sources(x)
+        x = self._prepare_sources(self._check_sources("x", x))
         return messages.send_u_recv(x, *self._ends, reduce_op, self.num_dst, ties)
 
     def send_ue_recv(
@@ -125,12 +123,14 @@ class TracedGraph:
         *,
         ties: str = "split",
     ) -> Value:
-        _check_alignment(self._check_sources("x", x), self._check_edges("y", y))
+        x, y = self._check_sources("x", x), self._check_edges("y", y)
+        _check_alignment(x, y)
         x = self._prepare_sources(x)
         return messages.send_ue_recv(x, y, *self._ends, message_op, reduce_op, self.num_dst, ties)
 
     def send_uv(self, x: Any, y: Any, message_op: str = "add") -> Value:
-        _check_alignment(self._check_sources("x", x), self._check_destinations("y", y))
+        x, y = self._check_sources("x", x), self._check_destinations("y", y)
+        _check_alignment(x, y)
         return messages.send_uv(x, y, *self._ends, message_op)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from edgewise._elements import DTYPE_NAMES, FLOATS, promote, widen
-from edgewise._frameworks import find_framework
+from edgewise._frameworks import find_framework, is_foreign
 from edgewise._tracing import messages
 from edgewise._tracing.elementwise import cast, list_operands
 from edgewise._tracing.numbers import Extent, Number, fix, peek, settle, unify
@@ -120,6 +120,10 @@ def look_up(table: Value, indices: Value) -> Value:
     return rows if indices.ndim == 1 else view(rows, [*indices.shape, *table.shape[1:]])
 
 
+def _is_tensor(value: object) -> bool:
+    return find_framework(type(value)) is not None or is_foreign(type(value))
+
+
 def index(x: Value, key: Any) -> Value:
     if (op := x.pair_in_pytorch) and isinstance(key, int):
         raise TypeError(
@@ -127,7 +131,7 @@ def index(x: Value, key: Any) -> Value:
             f"use a{op}(axis), without [0]"
         )
     parts = list(key) if isinstance(key, tuple) else [key]
-    if parts and (isinstance(parts[0], Value) or find_framework(type(parts[0]))):
+    if parts and (isinstance(parts[0], Value) or _is_tensor(parts[0])):
         indices = check_tensor("an index", parts[0])
         return index(look_up(x, indices), (*[slice(None)] * indices.ndim, *parts[1:]))
     for part in parts:

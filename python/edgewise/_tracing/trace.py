@@ -16,6 +16,7 @@ import numpy as np
 from edgewise import _native
 from edgewise._elements import FLOATS, format_type
 from edgewise._frameworks import NUMPY, Framework, find_framework, get_framework, import_tensor
+from edgewise._frameworks.numpy import ARRAYS
 from edgewise._places import HOST
 from edgewise._tracing.numbers import Extent, Facts, Getter, Leaves, Number, peek, settle
 
@@ -286,7 +287,7 @@ class Trace:
                 return self._tensors[position].value
         framework = get_framework(name, tensor)
         gpu = framework.get_gpu(tensor)
-        if framework not in (self.framework, NUMPY) or gpu not in (self.gpu, HOST):
+        if framework not in (self.framework, NUMPY, ARRAYS) or gpu not in (self.gpu, HOST):
             raise TypeError(
                 f"{name} is a tensor that @ew.jit was not given, of another framework or GPU than "
                 "the arguments; pass it as an argument"
