@@ -3,6 +3,7 @@ include_directories(.)
 
 add_subdirectory(Runtime)
 add_subdirectory(IO)
+add_subdirectory(Partition)
 
 if(EDGEWISE_BUILD_COMPILER)
   add_subdirectory(Support)

@@ -11,9 +11,10 @@ nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS
   bindings/Functions.cpp
   bindings/GraphFiles.cpp
   bindings/Module.cpp
+  bindings/Ranks.cpp
   bindings/Tensors.cpp
 )
-target_link_libraries(_native PRIVATE EdgewiseCompiler EdgewiseGraphFiles)
+target_link_libraries(_native PRIVATE EdgewiseCompiler EdgewiseGraphFiles EdgewisePartition)
 target_compile_definitions(_native PRIVATE EDGEWISE_VERSION="${PROJECT_VERSION}")
 set_property(TARGET _native PROPERTY INSTALL_RPATH $ORIGIN/lib)
 
@@ -23,12 +24,13 @@ install(TARGETS _native DESTINATION . COMPONENT Wheel EXCLUDE_FROM_ALL)
 # So that users can test their GPU code where there is none.
 install(TARGETS EdgewiseEmulator DESTINATION lib COMPONENT Wheel EXCLUDE_FROM_ALL)
 
-# It also carries the one library of the tools that a machine may well lack.
-file(REAL_PATH ${libzip_LINK_LIBRARIES} libzip_file)
-string(REGEX MATCH "libzip\\.so\\.[0-9]+" libzip_name ${libzip_file})
-install(FILES ${libzip_file} RENAME ${libzip_name} DESTINATION lib
-  COMPONENT Wheel EXCLUDE_FROM_ALL)
-file(GLOB notices
+# It also carries the libraries that a machine may well lack.
+foreach(library IN ITEMS ${libzip_LINK_LIBRARIES} ${METIS_LIBRARY})
+  file(REAL_PATH ${library} file)
+  string(REGEX MATCH "lib[a-z]+\\.so\\.[0-9]+" name ${file})
+  install(FILES ${file} RENAME ${name} DESTINATION lib COMPONENT Wheel EXCLUDE_FROM_ALL)
+endforeach()
+file(GLOB notices /usr/share/doc/libmetis-dev/copyright
   /usr/share/doc/libzip-dev/copyright /usr/share/doc/llvm-22-dev/copyright)
 foreach(notice IN LISTS notices)
   cmake_path(GET notice PARENT_PATH package)

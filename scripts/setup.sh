@@ -43,7 +43,7 @@ build() {
   local preset=$1
   shift
   install_packages ccache clang-22 cmake g++ libgmock-dev libgtest-dev \
-    libmlir-22-dev libopenmpi-dev libzip-dev libzstd-dev lld-22 llvm-22-dev \
+    libmetis-dev libmlir-22-dev libopenmpi-dev libzip-dev libzstd-dev lld-22 llvm-22-dev \
     llvm-22-tools mlir-22-tools ninja-build openmpi-bin pkg-config zlib1g-dev
   step "Building the $preset preset"
   cmake --preset "$preset" --log-level=ERROR >/dev/null

@@ -5,6 +5,7 @@ add_library(EdgewiseTool STATIC
   common/Execute.cpp
   common/Inputs.cpp
   common/Job.cpp
+  common/NodeCuts.cpp
   common/Options.cpp
   common/Runner.cpp
   common/Shards.cpp
@@ -12,7 +13,7 @@ add_library(EdgewiseTool STATIC
 )
 target_compile_definitions(EdgewiseTool PRIVATE EDGEWISE_VERSION="${PROJECT_VERSION}")
 target_include_directories(EdgewiseTool PUBLIC common)
-target_link_libraries(EdgewiseTool PUBLIC EdgewiseIO EdgewiseRuntime)
+target_link_libraries(EdgewiseTool PUBLIC EdgewiseIO EdgewiseRuntime PRIVATE EdgewisePartition)
 
 # Apart, since edgewise-exec has no compiler.
 add_library(EdgewiseSource STATIC common/Source.cpp)

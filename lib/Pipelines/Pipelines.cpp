@@ -123,6 +123,7 @@ static void buildBuffersStage(OpPassManager &pm, const PipelineConfig &) {
 }
 
 static void buildLoopsStage(OpPassManager &pm, const PipelineConfig &) {
+  pm.addNestedPass<func::FuncOp>(createAwaitArrivalsPass());
   pm.addPass(createConvertGraphsToRuntimePass());
   pm.addPass(createConvertSweepToLoopsPass());
   pm.addPass(createConvertSweepToGPUPass());

@@ -64,7 +64,7 @@ static constexpr KernelTraits kTable[] = {
      Site::Host, Library::MPI},
     {is<ewrt::ParallelDoOp>, Site::Host, Library::Runtime},
     {is<bufferization::ToTensorOp, DevicePropertiesOp, ewrt::HaloListOp,
-        ewrt::HaloOp, tensor::ExtractOp, tensor::FromElementsOp,
+        ewrt::HaloOp, ewrt::NodeListOp, tensor::ExtractOp, tensor::FromElementsOp,
         tensor::InsertOp>,
      Site::Host, Library::None},
     {isTableOfValues, Site::Host, Library::None},

@@ -2,6 +2,7 @@ set(sources
   Core/ABI.cpp
   Core/Accelerator.cpp
   Core/AllocationTracker.cpp
+  Core/Arrivals.cpp
   Core/Call.cpp
   Core/Copy.cpp
   Core/Device.cpp
@@ -20,11 +21,14 @@ set(sources
   CUDA/GPU.cpp
   CUDA/Platform.cpp
   CUDA/Queues.cpp
+  Distributed/CallbackTransport.cpp
   Distributed/CollectiveABI.cpp
   Distributed/Collectives.cpp
   Distributed/Halo.cpp
   Distributed/Launcher.cpp
+  Distributed/Partition.cpp
   Distributed/Ranks.cpp
+  Graph/Border.cpp
   Graph/EdgeFilter.cpp
   Graph/EdgesOnDevice.cpp
   Graph/Graph.cpp
@@ -35,6 +39,7 @@ set(sources
   Graph/SortEdges.cpp
   Graph/SortEdgesOnDevice.cpp
   Sweep/SweepDirect.cpp
+  Sweep/SweepEarly.cpp
   Sweep/SweepEdges.cpp
   Sweep/SweepGrouped.cpp
   Sweep/SweepLongRows.cpp

@@ -60,6 +60,7 @@ void bindCompiler(nb::module_ &module);
 void bindEdges(nb::module_ &module);
 void bindFunctions(nb::module_ &module);
 void bindGraphFiles(nb::module_ &module);
+void bindRanks(nb::module_ &module);
 void bindTensors(nb::module_ &module);
 
 } // namespace edgewise::python

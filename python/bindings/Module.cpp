@@ -25,7 +25,8 @@ static PyObject *getExceptionType(EwStatus status) {
 void python::check(EwStatus status) {
   if (status == EW_OK)
     return;
-  if (status != EW_INTERRUPTED || !PyErr_Occurred())
+  // A signal's handler or a callback may have raised its own.
+  if (!PyErr_Occurred())
     PyErr_Format(getExceptionType(status), "%s", ewGetLastError());
   throw nb::python_error();
 }
@@ -56,6 +57,7 @@ NB_MODULE(_native, module) {
   bindTensors(module);
   bindEdges(module);
   bindFunctions(module);
+  bindRanks(module);
 
   module.attr("VERSION") = EDGEWISE_VERSION;
   module.attr("MAX_THREADS") = int{EW_MAX_THREADS};
@@ -76,13 +78,6 @@ NB_MODULE(_native, module) {
   module.def("synchronize", [](int32_t gpu, nb::handle caller) {
     Caller(caller).run([&] { return ewSynchronize(toPlace(gpu)); });
   });
-  module.def("get_world", [] {
-    EwWorld world;
-    checkWithoutGIL([&] { return ewGetWorld(&world); });
-    return nb::make_tuple(world.rank, world.size);
-  });
-  module.def("set_timeout",
-             [](double seconds) { check(ewSetTimeout(seconds)); });
   module.def("set_num_threads", [](int32_t count) {
     checkWithoutGIL([&] { return ewSetNumThreads(count); });
   });

@@ -53,6 +53,8 @@ from edgewise._module import Module, compile
 from edgewise._moments import layer_norm, norm, std, var
 from edgewise._parts import chunk, concat, cross, einsum, split, stack, unbind
 from edgewise._places import DeviceProperties, Place, get_device_properties, get_places
+from edgewise._ranks.partition import partition
+from edgewise._ranks.shard import Shard
 from edgewise._threads import get_num_threads, set_num_threads
 from edgewise._tracing.tensor import get_advice as _get_advice
 from edgewise._transform import transform
@@ -70,6 +72,7 @@ __all__ = [
     "Jitted",
     "Module",
     "Place",
+    "Shard",
     "abs",
     "accelerate",
     "accelerated",
@@ -105,6 +108,7 @@ __all__ = [
     "maximum",
     "minimum",
     "norm",
+    "partition",
     "pow",
     "relu",
     "rsqrt",

@@ -6,7 +6,7 @@ import contextlib
 import itertools
 import weakref
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,9 @@ from numpy.typing import NDArray
 from edgewise import _native
 from edgewise._frameworks import Framework
 from edgewise._places import HOST
+
+if TYPE_CHECKING:
+    from edgewise._ranks.halo import Halo
 
 Indices = NDArray[np.signedinteger[Any]]
 # No index is below the first or above the second, and whether they ascend.
@@ -188,3 +191,6 @@ class HasEdges:
     _edges: Edges
     _framework: str
     _gpu: int
+    # Those of a shard, whose sources may be other ranks' or, if it is reversed, whose destinations.
+    _halo: Halo | None = None
+    _is_reversed = False

@@ -52,6 +52,10 @@ def promote(elements: Iterable[str]) -> str:
     return functools.reduce(_promote_pair, elements)
 
 
+def count_bytes(element: str) -> int:
+    return 2 if element == "bf16" else np.dtype(DTYPE_NAMES[element]).itemsize
+
+
 def widen(element: str) -> str:
     """Returns the type in which arithmetic on `element` is done."""
     if element in ("i64", "f64"):

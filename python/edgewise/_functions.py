@@ -69,9 +69,7 @@ def clamp_max(x: Tensor, max: Any) -> Tensor:
 @builtin
 def stop_gradient(x: Tensor) -> Tensor:
     """Returns `x` as a constant: no gradient passes through it."""
-    if check_tensor("x", x).element not in FLOATS:
-        return x
-    return x.trace.emit_tensor(f"ew.stop_gradient {x.name} : $type", x.shape, x.element)
+    return messages.stop_gradient(check_tensor("x", x))
 
 
 @method

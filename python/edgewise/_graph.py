@@ -21,6 +21,7 @@ from edgewise._jit import builtin
 from edgewise._tracing.graph import TracedGraph
 
 if TYPE_CHECKING:
+    from edgewise._ranks.shard import Shard
     from edgewise._staging.edges import StagedEdges
 
 
@@ -235,6 +236,16 @@ class Graph(HasEdges):
     def line_graph(self) -> Graph:
         """Returns the graph whose nodes are these edges. It joins k → j to j → i, where k ≠ i."""
         return self._derive("line_graph")
+
+    def shard(self, group: Any = None, parts: Any = None) -> Shard:
+        """Returns this rank's part. All ranks of `group` must call it, on the same graph.
+
+        `group` is a process group of PyTorch or a list of ranks. `parts` has each node's position
+        in that; by default it is `partition`'s.
+        """
+        from edgewise._ranks.shard import cut
+
+        return cut(self, group, parts)
 
     @builtin
     def in_degree(self, dtype: object = "int64") -> Tensor:

@@ -76,7 +76,7 @@ class Jitted(Traceable, Generic[_Parameters]):
 
     def emit(self, stage: str, /, *args: _Parameters.args, **kwargs: _Parameters.kwargs) -> str:
         """Returns a later stage, such as "fused", "loops", "llvm", "asm" or "ptx"."""
-        return self._select(args, kwargs)[0].routine.parse().emit(stage)
+        return self._select(args, kwargs)[0].emit(stage)
 
     def explain(self, /, *args: _Parameters.args, **kwargs: _Parameters.kwargs) -> str:
         """Returns a table of the kernels and transforms for these arguments, with the reasons."""

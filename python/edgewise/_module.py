@@ -22,6 +22,7 @@ from edgewise._frameworks import (
     opaque,
 )
 from edgewise._places import HOST, name_place, parse_place
+from edgewise._ranks.world import follow_process_group
 from edgewise._routine import Routine, choose_device
 
 _MAX_ROUTINES = 256
@@ -97,6 +98,7 @@ class Entry:
     @opaque
     def __call__(self, *arguments: Any) -> Any:
         """Returns the one result, or a tuple of several."""
+        follow_process_group()
         routine, tensors = self._get_routine(arguments)
         callee = Bound(routine, list(self._statics), self._bind) if self._statics else routine
         operands = list(tensors.values())

@@ -88,8 +88,13 @@ static void finishRows(EwrtCall *, const void *captures,
         mix(getOutput(captures)[row], task->degrees.data[row]);
 }
 
+static void sweepAllGrouped(Call &call, Graph &graph,
+                            const EwrtRowSweep &sweep) {
+  sweepGrouped(call, graph, sweep);
+}
+
 static std::vector<Hash> runSweep(const RandomGraph &edges,
-                                  decltype(&sweepGrouped) traverse) {
+                                  decltype(&sweepDirect) traverse) {
   std::vector<Hash> output(edges.numNodes);
   Hash *captures = output.data();
   EwrtLongRowKernels longRows = {hashPart, combineParts};
@@ -130,7 +135,7 @@ TEST(Sweep, EveryTraversalReducesInTheSameOrder) {
     for (unsigned threads : {1, 2, 7}) {
       SCOPED_TRACE(concat("seed ", seed, ", ", threads, " threads"));
       setNumThreads(threads);
-      EXPECT_EQ(runSweep(graph, sweepGrouped), expected);
+      EXPECT_EQ(runSweep(graph, sweepAllGrouped), expected);
       if (!graph.dst.empty())
         EXPECT_EQ(runSweep(graph, sweepDirect), expected);
     }
@@ -149,7 +154,7 @@ TEST(Sweep, NoTraversalFollowsABadIndex) {
     else
       graph.dst[position] = graph.numNodes;
     std::string message = concat(seed % 2 ? "src[" : "dst[", position, "] = ");
-    for (auto traverse : {sweepGrouped, sweepDirect})
+    for (auto traverse : {sweepAllGrouped, sweepDirect})
       EXPECT_THAT([&] { runSweep(graph, traverse); },
                   testing::ThrowsMessage<Error>(testing::HasSubstr(message)));
   }

@@ -1,9 +1,11 @@
 //===- Options.cpp - The tools' command lines -----------------------------===//
 
 #include "Options.h"
+#include "Job.h"
 
 #include "edgewise/Runtime/Error.h"
 
+#include <algorithm>
 #include <charconv>
 #include <getopt.h>
 #include <iomanip>
@@ -112,6 +114,10 @@ constexpr Flag kFlags[] = {
    [](Options &o, const char *) { o.withResults = true; }},
   {kCompiling, "shard", "Runs a one-process program across the ranks of mpirun.",
    [](Options &o, const char *) { o.shard = true; }},
+  {kCalling, "partition=HOW",
+   "How a sharded program's nodes are divided: metis, or\n"
+   "ranges, which is the default if a path has {rank}.",
+   [](Options &o, const char *value) { o.partition = value; }},
   {kCalling, "timeout=SECONDS", "How long a collective waits for a rank. Default: 600.",
    [](Options &o, const char *value) {
      o.timeout = parseCount("--timeout", value, INT32_MAX);
@@ -189,6 +195,25 @@ static void parseFlags(Tool tool, int argc, char **argv, Options &options) {
   }
 }
 
+bool Options::namesRanks() const {
+  return std::ranges::any_of(inputs, namesRank) ||
+         std::ranges::any_of(outputs, namesRank);
+}
+
+static void checkPartition(Tool tool, const Options &options) {
+  if (!options.partition)
+    return;
+  if (options.partition != "metis" && options.partition != "ranges")
+    throw Error(EW_INVALID_ARGUMENT, "--partition is '", *options.partition,
+                "', but must be metis or ranges");
+  if (tool == kRun && !options.shard)
+    throw Error(EW_INVALID_ARGUMENT, "--partition needs --shard");
+  if (options.partition == "metis" && options.namesRanks())
+    throw Error(EW_INVALID_ARGUMENT,
+                "a path with {rank} holds a range of nodes, so it needs "
+                "--partition=ranges");
+}
+
 Options edgewise::parseOptions(Tool tool, int argc, char **argv) {
   Options options;
   parseFlags(tool, argc, argv, options);
@@ -201,6 +226,7 @@ Options edgewise::parseOptions(Tool tool, int argc, char **argv) {
                                {"--grad-name", options.gradName.has_value()}})
     if (isGiven && options.grad.empty())
       throw Error(EW_INVALID_ARGUMENT, flag, " needs --grad");
+  checkPartition(tool, options);
   if (optind == argc)
     throw Error(EW_INVALID_ARGUMENT, "no ", noun, " was given; see --help");
   if (optind + 1 < argc)

@@ -14,6 +14,9 @@ namespace edgewise {
 enum Tool { kRun = 1, kCompile = 2, kExec = 4 };
 
 struct Options {
+  /// Returns whether the path of an input or an output has `{rank}`.
+  bool namesRanks() const;
+
   /// The program, or the compiled module.
   std::string file;
   /// Where a compiled module goes.
@@ -40,6 +43,8 @@ struct Options {
   std::optional<std::string> gradName;
   bool listFunctions = false;
   bool shard = false;
+  /// `metis` or `ranges`.
+  std::optional<std::string> partition;
   std::optional<double> timeout;
   bool specialize = true;
   bool fuse = true;

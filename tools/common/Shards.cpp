@@ -17,116 +17,14 @@ bool edgewise::isSharded(const EwSignature &signature) {
   return countOwnArguments(signature) < signature.numArguments;
 }
 
-namespace {
-/// Counts the edges into ranges of nodes, which grow until there are few
-/// enough.
-class Histogram {
-public:
-  void add(int64_t node) {
-    auto number = static_cast<uint64_t>(std::max<int64_t>(node, 0));
-    for (; number >> shift >= counts.size(); ++shift)
-      for (size_t range = 0; range < counts.size(); ++range)
-        counts[range] = 2 * range < counts.size()
-                            ? counts[2 * range] + counts[2 * range + 1]
-                            : 0;
-    ++counts[number >> shift];
-    ++total;
-  }
-
-  bool isEmpty() const { return total == 0; }
-
-  /// Returns the node before which about `share` of the edges end.
-  int64_t findQuantile(double share) const {
-    size_t range = 0;
-    for (int64_t before = 0; range + 1 < counts.size() &&
-                             static_cast<double>(2 * before + counts[range]) <
-                                 2 * share * static_cast<double>(total);
-         ++range)
-      before += counts[range];
-    return static_cast<int64_t>(range << shift);
-  }
-
-private:
-  std::vector<int64_t> counts = std::vector<int64_t>(1 << 16);
-  int shift = 0;
-  int64_t total = 0;
-};
-} // namespace
-
-static int64_t getPartBegin(int64_t size, int32_t part) {
-  return static_cast<int64_t>(static_cast<__int128>(size) * part /
-                              getWorld().size);
-}
-
 Shards::Shards(const EwSignature &signature, const Options &options,
                io::InputReader givenReader)
-    : signature(signature), options(options), reader(std::move(givenReader)) {
-  checkCounts(signature, options);
-  for (size_t index = 0; index < options.inputs.size(); ++index) {
-    int64_t rows = 0;
-    if (signature.arguments[index].split != EW_WHOLE)
-      withInput(options, index, [&](const std::string &text) {
-        rows = reader.readShape(text, signature.arguments[index])[0];
-      });
-    fileRows.push_back(rows);
-    wholeRows.push_back(namesRank(options.inputs[index]) ? getSum(rows) : rows);
-  }
-  std::vector<int64_t> cuts = cutNodes();
-  cuts.resize(getLaunchedWorld().size);
-  cuts.push_back(INT64_MAX);
-  firstNode = cuts[getWorld().rank];
-  endNode = cuts[getWorld().rank + 1];
+    : SplitInputs(signature, options, std::move(givenReader)),
+      nodes(cutNodes(*this)) {
   for (const EwParameter &parameter :
        std::span(signature.arguments, signature.numArguments))
     if (parameter.role == EW_EDGE_NUMBERS)
       edgeNumbers[parameter.split] = findEdges(parameter.split);
-}
-
-/// Returns each rank's first node.
-std::vector<int64_t> Shards::cutNodes() {
-  std::vector<int64_t> cuts;
-  int64_t numNodes = 0;
-  for (size_t index = 0; index < fileRows.size(); ++index) {
-    if (signature.arguments[index].split != EW_BY_NODE)
-      continue;
-    numNodes = std::max(numNodes, wholeRows[index]);
-    // Rows that come in shards are cut already.
-    if (namesRank(options.inputs[index]) && numNodes == wholeRows[index]) {
-      cuts = allgather({fileRows[index]});
-      std::exclusive_scan(cuts.begin(), cuts.end(), cuts.begin(), int64_t{0});
-    }
-  }
-  if (!cuts.empty())
-    return cuts;
-
-  Histogram histogram;
-  std::optional<int64_t> ownEnd;
-  for (size_t index = 0; index < fileRows.size(); ++index) {
-    if (signature.arguments[index].role != EW_OWNER)
-      continue;
-    bool isOwn = namesRank(options.inputs[index]);
-    ownEnd = isOwn ? ownEnd.value_or(0) : ownEnd;
-    withInput(options, index, [&](const std::string &text) {
-      reader.scanIndices(text, signature.arguments[index], [&](int64_t node) {
-        if (isOwn)
-          ownEnd = std::max(*ownEnd - 1, std::min(node, INT64_MAX - 1)) + 1;
-        else
-          histogram.add(node);
-      });
-    });
-  }
-  // So are edges: a rank's nodes end with the last one that its edges reach.
-  if (ownEnd) {
-    cuts = allgather({*ownEnd});
-    std::exclusive_scan(cuts.begin(), cuts.end(), cuts.begin(), int64_t{0},
-                        std::ranges::max);
-    return cuts;
-  }
-  for (int32_t rank = 0; rank < getWorld().size; ++rank)
-    cuts.push_back(histogram.isEmpty()
-                       ? getPartBegin(numNodes, rank)
-                       : histogram.findQuantile(1.0 * rank / getWorld().size));
-  return cuts;
 }
 
 std::vector<int64_t> Shards::findEdges(int32_t split) {
@@ -157,14 +55,10 @@ std::vector<int64_t> Shards::findEdges(int32_t split) {
   } else if (signature.arguments[*decider].role == EW_OWNER) {
     // An invalid destination must reach some rank, which then reports it.
     int64_t edge = 0;
-    withInput(options, *decider, [&](const std::string &text) {
-      reader.scanIndices(text, signature.arguments[*decider],
-                         [&](int64_t node) {
-                           node = std::clamp<int64_t>(node, 0, INT64_MAX - 1);
-                           if (node >= firstNode && node < endNode)
-                             numbers.push_back(edge);
-                           ++edge;
-                         });
+    scan(*decider, [&](int64_t node) {
+      if (nodes.contains(node))
+        numbers.push_back(edge);
+      ++edge;
     });
     return numbers;
   }
@@ -187,7 +81,7 @@ std::vector<io::Array> Shards::readArguments() {
     size_t index = arrays.size();
     if (parameter.role == EW_FIRST_NODE || parameter.role == EW_END_NODE) {
       arrays.push_back(
-          makeScalar(parameter.role == EW_FIRST_NODE ? firstNode : endNode));
+          makeScalar(parameter.role == EW_FIRST_NODE ? nodes.first : nodes.end));
     } else if (parameter.role == EW_WHOLE_ROWS) {
       while (signature.arguments[nextSplit].split == EW_WHOLE)
         ++nextSplit;
@@ -202,8 +96,11 @@ std::vector<io::Array> Shards::readArguments() {
                namesRank(options.inputs[index])) {
       arrays.push_back(readInput(reader, options, index, parameter));
     } else if (parameter.split == EW_BY_NODE) {
-      arrays.push_back(readInput(reader, options, index, parameter,
-                                 io::Rows::between(firstNode, endNode)));
+      std::vector<int64_t> listed = nodes.list(wholeRows[index]);
+      arrays.push_back(readInput(
+          reader, options, index, parameter,
+          nodes.owners.empty() ? io::Rows::between(nodes.first, nodes.end)
+                               : io::Rows::listed(listed)));
     } else {
       arrays.push_back(
           readInput(reader, options, index, parameter,
@@ -229,17 +126,21 @@ static io::Array gather(EwTensor rows, int64_t begin, int64_t end,
   return io::Array(joined);
 }
 
-void Shards::joinRows(const io::Array &result, int32_t split, int64_t begin,
-                      int64_t end, const io::Output::Sink &sink) const {
-  size_t rowBytes = result.getRowBytes();
-  if (split == EW_BY_NODE) {
-    auto toOwn = [&](int64_t row) {
-      return std::clamp<int64_t>(row - firstNode, 0, result.getShape()[0]);
-    };
-    return sink(gather(result.getTensor(), toOwn(begin), toOwn(end), rowBytes));
-  }
+/// Hands rank 0 the rows `[begin, end)` of a result that is cut into ranges.
+static io::Array joinRange(const io::Array &result, int64_t firstNode,
+                           int64_t begin, int64_t end) {
+  auto toOwn = [&](int64_t row) {
+    return std::clamp<int64_t>(row - firstNode, 0, result.getShape()[0]);
+  };
+  return gather(result.getTensor(), toOwn(begin), toOwn(end),
+                result.getRowBytes());
+}
 
-  const std::vector<int64_t> &numbers = edgeNumbers.at(split);
+/// Like that, for one of which this rank has the rows `numbers`.
+static io::Array joinListed(const io::Array &result,
+                            std::span<const int64_t> numbers, int64_t begin,
+                            int64_t end) {
+  size_t rowBytes = result.getRowBytes();
   int64_t first = std::ranges::lower_bound(numbers, begin) - numbers.begin();
   int64_t last = std::ranges::lower_bound(numbers, end) - numbers.begin();
   io::Array rows = gather(result.getTensor(), first, last, rowBytes);
@@ -250,7 +151,7 @@ void Shards::joinRows(const io::Array &result, int32_t split, int64_t begin,
   for (int64_t place : places.getElements<int64_t>())
     std::memcpy(ordered.getElements<char>().data() + (place - begin) * rowBytes,
                 std::exchange(next, next + rowBytes), rowBytes);
-  sink(ordered);
+  return ordered;
 }
 
 io::Output Shards::join(const io::Array &result, int32_t split) const {
@@ -264,8 +165,13 @@ io::Output Shards::join(const io::Array &result, int32_t split) const {
         result.getRowBytes()
             ? kJoinedBytes / static_cast<int64_t>(result.getRowBytes()) + 1
             : kJoinedBytes;
+    bool isByNode = split == EW_BY_NODE;
+    std::vector<int64_t> listed = nodes.list(isByNode ? numRows : 0);
     for (int64_t begin = 0; begin < numRows; begin += step)
-      joinRows(result, split, begin, begin + step, sink);
+      sink(isByNode && nodes.owners.empty()
+               ? joinRange(result, nodes.first, begin, begin + step)
+               : joinListed(result, isByNode ? listed : edgeNumbers.at(split),
+                            begin, begin + step));
   };
   return output;
 }

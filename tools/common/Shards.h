@@ -3,9 +3,8 @@
 #ifndef EDGEWISE_TOOLS_COMMON_SHARDS_H
 #define EDGEWISE_TOOLS_COMMON_SHARDS_H
 
-#include "Options.h"
+#include "NodeCuts.h"
 
-#include "edgewise/IO/Input.h"
 #include "edgewise/IO/Output.h"
 
 #include <map>
@@ -14,9 +13,8 @@ namespace edgewise {
 
 bool isSharded(const EwSignature &signature);
 
-/// Divides the nodes so that each rank gets about as many edges. All ranks must
-/// make the same calls.
-class Shards {
+/// All ranks must make the same calls.
+class Shards : SplitInputs {
 public:
   Shards(const EwSignature &signature, const Options &options,
          io::InputReader reader);
@@ -29,18 +27,9 @@ public:
   io::Output join(const io::Array &result, int32_t split) const;
 
 private:
-  std::vector<int64_t> cutNodes();
   std::vector<int64_t> findEdges(int32_t split);
-  void joinRows(const io::Array &result, int32_t split, int64_t begin,
-                int64_t end, const io::Output::Sink &sink) const;
 
-  const EwSignature &signature;
-  const Options &options;
-  io::InputReader reader;
-  /// For each of the program's arguments: the rows of its file, and of all
-  /// ranks' files if it has one for each.
-  std::vector<int64_t> fileRows, wholeRows;
-  int64_t firstNode = 0, endNode = 0;
+  OwnNodes nodes;
   std::map<int32_t, std::vector<int64_t>> edgeNumbers;
 };
 

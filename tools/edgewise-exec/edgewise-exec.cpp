@@ -27,7 +27,14 @@ static void run(const Options &options) {
       loaded,
       options.entries.empty() ? nullptr : options.entries.back().c_str(),
       &function));
-  execute(*function, /*inputs=*/{}, /*reader=*/{}, options,
+  Options own = options;
+  if (int64_t version = ewModuleGetFormatVersion(loaded); version < 3) {
+    if (options.partition == "metis")
+      throw Error(EW_INVALID_ARGUMENT, "the module has the format version ",
+                  version, ", but --partition=metis needs 3; compile it again");
+    own.partition = "ranges";
+  }
+  execute(*function, /*inputs=*/{}, /*reader=*/{}, own,
           /*compileTime=*/{});
 }
 

@@ -496,6 +496,16 @@ EW_API void ewrtSweepEdges(EwrtCall *call, EwrtGraph *graph,
 EW_API void ewrtSweepRows(EwrtCall *call, EwrtGraph *graph,
                           const EwrtRowSweep *sweep);
 
+/// Like that, for a sweep that reads arrays at its sources which may still be
+/// arriving. Of the `numWords` words of its captures, those at `arriving` are
+/// their addresses, each followed by its number of rows.
+EW_API void ewrtSweepRowsEarly(EwrtCall *call, EwrtGraph *graph,
+                               const EwrtRowSweep *sweep, int64_t numWords,
+                               const int64_t *arriving, int64_t numArriving);
+
+/// Returns once all the rows of the array at `data` are there.
+EW_API void ewrtAwait(EwrtCall *call, const void *data);
+
 /// Runs the body of `sweep` on each tile of `graph`, on any thread. It is also
 /// run on empty tiles, in which the reductions over all edges begin and end.
 EW_API void ewrtSweepTiles(EwrtCall *call, EwrtGraph *graph,
@@ -537,6 +547,13 @@ EW_API void ewrtHaloList(EwrtCall *call, const char *where, EwrtHalo *halo,
 EW_API void ewrtHaloMove(EwrtCall *call, const char *where, EwrtHalo *halo,
                          int64_t isShared, int64_t dtype,
                          const EwrtArray *source, char *target);
+/// Starts what that does without `isShared`, and makes `target` an arrival.
+EW_API void ewrtHaloStart(EwrtCall *call, const char *where, EwrtHalo *halo,
+                          int64_t dtype, const EwrtArray *source, char *target);
+EW_API int64_t ewrtNodeCount(EwrtCall *call, int64_t first, int64_t end,
+                             int64_t whole);
+EW_API void ewrtNodeList(EwrtCall *call, int64_t first, int64_t *list,
+                         int64_t size);
 
 } // extern "C"
 

@@ -15,7 +15,7 @@
 #include <cstdint>
 
 /// Each version has all of the one before. Version 2 adds tiles of edges, and
-/// version 3 balanced rows and `ewrtAllocateResult`.
+/// version 3 balanced rows, `ewrtAllocateResult`, partitions and arrivals.
 constexpr int64_t kEwrtFormatVersion = 3;
 
 /// The name of the library's `EwrtModule`.

@@ -249,7 +249,7 @@ EW_API EwStatus ewEdgesReplaceLoops(const EwTensor *ends, int64_t numLoops,
 enum {
   /// Every rank has all of it.
   EW_WHOLE = 0,
-  /// A rank has those of its range of nodes.
+  /// A rank has those of its nodes: a range, unless `ewSetPartition` lists them.
   EW_BY_NODE = 1,
   /// A rank has its edges, in their order. Plus the number of a set of edges.
   EW_BY_EDGE = 2,
@@ -387,6 +387,8 @@ EW_API EwStatus ewModuleGetFunction(const EwModule *module, const char *name,
 EW_API const EwFunction *ewModuleListFunctions(const EwModule *module,
                                                size_t *count);
 
+EW_API int64_t ewModuleGetFormatVersion(const EwModule *module);
+
 EW_API void ewModuleDestroy(EwModule *module);
 
 //===----------------------------------------------------------------------===//
@@ -401,7 +403,7 @@ typedef struct EwWorld {
 /// If a launcher such as `mpirun` has started this process, loads MPI, and
 /// starts it unless the host program has. Otherwise the world is one rank.
 /// Fails, as collectives do, if the launcher has started other ranks than
-/// these, as `torchrun` does.
+/// these, as `torchrun` does. With `ewSetTransport`, it gives that one's world.
 EW_API EwStatus ewGetWorld(EwWorld *world);
 
 /// Like that, but gives the ranks that this process can reach, whatever the
@@ -415,6 +417,69 @@ EW_API EwStatus ewGetLocalGPU(EwPlace *place, bool *isRank);
 /// Sets how long a collective waits for a member. The default is
 /// `EDGEWISE_TIMEOUT`, or 600. After a timeout all collectives fail.
 EW_API EwStatus ewSetTimeout(double seconds);
+
+EW_API EwStatus ewGetTimeout(double *seconds);
+
+/// Memory on the host.
+typedef struct EwBytes {
+  void *data;
+  size_t size;
+} EwBytes;
+
+/// A host program's way to reach its other ranks.
+typedef struct EwTransport {
+  EwWorld world;
+  /// Sends each of `count` ranks a block, and receives one from each. The
+  /// caller is one of them, and both its own blocks are empty. It returns a
+  /// null message, or one that stays valid until its next call.
+  const char *(*exchange)(void *context, const int32_t *ranks, size_t count,
+                          const EwBytes *sent, const EwBytes *received);
+  void *context;
+} EwTransport;
+
+/// Makes all later collectives use a copy of `*transport`, in place of MPI.
+/// Null goes back to that. No collective may be running.
+EW_API EwStatus ewSetTransport(const EwTransport *transport);
+
+/// Blocks that are on their way between the members of a group.
+typedef struct EwTransfer EwTransfer;
+
+/// Starts to send each member a block, and to receive one from each, of the
+/// size that it sends. An empty group is the world. The blocks must last until
+/// `ewTransferEnd` has succeeded, and for good if that fails.
+EW_API EwStatus ewTransferBegin(const int32_t *group, size_t groupSize,
+                                const EwBytes *sent, const EwBytes *received,
+                                EwTransfer **transfer);
+
+/// Waits for a transfer, and destroys it.
+EW_API EwStatus ewTransferEnd(EwTransfer *transfer);
+
+/// An argument on the host whose rows are not all there yet: `numOwn` of them,
+/// from `firstOwn` on, are this rank's, and the others are on their way.
+typedef struct EwArrival {
+  void *data;
+  int64_t numRows;
+  int64_t rowBytes;
+  int64_t firstOwn;
+  int64_t numOwn;
+  /// Where the rank's rows are, or null if they are in `data` already. A call
+  /// copies those of them that it cannot read in place.
+  const void *own;
+  /// Waits for the other rows, and returns whether they have come.
+  bool (*wait)(void *context);
+  void *context;
+} EwArrival;
+
+/// Tells this thread's next call that some of its `{ew.arriving}` arguments are
+/// `arrivals`, which are copied. It waits for them as late as it can, if at all.
+/// A `count` of 0 takes that back, as after a call that was refused.
+EW_API EwStatus ewExpectArrivals(const EwArrival *arrivals, size_t count);
+
+/// Gives the nodes of sharded functions to `owners`, one rank for each, in place
+/// of ranges. Any later node is the last rank's, and a rank has its nodes in
+/// their order. All ranks must give the same, before any binding's first call.
+/// Null goes back to ranges, which a module before format version 3 must have.
+EW_API EwStatus ewSetPartition(const int32_t *owners, int64_t numNodes);
 
 /// Joins the rows of the members' blocks, on the host, in the group's order. An
 /// empty group is the world. The caller frees `result`.

@@ -53,6 +53,17 @@ static Value buildWidth(LoopBuilder &b, const FeatureSpace &space,
   return width;
 }
 
+/// Returns the positions of the captures that may be incomplete, or null.
+static DenseI32ArrayAttr findArriving(GenericOp op, ArrayRef<Value> captures) {
+  SmallVector<int32_t> positions;
+  for (OpOperand &array : op.getArrays())
+    if (llvm::is_contained(op.getArriving(), op.getArrayNumber(array)))
+      positions.push_back(static_cast<int32_t>(
+          llvm::find(captures, array.get()) - captures.begin()));
+  return positions.empty() ? nullptr
+                           : DenseI32ArrayAttr::get(op.getContext(), positions);
+}
+
 /// Builds the kernels of `op`, and their launch on the runtime's `graph` or on
 /// the op's tile.
 static void buildLaunch(GenericOp op, Value graph, SymbolTable &symbols,
@@ -136,7 +147,7 @@ static void buildLaunch(GenericOp op, Value graph, SymbolTable &symbols,
   }
   ewrt::SweepRowsOp::create(b, graph, width, stateBytes, rows,
                             b.getArrayAttr(longRows), direct, accumulators,
-                            captures, isInTile);
+                            captures, isInTile, findArriving(op, captures));
 }
 
 namespace {

@@ -62,6 +62,9 @@ public:
   Results lower(ewrt::HaloCountOp op, ewrt::HaloCountOp::Adaptor adaptor);
   Results lower(ewrt::HaloListOp op, ewrt::HaloListOp::Adaptor adaptor);
   Results lower(ewrt::HaloMoveOp op, ewrt::HaloMoveOp::Adaptor adaptor);
+  Results lower(ewrt::AwaitOp op, ewrt::AwaitOp::Adaptor adaptor);
+  Results lower(ewrt::NodeCountOp op, ewrt::NodeCountOp::Adaptor adaptor);
+  Results lower(ewrt::NodeListOp op, ewrt::NodeListOp::Adaptor adaptor);
 
 private:
   Value getData(Value memref) {

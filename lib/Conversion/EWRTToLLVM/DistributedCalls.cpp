@@ -136,10 +136,30 @@ CallLowering::Results CallLowering::lower(ewrt::HaloListOp op,
 CallLowering::Results CallLowering::lower(ewrt::HaloMoveOp op,
                                           ewrt::HaloMoveOp::Adaptor adaptor) {
   Type type = op.getInput().getType();
-  callOrReturn("ewrtHaloMove",
-               {getWhere(), adaptor.getHalo(), getInteger(op.getIsShared()),
-                getInteger(getDType(getElementTypeOrSelf(type))),
-                packArray(type, adaptor.getInput()),
-                getData(adaptor.getOutput())});
+  SmallVector<Value> arguments = {getWhere(), adaptor.getHalo()};
+  if (!op.getStarts())
+    arguments.push_back(getInteger(op.getIsShared()));
+  arguments.append({getInteger(getDType(getElementTypeOrSelf(type))),
+                    packArray(type, adaptor.getInput()),
+                    getData(adaptor.getOutput())});
+  callOrReturn(op.getStarts() ? "ewrtHaloStart" : "ewrtHaloMove", arguments);
+  return {};
+}
+
+CallLowering::Results CallLowering::lower(ewrt::AwaitOp,
+                                          ewrt::AwaitOp::Adaptor adaptor) {
+  callOrReturn("ewrtAwait", getData(adaptor.getBuffer()));
+  return {};
+}
+
+CallLowering::Results CallLowering::lower(ewrt::NodeCountOp,
+                                          ewrt::NodeCountOp::Adaptor adaptor) {
+  return {call("ewrtNodeCount", adaptor.getOperands(), rewriter.getI64Type())};
+}
+
+CallLowering::Results CallLowering::lower(ewrt::NodeListOp,
+                                          ewrt::NodeListOp::Adaptor adaptor) {
+  call("ewrtNodeList", {adaptor.getFirstNode(), getData(adaptor.getOutput()),
+                        getExtent(adaptor.getOutput(), 0)});
   return {};
 }

@@ -101,8 +101,21 @@ CallLowering::Results CallLowering::lower(ewrt::SweepRowsOp op,
             adaptor.getWidth(), adaptor.getStateBytes(),
             getAddress(op.getRowsAttr()), pack(getAddresses(op.getLongRows())),
             getInteger(std::ssize(op.getLongRows()) / 2), direct});
-  callOrReturn(op.getInTile() ? "ewrtTileRows" : "ewrtSweepRows",
-               {adaptor.getGraph(), sweep});
+  if (!op.getArriving()) {
+    callOrReturn(op.getInTile() ? "ewrtTileRows" : "ewrtSweepRows",
+                 {adaptor.getGraph(), sweep});
+    return {};
+  }
+
+  auto countWords = [&](size_t numCaptures) {
+    return getInteger(std::ssize(
+        getWords(TypeRange(op.getCaptures()).take_front(numCaptures),
+                 adaptor.getCaptures().take_front(numCaptures))));
+  };
+  auto arriving = llvm::map_to_vector(*op.getArriving(), countWords);
+  callOrReturn("ewrtSweepRowsEarly",
+               {adaptor.getGraph(), sweep, countWords(op.getCaptures().size()),
+                pack(arriving), getInteger(std::ssize(arriving))});
   return {};
 }
 

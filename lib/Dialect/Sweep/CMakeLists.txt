@@ -62,6 +62,7 @@ add_edgewise_compiler_library(EdgewiseSweepTransforms
   Transforms/LinearMaps/SinkLinearMaps.cpp
   Transforms/LooseBounds.cpp
   Transforms/PrepareBufferization.cpp
+  Transforms/Sharding/AwaitArrivals.cpp
   Transforms/Sharding/CarriedRows.cpp
   Transforms/Sharding/ExchangeCut.cpp
   Transforms/Sharding/RankSignature.cpp

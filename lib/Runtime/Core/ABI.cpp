@@ -83,7 +83,7 @@ void *ewrtAllocateResult(EwrtCall *call, const char *where, EwPlace place,
 }
 
 void ewrtFree(EwrtCall *call, void *data) {
-  static_cast<Call *>(call)->getAllocations().deallocate(data);
+  static_cast<Call *>(call)->getArrivals().free(data);
 }
 
 void ewrtCopy(EwrtCall *call, int64_t elementBytes, int64_t rank,
@@ -228,6 +228,26 @@ void ewrtSweepRows(EwrtCall *call, EwrtGraph *graph,
     else
       sweepGrouped(call, edges, *sweep);
     call.throwIfEdgeReported();
+  });
+}
+
+void ewrtSweepRowsEarly(EwrtCall *call, EwrtGraph *graph,
+                        const EwrtRowSweep *sweep, int64_t numWords,
+                        const int64_t *arriving, int64_t numArriving) {
+  bool hasSwept = false;
+  runStep(call, [&](Call &call) {
+    hasSwept = sweepEarly(call, *static_cast<Graph *>(graph), *sweep, numWords,
+                          std::span(arriving, numArriving));
+    call.throwIfEdgeReported();
+  });
+  if (!hasSwept && call->status == EW_OK)
+    ewrtSweepRows(call, graph, sweep);
+}
+
+void ewrtAwait(EwrtCall *call, const void *data) {
+  runStep(call, [&](Call &call) {
+    if (Arrival *arrival = call.getArrivals().find(data))
+      arrival->complete();
   });
 }
 

@@ -5,6 +5,7 @@
 
 #include "Accelerator.h"
 #include "AllocationTracker.h"
+#include "Arrivals.h"
 #include "StaticCache.h"
 #include "Status.h"
 #include "edgewise/Runtime/ABI.h"
@@ -21,7 +22,9 @@ public:
   /// `cache` is null for a call without a binding. The function's `cuda:0` is
   /// the GPU `firstGPU`.
   explicit Call(StaticCache *cache = nullptr, int32_t firstGPU = 0)
-      : EwrtCall{}, cache(cache), firstGPU(firstGPU) {}
+      : EwrtCall{}, cache(cache), firstGPU(firstGPU) {
+    arrivals.addExpected();
+  }
 
   /// Runs `function` on arguments that match its signature.
   EwCallStats run(const EwFunction &function, const EwTensor *arguments,
@@ -34,6 +37,7 @@ public:
   void *allocateResult(size_t position, size_t bytes, Device &device);
 
   AllocationTracker &getAllocations() { return allocations; }
+  Arrivals &getArrivals() { return arrivals; }
 
   /// Returns the device that the function calls `place`, and notes that the
   /// call must end there too.
@@ -118,6 +122,7 @@ private:
   std::vector<Device *> accelerators;
   EwCallStats counts = {};
   AllocationTracker allocations;
+  Arrivals arrivals{allocations};
   std::vector<std::shared_ptr<Graph>> graphs;
   std::map<int64_t, std::shared_ptr<Halo>> halos;
   std::chrono::nanoseconds prepareTime{};

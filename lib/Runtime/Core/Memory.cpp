@@ -95,7 +95,9 @@ void runtime::deallocate(void *data) {
 }
 
 void runtime::quarantine(std::span<const std::span<char>> blocks) {
-  auto *starts = new std::vector<const char *>();
+  const auto *earlier = quarantined.load(std::memory_order_acquire);
+  auto *starts = new std::vector<const char *>(
+      earlier ? *earlier : std::vector<const char *>());
   for (std::span<char> block : blocks)
     starts->push_back(block.data());
   quarantined.store(starts, std::memory_order_release);

@@ -119,4 +119,8 @@ const EwFunction *ewModuleListFunctions(const EwModule *module, size_t *count) {
   return module->contents->functions;
 }
 
+int64_t ewModuleGetFormatVersion(const EwModule *module) {
+  return module->contents->formatVersion;
+}
+
 void ewModuleDestroy(EwModule *module) { delete module; }

@@ -35,6 +35,62 @@ EwStatus ewSetTimeout(double seconds) {
   return catchErrors([&] { setTimeout(seconds); });
 }
 
+EwStatus ewGetTimeout(double *seconds) {
+  return catchErrors([&] { *seconds = getTimeout().count(); });
+}
+
+EwStatus ewSetTransport(const EwTransport *transport) {
+  return catchErrors([&] { setTransport(transport); });
+}
+
+EwStatus ewSetPartition(const int32_t *owners, int64_t numNodes) {
+  return catchErrors([&] {
+    if (owners && (numNodes < 0 || numNodes > INT32_MAX))
+      throw Error(EW_INVALID_ARGUMENT, "a partition has ", numNodes,
+                  " nodes, but must have 0 to ", INT32_MAX);
+    Partition::set(owners ? std::make_shared<Partition>(
+                                std::span(owners, owners + numNodes))
+                          : nullptr);
+  });
+}
+
+EwStatus ewExpectArrivals(const EwArrival *arrivals, size_t count) {
+  return catchErrors([&] { Arrivals::expect({arrivals, count}); });
+}
+
+struct EwTransfer {
+  Exchange exchange;
+};
+
+template <typename Byte>
+static std::vector<std::span<Byte>> viewBlocks(const EwBytes *blocks,
+                                               size_t count) {
+  std::vector<std::span<Byte>> views;
+  for (EwBytes block : std::span(blocks, count))
+    views.emplace_back(static_cast<Byte *>(block.data), block.size);
+  return views;
+}
+
+EwStatus ewTransferBegin(const int32_t *group, size_t groupSize,
+                         const EwBytes *sent, const EwBytes *received,
+                         EwTransfer **transfer) {
+  return catchErrors([&] {
+    Collective collective({group, groupSize});
+    if (size_t self = collective.getSelf();
+        sent[self].size != received[self].size)
+      throw Error(EW_INVALID_ARGUMENT, "a rank sends itself ", sent[self].size,
+                  " bytes, but receives ", received[self].size);
+    *transfer = new EwTransfer{
+        collective.start(viewBlocks<const char>(sent, collective.size()),
+                         viewBlocks<char>(received, collective.size()))};
+  });
+}
+
+EwStatus ewTransferEnd(EwTransfer *transfer) {
+  return catchErrors(
+      [&] { std::unique_ptr<EwTransfer>(transfer)->exchange.wait(); });
+}
+
 bool ewAnnounceFailure() {
   bool mustSpeak = true;
   catchErrors([&] { mustSpeak = announceFailure(); });
@@ -163,15 +219,39 @@ void ewrtHaloList(EwrtCall *call, const char *where, EwrtHalo *halo,
   });
 }
 
+void ewrtHaloStart(EwrtCall *call, const char *where, EwrtHalo *halo,
+                   int64_t dtype, const EwrtArray *source, char *target) {
+  runStep(call, [&, own = static_cast<Halo *>(halo)](Call &call) {
+    EwTensor rows = getTensor(*source, static_cast<EwDType>(dtype));
+    call.getArrivals().add(locateErrors(where, [&] {
+      return own->shareRows(rows, target, call.getAllocations());
+    }));
+    observe(call, where, own->describe("rows", rows));
+  });
+}
+
 void ewrtHaloMove(EwrtCall *call, const char *where, EwrtHalo *halo,
                   int64_t isShared, int64_t dtype, const EwrtArray *source,
                   char *target) {
   runStep(call, [&, own = static_cast<Halo *>(halo)](Call &call) {
     EwTensor rows = getTensor(*source, static_cast<EwDType>(dtype));
-    observe(call, where, locateErrors(where, [&] {
-              return isShared
-                         ? own->returnRows(rows, target)
-                         : own->shareRows(rows, target, call.getAllocations());
-            }));
+    locateErrors(where, [&] {
+      isShared ? own->returnRows(rows, target)
+               : own->shareRows(rows, target, call.getAllocations()).complete();
+    });
+    observe(call, where,
+            own->describe(isShared ? "partial results" : "rows", rows));
   });
+}
+
+int64_t ewrtNodeCount(EwrtCall *, int64_t first, int64_t end, int64_t whole) {
+  if (std::shared_ptr<const Partition> partition = Partition::get())
+    return partition->countOwn(whole);
+  return std::max(std::min(whole, end), first) - first;
+}
+
+void ewrtNodeList(EwrtCall *, int64_t first, int64_t *list, int64_t size) {
+  std::shared_ptr<const Partition> partition = Partition::get();
+  for (int64_t row = 0; row < size; ++row)
+    list[row] = partition ? partition->getOwnNode(row) : first + row;
 }

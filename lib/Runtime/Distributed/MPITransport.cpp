@@ -10,7 +10,6 @@
 #include <mpi.h>
 #include <numeric>
 #include <thread>
-#include <unistd.h>
 #include <vector>
 
 using namespace edgewise;
@@ -49,18 +48,19 @@ static bool hasFailed(int rank) {
 }
 
 namespace {
-/// Sends and receipts that are under way. Unlike a collective of MPI, they can
-/// tell which rank is missing.
-class Transfers {
+/// Unlike a collective of MPI, these can tell which rank is missing.
+class Requests final : public Transfers {
 public:
+  /// `delay` says what a rank that times out has done.
+  explicit Requests(const char *delay) : delay(delay) {}
+
   /// Returns the request for a transfer with the world's rank `peer`.
   MPI_Request *add(int32_t peer) {
     peers.push_back(peer);
     return &requests.emplace_back();
   }
 
-  /// Waits for them all. `delay` says what a rank that times out has done.
-  void wait(Patience patience, const char *delay) {
+  void wait(Patience patience) override {
     Clock::time_point start = Clock::now();
     for (size_t index = 0; index < requests.size();) {
       int isDone = 0;
@@ -81,6 +81,7 @@ public:
   }
 
 private:
+  const char *delay;
   std::vector<MPI_Request> requests;
   std::vector<int32_t> peers;
 };
@@ -96,14 +97,14 @@ static void meetOn(MPI_Comm communicator, std::span<const int32_t> peers,
   char *memory = new char[(count + 1) * size];
   std::ranges::copy(own, memory + count * size);
 
-  Transfers transfers;
+  Requests transfers("has not arrived after");
   for (size_t index = 0; index < count; ++index) {
     EDGEWISE_MPI(MPI_Irecv, memory + index * size, size, MPI_BYTE, peers[index],
                  kMeetingTag, communicator, transfers.add(ranks[index]));
     EDGEWISE_MPI(MPI_Isend, memory + count * size, size, MPI_BYTE, peers[index],
                  kMeetingTag, communicator, transfers.add(ranks[index]));
   }
-  transfers.wait(patience, "has not arrived after");
+  transfers.wait(patience);
   std::memcpy(all, memory, count * size);
   delete[] memory;
 }
@@ -129,9 +130,9 @@ public:
   void meet(std::span<const char> own, char *all, Patience patience) override {
     meetOn(communicator, members, ranks, own, all, patience);
   }
-  void exchange(std::span<const std::span<const char>> sent,
-                std::span<const std::span<char>> received,
-                Patience patience) override;
+  std::unique_ptr<Transfers>
+  start(std::span<const std::span<const char>> sent,
+        std::span<const std::span<char>> received) override;
 
 private:
   MPI_Comm communicator;
@@ -147,16 +148,13 @@ public:
   std::unique_ptr<Communicator> join(std::span<const int32_t> ranks,
                                      Patience patience) override;
   bool announceFailure() override;
-
-private:
-  pid_t process = getpid();
 };
 } // namespace
 
-void Group::exchange(std::span<const std::span<const char>> sent,
-                     std::span<const std::span<char>> received,
-                     Patience patience) {
-  Transfers transfers;
+std::unique_ptr<Transfers>
+Group::start(std::span<const std::span<const char>> sent,
+             std::span<const std::span<char>> received) {
+  auto transfers = std::make_unique<Requests>("has stalled in a transfer for");
   // Each member starts with its successor, so that none is asked by all at
   // once.
   for (size_t step = 1; step < members.size(); ++step) {
@@ -164,15 +162,14 @@ void Group::exchange(std::span<const std::span<const char>> sent,
     forEachPiece(std::ssize(received[member]), [&](int64_t offset, int count) {
       EDGEWISE_MPI(MPI_Irecv, &received[member][offset], count, MPI_BYTE,
                    member, kDataTag, communicator,
-                   transfers.add(ranks[member]));
+                   transfers->add(ranks[member]));
     });
     forEachPiece(std::ssize(sent[member]), [&](int64_t offset, int count) {
       EDGEWISE_MPI(MPI_Isend, &sent[member][offset], count, MPI_BYTE, member,
-                   kDataTag, communicator, transfers.add(ranks[member]));
+                   kDataTag, communicator, transfers->add(ranks[member]));
     });
   }
-  std::ranges::copy(sent[self], received[self].begin());
-  transfers.wait(patience, "has stalled in a transfer for");
+  return transfers;
 }
 
 static void checkNotFinalized() {
@@ -206,9 +203,6 @@ World::World() {
 }
 
 void World::checkCaller() {
-  if (process != getpid())
-    throw Error(EW_INVALID_ARGUMENT,
-                "a forked child of a rank cannot take part in a collective");
   checkNotFinalized();
   int level = 0, isMain = 0;
   EDGEWISE_MPI(MPI_Query_thread, &level);

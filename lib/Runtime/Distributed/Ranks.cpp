@@ -1,16 +1,17 @@
 //===- Ranks.cpp - The processes of a job, and their groups ---------------===//
 
 #include "Ranks.h"
+#include "CallbackTransport.h"
 #include "Launcher.h"
 #include "Runtime/Core/Interrupt.h"
 #include "Runtime/Core/Memory.h"
 #include "Runtime/Core/Plugin.h"
+#include "Runtime/Core/Status.h"
 
 #include "edgewise/Runtime/Error.h"
 #include "edgewise/Runtime/Shapes.h"
 
 #include <atomic>
-#include <map>
 #include <numeric>
 
 using namespace edgewise;
@@ -20,9 +21,13 @@ constexpr double kDefaultTimeout = 600;
 
 static std::mutex mutex;
 static std::atomic<double> givenTimeout = 0;
+/// The host program's. It is never destroyed at exit.
+static std::atomic<Transport *> givenTransport = nullptr;
 
 /// Returns null if this process is alone.
 static Transport *getTransport() {
+  if (Transport *given = givenTransport)
+    return given;
   static Transport *transport = []() -> Transport * {
     if (!getLocalRank())
       return nullptr;
@@ -46,8 +51,14 @@ EwWorld runtime::getReachableWorld() {
 
 EwWorld runtime::getWorld() {
   EwWorld world = getReachableWorld();
-  checkLaunchedSize(world.size);
+  if (!givenTransport)
+    checkLaunchedSize(world.size);
   return world;
+}
+
+void runtime::setTransport(const EwTransport *callbacks) {
+  delete givenTransport.exchange(callbacks ? makeTransport(*callbacks).release()
+                                           : nullptr);
 }
 
 bool runtime::announceFailure() {
@@ -63,7 +74,7 @@ void runtime::setTimeout(double seconds) {
   givenTimeout = seconds;
 }
 
-static Seconds getTimeout() {
+Seconds runtime::getTimeout() {
   const char *text = std::getenv("EDGEWISE_TIMEOUT");
   if (givenTimeout > 0 || !text)
     return Seconds(givenTimeout > 0 ? givenTimeout.load() : kDefaultTimeout);
@@ -98,6 +109,12 @@ static void checkGroup(std::span<const int32_t> ranks, EwWorld world) {
                 " calls a collective, but is not in ", getName());
 }
 
+static void checkNotBroken() {
+  if (getTransport()->isBroken)
+    throw Error(EW_SYSTEM_ERROR,
+                "no collective can follow one that a member has missed");
+}
+
 /// Runs one step of a collective, and marks the transport broken if it fails.
 template <typename Step>
 static void runOrBreak(Step step) {
@@ -121,15 +138,14 @@ Collective::Collective(std::span<const int32_t> given)
 }
 
 void Collective::join() {
-  static auto &communicators =
-      *new std::map<std::vector<int32_t>, std::unique_ptr<Communicator>>();
-  // A forked child, which this refuses, may find the mutex locked for good.
+  // A forked child may find the mutex locked for good.
+  if (getTransport()->process != getpid())
+    throw Error(EW_INVALID_ARGUMENT,
+                "a forked child of a rank cannot take part in a collective");
   getTransport()->checkCaller();
   lock = std::unique_lock(mutex);
-  if (getTransport()->isBroken)
-    throw Error(EW_SYSTEM_ERROR,
-                "no collective can follow one that a member has missed");
-  std::unique_ptr<Communicator> &known = communicators[ranks];
+  checkNotBroken();
+  std::unique_ptr<Communicator> &known = getTransport()->groups[ranks];
   if (!known) {
     Patience patience = getPatience();
     runOrBreak([&] { known = getTransport()->join(ranks, patience); });
@@ -162,18 +178,43 @@ void Collective::allgather(const char *own, char *all,
   exchange(sent, received);
 }
 
-void Collective::exchange(std::span<const std::span<const char>> sent,
-                          std::span<const std::span<char>> received) {
-  if (!communicator) {
-    std::ranges::copy(sent[0], received[0].begin());
-    return;
-  }
-  Patience patience = getPatience();
+/// Runs a step of a transfer, which cannot be cancelled once it has begun.
+template <typename Step>
+static void runOrAbandon(std::span<const std::span<char>> received, Step step) {
   try {
-    runOrBreak([&] { communicator->exchange(sent, received, patience); });
+    checkNotBroken();
+    runOrBreak(step);
   } catch (...) {
-    // A transfer that has begun cannot be cancelled.
     quarantine(received);
     throw;
   }
+}
+
+Exchange Collective::start(std::span<const std::span<const char>> sent,
+                           std::span<const std::span<char>> received) {
+  std::unique_ptr<Transfers> transfers;
+  if (communicator)
+    runOrAbandon(received,
+                 [&] { transfers = communicator->start(sent, received); });
+  std::ranges::copy(sent[self], received[self].begin());
+  return {std::move(transfers), received};
+}
+
+Exchange::~Exchange() {
+  if (!transfers)
+    return;
+  // The failure that has abandoned it is the one to report.
+  std::string message = ewGetLastError();
+  if (EwStatus status = catchErrors([&] { wait(); }))
+    ewrtSetError(status, message.c_str());
+}
+
+void Exchange::wait() {
+  std::scoped_lock lock(mutex);
+  waitInTurn();
+}
+
+void Exchange::waitInTurn() {
+  if (std::unique_ptr<Transfers> own = std::move(transfers))
+    runOrAbandon(received, [&] { own->wait(getPatience()); });
 }

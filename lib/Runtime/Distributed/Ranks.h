@@ -16,10 +16,38 @@ EwWorld getReachableWorld();
 /// Like that, but throws unless it is the world that the launcher has started.
 EwWorld getWorld();
 
+/// Implements `ewSetTransport`.
+void setTransport(const EwTransport *callbacks);
+
 void setTimeout(double seconds);
+Seconds getTimeout();
 
 /// Implements `ewAnnounceFailure`.
 bool announceFailure();
+
+/// Blocks that are on their way. Those that are received must lie in memory
+/// from `allocate`, or else last for good if the exchange fails.
+class Exchange {
+public:
+  Exchange() = default;
+  Exchange(std::unique_ptr<Transfers> transfers,
+           std::span<const std::span<char>> received)
+      : transfers(std::move(transfers)),
+        received(received.begin(), received.end()) {}
+  Exchange(Exchange &&) = default;
+  /// Waits too, since a transfer cannot be cancelled.
+  ~Exchange();
+
+  /// Must not be called within a collective.
+  void wait();
+
+private:
+  friend class Collective;
+  void waitInTurn();
+
+  std::unique_ptr<Transfers> transfers;
+  std::vector<std::span<char>> received;
+};
 
 /// One collective of a group. A process takes part in one at a time.
 class Collective {
@@ -55,10 +83,14 @@ public:
 
   /// Joins blocks of the given sizes.
   void allgather(const char *own, char *all, std::span<const int64_t> bytes);
-  /// Sends each member a block, and receives one from each. The blocks that are
-  /// received must lie in memory from `allocate`.
+  /// Starts to send each member a block, and to receive one from each.
+  Exchange start(std::span<const std::span<const char>> sent,
+                 std::span<const std::span<char>> received);
+  /// Like that, and waits.
   void exchange(std::span<const std::span<const char>> sent,
-                std::span<const std::span<char>> received);
+                std::span<const std::span<char>> received) {
+    start(sent, received).waitInTurn();
+  }
 
 private:
   void meet(std::span<const char> own, char *all);

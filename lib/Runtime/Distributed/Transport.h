@@ -1,7 +1,7 @@
-//===- Transport.h - What the runtime needs of MPI --------------*- C++ -*-===//
+//===- Transport.h - How ranks reach each other -----------------*- C++ -*-===//
 //
-// A library of its own implements this, so that the runtime loads MPI only in a
-// process that a launcher has started.
+// One implementation calls the host program. MPI's is a library of its own, so
+// that the runtime loads it only in a process that a launcher has started.
 //
 //===----------------------------------------------------------------------===//
 
@@ -12,8 +12,11 @@
 
 #include <atomic>
 #include <chrono>
+#include <map>
 #include <memory>
 #include <span>
+#include <unistd.h>
+#include <vector>
 
 namespace edgewise::runtime {
 
@@ -26,20 +29,28 @@ struct Patience {
   void (*poll)();
 };
 
+/// Sends and receipts that are under way.
+class Transfers {
+public:
+  virtual ~Transfers() = default;
+
+  /// Throws, naming the member, if nothing has come from it in time.
+  virtual void wait(Patience patience) = 0;
+};
+
 /// The members of a group, in its order. Every member must make the same calls.
 class Communicator {
 public:
   virtual ~Communicator() = default;
 
-  // Each throws, naming the member, if nothing has come from it in time.
-
-  /// Gathers a few bytes from each member.
+  /// Gathers a few bytes from each member, and throws as `Transfers` do.
   virtual void meet(std::span<const char> own, char *all,
                     Patience patience) = 0;
-  /// Sends each member a block, and receives one from each.
-  virtual void exchange(std::span<const std::span<const char>> sent,
-                        std::span<const std::span<char>> received,
-                        Patience patience) = 0;
+  /// Starts to send each other member a block, and to receive one from each.
+  /// Returns null if that has ended already.
+  virtual std::unique_ptr<Transfers>
+  start(std::span<const std::span<const char>> sent,
+        std::span<const std::span<char>> received) = 0;
 };
 
 class Transport {
@@ -57,9 +68,13 @@ public:
 
   int32_t rank = 0;
   int32_t size = 1;
+  /// A forked child is no rank.
+  pid_t process = getpid();
   /// Whether a member has given up on messages, which could then meet a later
   /// collective.
   std::atomic<bool> isBroken = false;
+  /// The groups that have been joined, by their ranks.
+  std::map<std::vector<int32_t>, std::unique_ptr<Communicator>> groups;
 };
 
 } // namespace edgewise::runtime

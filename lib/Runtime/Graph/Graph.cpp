@@ -100,3 +100,13 @@ const LocalityOrder *Graph::getLocalityOrder(Call &call) {
   });
   return planned ? &*planned : nullptr;
 }
+
+const Border *Graph::getBorder(Call &call, int64_t firstOwn, int64_t numOwn) {
+  const Grouping &grouped = getGrouping(call);
+  const Border &found = border.get([&] {
+    Call::PrepareTimer timer(call, kept);
+    return Border(grouped, firstOwn, numOwn);
+  });
+  return found.firstOwn == firstOwn && found.numOwn == numOwn ? &found
+                                                              : nullptr;
+}

@@ -3,6 +3,7 @@
 #ifndef EDGEWISE_LIB_RUNTIME_GRAPH_GRAPH_H
 #define EDGEWISE_LIB_RUNTIME_GRAPH_GRAPH_H
 
+#include "Border.h"
 #include "LocalityOrder.h"
 #include "Runtime/Core/Lazy.h"
 #include "SortEdges.h"
@@ -66,6 +67,9 @@ public:
   /// it costs about a sweep, so the first that asks goes without.
   const LocalityOrder *getLocalityOrder(Call &call);
 
+  /// Returns null if it has first been asked for another range of sources.
+  const Border *getBorder(Call &call, int64_t firstOwn, int64_t numOwn);
+
 private:
   void checkOnDevice(Call &call);
 
@@ -85,6 +89,7 @@ private:
   Lazy<DeviceGrouping> deviceGrouping;
   std::atomic<int64_t> numOrderRequests = 0;
   Lazy<std::optional<LocalityOrder>> localityOrder;
+  Lazy<Border> border;
 };
 
 } // namespace edgewise::runtime

@@ -56,8 +56,27 @@ static std::vector<LongRow> findLongRows(const Grouping &grouping,
   return rows;
 }
 
-void runtime::sweepGrouped(Call &call, Graph &graph,
-                           const EwrtRowSweep &sweep) {
+/// Calls `body` on each stretch of the rows of `task` that `filter` passes.
+template <typename Body>
+static void forEachStretch(EwrtRowsTask task, RowFilter filter, Body body) {
+  if (filter.marks.empty())
+    return body(task);
+  auto skip = [&, end = task.end](int64_t row, bool mark) {
+    const EwrtSpan<const uint32_t> &nodes = task.destinations;
+    while (row < end && !!filter.marks[nodes.size ? nodes.data[row] : row] == mark)
+      ++row;
+    return row;
+  };
+  for (int64_t end = task.end;
+       (task.begin = skip(task.begin, !filter.wanted)) < end;
+       task.begin = task.end) {
+    task.end = skip(task.begin, filter.wanted);
+    body(task);
+  }
+}
+
+void runtime::sweepGrouped(Call &call, Graph &graph, const EwrtRowSweep &sweep,
+                           RowFilter filter) {
   const Grouping &grouping = graph.getGrouping(call);
   std::vector<LongRow> longRows = findLongRows(grouping, sweep);
 
@@ -80,10 +99,13 @@ void runtime::sweepGrouped(Call &call, Graph &graph,
                         EwrtRowsTask task = all;
                         task.begin = begin;
                         task.end = end;
-                        sweep.rows(&call, sweep.captures, &task);
+                        forEachStretch(task, filter, [&](EwrtRowsTask own) {
+                          sweep.rows(&call, sweep.captures, &own);
+                        });
                       });
   };
   parallelForRanges(getCostBefore(all, all.end), getEdgeCycles(sweep.width),
                     sweepShortRows);
-  sweepLongRows(call, longRows, sweep);
+  if (filter.wanted)
+    sweepLongRows(call, longRows, sweep);
 }

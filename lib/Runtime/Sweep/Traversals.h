@@ -34,8 +34,21 @@ void sweepTotal(Call &call, Graph &graph, const void *captures, int64_t width,
                 int64_t stateBytes, EwrtKernel<EwrtBlockTask> block,
                 EwrtKernel<EwrtLongRow> combine);
 
+/// Some of a graph's rows: those whose mark is `wanted`, or all if there are no
+/// marks. A long row counts as marked.
+struct RowFilter {
+  std::span<const char> marks = {};
+  bool wanted = true;
+};
+
 /// Groups the edges, if that is still to do, and runs `sweep` row by row.
-void sweepGrouped(Call &call, Graph &graph, const EwrtRowSweep &sweep);
+void sweepGrouped(Call &call, Graph &graph, const EwrtRowSweep &sweep,
+                  RowFilter filter = {});
+
+/// Implements `ewrtSweepRowsEarly`. Returns false, with the arrivals complete
+/// and nothing swept, if no row can be swept before that.
+bool sweepEarly(Call &call, Graph &graph, const EwrtRowSweep &sweep,
+                int64_t numWords, std::span<const int64_t> arriving);
 
 /// Returns whether `sweepDirect` can run `sweep`, and is likely to be faster.
 bool prefersDirect(const Graph &graph, const EwrtRowSweep &sweep);

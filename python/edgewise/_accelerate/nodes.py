@@ -14,6 +14,7 @@ from edgewise._aten.layouts import Layout
 if TYPE_CHECKING:
     from edgewise._accelerate.links import Replay, Watch
     from edgewise._accelerate.report import Line
+    from edgewise._ranks.halo import Arrival
 
 
 class Operation(Protocol):
@@ -58,6 +59,8 @@ class Node:
     inputs: Sequence[Any] = ()
     value: Tensor | None = None
     version = -1
+    # If set, the value lacks rows until this is complete.
+    arrival: Arrival | None = None
     # Shows that the value's storage is in use, so that no scatter turns that tensor into a handle.
     alias: Tensor | None = None
     mode: GradMode
@@ -112,6 +115,12 @@ class Node:
 
     def read(self) -> Tensor:
         """Returns the value, which no one may have written to since."""
+        if self.arrival is not None:
+            self.arrival.complete()
+        return self.read_early()
+
+    def read_early(self) -> Tensor:
+        """Like that, for a reader that knows of `arrival`."""
         if self.value is None or get_version(self.value) != self.version:
             raise RuntimeError(
                 "a tensor that a deferred computation reads was written to where ew.accelerate "

@@ -13,6 +13,7 @@ import torch
 from torch import Tensor
 
 from edgewise._accelerate import effects, links, planning
+from edgewise._accelerate.arrivals import Arrivals
 from edgewise._accelerate.effects import Effect
 from edgewise._accelerate.handles import Handle, State, exchange, find_handles
 from edgewise._accelerate.indices import RecentIndices
@@ -45,6 +46,7 @@ class Program:
     def __init__(self, min_edges: int | None, report: Report | None) -> None:
         self.min_edges, self.report = min_edges, report
         self.indices = RecentIndices()
+        self.arrivals = Arrivals()
         self.has_deferred = False
         # In the order in which they were made, so that a view follows its base.
         self._handles: weakref.WeakValueDictionary[int, Handle] = weakref.WeakValueDictionary()
@@ -140,6 +142,8 @@ class Program:
             # On a GPU the kernels check the indices. PyTorch takes negative ones, or has its error.
             return None
         except (ValueError, TypeError, RuntimeError) as error:
+            if region.has_lost_a_rank():
+                raise
             fault = f"{nodes[0].line or find_line()}: {', '.join(_list_names(nodes))}: {error}"
             if self.report is not None:
                 self.report.faults.append(fault)
@@ -212,6 +216,7 @@ class Program:
                 )
             self.force(readers)
         self.indices.forget(storage)
+        self.arrivals.before_write(storage)
         self._saved.before_write(storage)
         for replay in list(self._replays):
             replay.before_write(storage)
@@ -253,6 +258,7 @@ class Program:
                 for handle in list(self._handles.values()):
                     self._expose(handle)
         with torch._C.DisableTorchFunction():
+            self.arrivals.finish()
             self._saved.release(self._edge_counts)
 
 

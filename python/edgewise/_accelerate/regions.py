@@ -21,6 +21,7 @@ from edgewise._edges import bind
 from edgewise._elements import get_element
 from edgewise._frameworks.torch import TORCH
 from edgewise._places import HOST
+from edgewise._ranks.halo import Arrival, apply_early
 from edgewise._routine import Options, get_routine
 from edgewise._tracing import shapes
 from edgewise._tracing.numbers import Leaves, Number, fix
@@ -39,6 +40,7 @@ class _Tensor(NamedTuple):
     spread: tuple[int, ...]
     # The position of its number of rows, if it has rows.
     rows: int | None
+    is_arriving: bool
 
 
 class _Index(NamedTuple):
@@ -51,11 +53,19 @@ class _Step(NamedTuple):
     inputs: tuple[int, ...]
 
 
-def add_argument(trace: Trace, position: int, layout: Layout, rows: Number | None = None) -> Any:
+def add_argument(
+    trace: Trace,
+    position: int,
+    layout: Layout,
+    rows: Number | None = None,
+    is_arriving: bool = False,
+) -> Any:
     """Adds the leaf at `position`, which has the rows of `layout` in front."""
     shape = trace.facts.leaves[position].shape
     gpu = HOST if layout.device.type == "cpu" else layout.device.index
     value = trace.add_tensor(operator.itemgetter(position), shape, get_element(layout.dtype), gpu)
+    if is_arriving:
+        trace.arriving.append(value)
     if layout.axis is None and value.ndim:
         fix(value.shape[0])
     elif rows is not None:
@@ -94,7 +104,7 @@ class _Variant:
             return Number(trace.facts, f"number{at}", get)
         if entry is int:
             return trace.add_count(f"rows{at}", get)
-        value = add_argument(trace, at, entry.layout, values.get(entry.rows))
+        value = add_argument(trace, at, entry.layout, values.get(entry.rows), entry.is_arriving)
         pairs = zip(entry.layout.shape, value.shape, strict=True)
         return table.expand(value, [own if size is ROWS else size for size, own in pairs])
 
@@ -113,6 +123,8 @@ class Region:
         # What stands at each position in this call.
         self._sources: list[Any] = []
         self._positions: dict[Hashable, int] = {}
+        # By the identity of the tensors that they fill.
+        self._arrivals: dict[int, Arrival] = {}
         for node in nodes:
             step = _Step(node.operation, tuple(map(self._add_input, node.inputs)))
             self._positions[node] = self._add(step, None)
@@ -132,15 +144,17 @@ class Region:
         key = (id(source.value), source.layout) if is_stored else source
         if key not in self._positions:
             self._positions[key] = self._add(
-                self._describe(source), source.read() if is_stored else source
+                self._describe(source), source.read_early() if is_stored else source
             )
+            if is_stored and source.arrival is not None:
+                self._arrivals[id(source.value)] = source.arrival
         return self._positions[key]
 
     def _describe(self, source: Node | Index | int) -> Any:
         if not isinstance(source, Node):
             return _Index(source.element) if isinstance(source, Index) else int
         rows = None if source.layout.axis is None else self._add_input(source.rows)
-        return _Tensor(source.layout, _find_spread(source), rows)
+        return _Tensor(source.layout, _find_spread(source), rows, source.arrival is not None)
 
     def _select(self, outputs: Sequence[Node]) -> tuple[_Variant, Leaves]:
         leaves = [
@@ -165,10 +179,15 @@ class Region:
         if indices:
             statics = range(len(operands), len(operands) + len(indices))
             callee = Bound(callee, statics, lambda own: bind(own, indices, TORCH, self._gpu))
-        results = TORCH.apply(callee, operands, self._gpu)
+        found = [self._arrivals.get(id(each)) for each in operands] if self._arrivals else []
+        arrivals = {at: arrival for at, arrival in enumerate(found) if arrival}
+        results = apply_early(TORCH, callee, operands, self._gpu, arrivals)
         for result in results:
             set_private(result.untyped_storage(), True)
         return list(map(_restore, results, outputs))
+
+    def has_lost_a_rank(self) -> bool:
+        return any(arrival.world.has_failed() for arrival in self._arrivals.values())
 
     def count_kernels(self, outputs: Sequence[Node]) -> int:
         variant, leaves = self._select(outputs)
@@ -177,6 +196,8 @@ class Region:
 
     def replay(self, outputs: Sequence[Node]) -> list[Tensor]:
         """Runs the nodes in PyTorch, and frees each result after its last use."""
+        for arrival in self._arrivals.values():
+            arrival.complete()
         values = self._sources.copy()
         steps = [(at, entry) for at, entry in enumerate(self._entries) if type(entry) is _Step]
         last_uses = {each: at for at, step in steps for each in step.inputs}
@@ -190,7 +211,7 @@ class Region:
 
 
 def _find_spread(node: Node) -> tuple[int, ...]:
-    tensor = node.read()
+    tensor = node.read_early()
     if tensor.requires_grad or 0 not in tensor.stride():
         return ()
     strides = enumerate(tensor.stride())

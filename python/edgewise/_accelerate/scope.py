@@ -19,8 +19,11 @@ from edgewise._accelerate.operations import get_name
 from edgewise._accelerate.program import Program, is_in_custom_function, note_use
 from edgewise._accelerate.report import Report, find_line
 from edgewise._accelerate.saved import get_hooks
+from edgewise._accelerate.shards import ScopeRunner
 from edgewise._accelerate.spellings import SPELLINGS, Spellings
 from edgewise._aten.table import UnsupportedError
+from edgewise._ranks.index import ShardIndex
+from edgewise._ranks.index import handle as handle_shard_index
 
 _DEFERRABLE = (Effect.NONE, Effect.WRITES_FIRST, Effect.WRITES_ANY)
 
@@ -92,6 +95,9 @@ class Scope(TorchFunctionMode):
             note_use(args)
             with torch._C.DisableTorchFunctionSubclass():
                 return func(*args, **kwargs)
+        if ShardIndex in types:
+            runner = ScopeRunner(self._builder, self._call, self._defer)
+            return handle_shard_index(runner, func, args, kwargs)
         # `types` lacks some arguments, such as the value that is assigned to `data`.
         has_handles = Handle in types or (
             self.program.has_handles() and bool(find_handles(args, kwargs))

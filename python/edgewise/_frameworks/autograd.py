@@ -22,7 +22,7 @@ class Tape:
         self, framework: Framework, callee: Callee, operands: Sequence[Any], gpu: int
     ) -> None:
         self._framework, self._callee, self._gpu = framework, callee, gpu
-        wanted = tuple(at for at, each in enumerate(operands) if framework.needs_gradient(each))
+        wanted = framework.find_wanted(operands)
         self._reached, read, num_saved = callee.find_needs((), wanted, may_save=True)
         self._saving = (Saving(wanted),) if num_saved else ()
         self.num_results = len(self._reached) - num_saved

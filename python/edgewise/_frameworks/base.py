@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from edgewise import _native
 from edgewise._derivations import Callee
 from edgewise._elements import get_element
+from edgewise._frameworks.linear import Linear
 from edgewise._places import HOST
 from edgewise._threads import follow_torch
 
@@ -61,6 +62,10 @@ class Framework(abc.ABC):
     def needs_gradient(self, operand: Any) -> bool:
         return False
 
+    def find_wanted(self, operands: Sequence[Any]) -> tuple[int, ...]:
+        """Returns the positions of the operands that a call would have gradients for."""
+        return tuple(at for at, each in enumerate(operands) if self.needs_gradient(each))
+
     def execute(
         self, function: _native.Function, operands: Sequence[Any], gpu: int
     ) -> list[Tensor]:
@@ -76,6 +81,18 @@ class Framework(abc.ABC):
     def apply(self, callee: Callee, operands: Sequence[Any], gpu: int) -> Sequence[Tensor]:
         """Like `execute`, but as part of the framework's autograd."""
         return self.execute(callee.get(), operands, gpu)
+
+    def apply_linear(self, linear: Linear, tensor: Tensor) -> Tensor:
+        """Runs `linear` as part of the framework's autograd."""
+        from edgewise._frameworks.numpy import NUMPY
+
+        gpu, rows = self.get_gpu(tensor), linear.run(NUMPY.adopt(self.to_numpy(tensor)))
+        caller = None if gpu == HOST else self.get_caller(gpu)
+        return self.adopt(_native.copy(NUMPY.export(rows), gpu, self.form, caller))
+
+    def may_overlap(self, tensor: Tensor) -> bool:
+        """Returns whether a result of `apply_linear` can be filled after it has been returned."""
+        return False
 
     def copy(self, tensor: Tensor, gpu: int, form: _native.Form) -> Any:
         own = self.get_gpu(tensor)

@@ -9,6 +9,7 @@ import numpy as np
 from edgewise import _native
 from edgewise._elements import DTYPE_NAMES
 from edgewise._frameworks.base import Framework, Tensor
+from edgewise._frameworks.linear import Linear
 from edgewise._places import HOST, Place
 
 _BITS_OF_BF16 = np.dtype(np.uint16)
@@ -87,6 +88,14 @@ class NumPy(Framework):
         except ImportError:
             raise TypeError("NumPy needs the package ml_dtypes for a result in bfloat16") from None
         return result.view(bfloat16)
+
+    def apply_linear(self, linear: Linear, tensor: Tensor) -> Tensor:
+        if isinstance(tensor, Array):
+            return super().apply_linear(linear, tensor)
+        return linear.run(self.adopt(self.export(tensor)))
+
+    def may_overlap(self, tensor: Tensor) -> bool:
+        return isinstance(tensor, np.ndarray)
 
     def keep(self, operand: Any) -> Any:
         """Returns an operand as it is now, for a backward pass: arrays do not report writes."""

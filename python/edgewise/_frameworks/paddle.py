@@ -11,6 +11,7 @@ from edgewise._derivations import Callee
 from edgewise._elements import get_element
 from edgewise._frameworks.autograd import Tape
 from edgewise._frameworks.base import Caller, Framework, Tensor
+from edgewise._frameworks.linear import Linear
 from edgewise._frameworks.numpy import NUMPY
 from edgewise._places import HOST, parse_place
 from edgewise._tracing.arguments import split
@@ -77,6 +78,17 @@ class _Call(paddle.autograd.PyLayer):
         return paddle.zeros([], "float32")
 
 
+class _Linear(paddle.autograd.PyLayer):
+    @staticmethod
+    def forward(context: Any, linear: Linear, tensor: Tensor) -> Tensor:
+        context.linear = linear
+        return Framework.apply_linear(PADDLE, linear, tensor)
+
+    @staticmethod
+    def backward(context: Any, cotangent: Tensor) -> Tensor:
+        return PADDLE.apply_linear(context.linear.transpose(), cotangent)
+
+
 def _allocate(gpu: int, size: int) -> Tensor:
     return paddle.empty([size], "uint8", device=paddle.CUDAPlace(gpu))
 
@@ -136,6 +148,11 @@ class Paddle(Framework):
             ]
             return _as_tuple(_Call.apply(site, paddle.add_n(tokens)))[: site.tape.num_results]
         return self.execute(callee.get(), operands, gpu)
+
+    def apply_linear(self, linear: Linear, tensor: Tensor) -> Tensor:
+        if paddle.is_grad_enabled() and self.needs_gradient(tensor):
+            return _Linear.apply(linear, tensor)
+        return super().apply_linear(linear, tensor)
 
 
 PADDLE = Paddle()

@@ -16,6 +16,7 @@ from edgewise._derivations import Callee
 from edgewise._elements import DTYPE_NAMES, get_element
 from edgewise._frameworks import torch_autograd
 from edgewise._frameworks.base import Caller, Framework, Tensor
+from edgewise._frameworks.linear import Linear
 from edgewise._frameworks.numpy import NUMPY
 from edgewise._places import HOST
 from edgewise._threads import get_num_threads
@@ -165,6 +166,9 @@ class Torch(Framework):
     def needs_gradient(self, operand: Any) -> bool:
         return isinstance(operand, torch.Tensor) and operand.requires_grad
 
+    def find_wanted(self, operands: Sequence[Any]) -> tuple[int, ...]:
+        return super().find_wanted(operands) if torch.is_grad_enabled() else ()
+
     def execute(
         self, function: _native.Function, operands: Sequence[Any], gpu: int
     ) -> list[Tensor]:
@@ -181,6 +185,13 @@ class Torch(Framework):
             return torch_autograd.apply(self, callee, operands, gpu)
         with record(callee.name):
             return torch_autograd.apply(self, callee, operands, gpu)
+
+    def apply_linear(self, linear: Linear, tensor: Tensor) -> Tensor:
+        return torch_autograd.LinearMap.apply(linear, tensor)
+
+    def may_overlap(self, tensor: Tensor) -> bool:
+        is_observed = torch._C._len_torch_dispatch_stack() or torch_autograd.is_transformed([tensor])
+        return bool(tensor.is_cpu) and not is_observed
 
 
 TORCH = Torch()

@@ -10,6 +10,7 @@ from torch.autograd import forward_ad
 from edgewise._derivations import Batch, Callee, Derived, Gradient
 from edgewise._frameworks.autograd import Tape
 from edgewise._frameworks.base import Framework, Tensor
+from edgewise._frameworks.linear import Linear
 
 
 def _will_run(node: Any) -> bool:
@@ -176,6 +177,42 @@ def _apply_to_each(site: _Site, batch: Batch, operands: Sequence[Any]) -> Sequen
     return [torch.stack(own, min(own[0].ndim, 1)) for own in zip(*members, strict=True)]
 
 
+class LinearMap(torch.autograd.Function):
+    @staticmethod
+    def forward(linear: Linear, tensor: Tensor) -> Tensor:
+        return linear.run(tensor)
+
+    @staticmethod
+    def setup_context(context: Any, inputs: tuple[Linear, Tensor], result: Tensor) -> None:
+        context.linear = inputs[0]
+
+    @staticmethod
+    @torch._disable_dynamo
+    def backward(context: Any, cotangent: Tensor) -> tuple[None, Tensor]:
+        def run(cotangents: Sequence[Tensor]) -> list[Tensor]:
+            if torch.is_grad_enabled() or is_transformed(cotangents):
+                return [LinearMap.apply(context.linear.transpose(), *cotangents)]
+            return [context.linear.pull_back(*cotangents)]
+
+        return None, *_run_for_each_member(run, [cotangent])
+
+    @staticmethod
+    @torch._disable_dynamo
+    def jvp(context: Any, _: None, tangent: Tensor) -> Tensor:
+        return LinearMap.apply(context.linear, tangent)
+
+    @staticmethod
+    @torch._disable_dynamo
+    def vmap(info: Any, axes: tuple[None, int], linear: Linear, tensor: Tensor) -> tuple[Any, int]:
+        return LinearMap.apply(linear, tensor.movedim(axes[1], 1)), 1
+
+
+def is_transformed(tensors: Sequence[Tensor]) -> bool:
+    return bool(torch._C._are_functorch_transforms_active()) or any(
+        forward_ad.unpack_dual(tensor).tangent is not None for tensor in tensors
+    )
+
+
 def apply(
     framework: Framework, callee: Callee, operands: Sequence[Any], gpu: int
 ) -> Sequence[Tensor]:
@@ -185,9 +222,7 @@ def apply(
             "in place of torch.func.linearize, use torch.func.jvp"
         )
     tensors = [each for each in operands if isinstance(each, torch.Tensor)]
-    if torch._C._are_functorch_transforms_active() or any(
-        forward_ad.unpack_dual(tensor).tangent is not None for tensor in tensors
-    ):
+    if is_transformed(tensors):
         return tuple(_TransformedCall.apply(_Site(framework, callee, operands, gpu), *tensors))
     if torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors):
         tape = Tape(framework, callee, operands, gpu)

@@ -14,6 +14,7 @@ from torch.fx.experimental import symbolic_shapes
 from edgewise._frameworks import call_eagerly
 from edgewise._graph import Graph
 from edgewise._jit import Jitted, labelled
+from edgewise._ranks.shard import Shard
 from edgewise._staging import operators
 from edgewise._staging.edges import StagedEdges
 from edgewise._staging.examples import (
@@ -56,9 +57,11 @@ def _name_constant(value: Any) -> str:
 
 def call(jitted: Jitted[...], args: Any, kwargs: Any) -> Any:
     """Dynamo traces this, and no further than `_stage`."""
-    tensors, graphs, others = [], [], []
+    tensors, graphs, others, shards = [], [], [], []
 
     def pack(value: Any) -> Any:
+        if isinstance(value, Shard):
+            return shards.append(value)
         if isinstance(value, Graph):
             graphs.append(value._framework == "torch")
             return value._stage()
@@ -70,7 +73,7 @@ def call(jitted: Jitted[...], args: Any, kwargs: Any) -> Any:
         return value if isinstance(value, _PLAIN) else _name_constant(value)
 
     arguments = map_arguments((args, kwargs), pack)
-    if is_transformed() or not (tensors or (any(graphs) and not others)):
+    if shards or is_transformed() or not (tensors or (any(graphs) and not others)):
         return call_eagerly(jitted._call, args, kwargs)
     name, captured = _name_constant(jitted), None
     if jitted._location is None and torch.compiler.is_dynamo_compiling():

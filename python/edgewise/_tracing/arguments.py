@@ -48,7 +48,12 @@ def _split_foreign(value: Any, leaves: Leaves) -> Hashable:
 
 def _split_graph(graph: HasEdges, leaves: Leaves) -> Hashable:
     leaves.append(graph)
-    return graph._edges.element, graph._framework, graph._gpu
+    key = graph._edges.element, graph._framework, graph._gpu
+    if (halo := graph._halo) is None:
+        return key
+    # Two shards of one halo share their exchanges.
+    first = next(at for at, leaf in enumerate(leaves) if getattr(leaf, "_halo", None) is halo)
+    return *key, graph._is_reversed, first, halo.world.size > 1, 1 in halo.counts
 
 
 def split(values: Any, leaves: Leaves) -> Hashable:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from edgewise._elements import FLOATS, promote, widen
 from edgewise._tracing import elementwise, reductions, shapes
 from edgewise._tracing.elementwise import cast, format_map, list_operands
-from edgewise._tracing.numbers import Extent, fix, unify
+from edgewise._tracing.numbers import Extent, fix, peek, unify
 from edgewise._tracing.trace import Value, check_tensor
 
 
@@ -55,7 +55,13 @@ def _contract(left: _Factor, right: _Factor, labels: Sequence[Hashable]) -> Valu
     inputs = list_operands([cast(left.value, wide), cast(right.value, wide)])
     start = list_operands([trace.emit_filled(0, shape, wide)])
     op = f"linalg.contract indexing_maps = [{maps}] ins({inputs}) outs({start}) -> $type"
-    return cast(trace.emit_tensor(op, shape, wide), element)
+    product = cast(trace.emit_tensor(op, shape, wide), element)
+    keeps_rows = bool(labels) and left.labels[0] == labels[0] and labels[0] not in right.labels
+    return product.made_by(
+        lambda own: _contract(left._replace(value=own), right, labels),
+        [left.value] * keeps_rows,
+        [right.value],
+    )
 
 
 def matmul(first: Any, second: Any) -> Value:
@@ -70,6 +76,8 @@ def matmul(first: Any, second: Any) -> Value:
         or any(unify(*pair) is None and 1 not in pair for pair in shared)
     ):
         raise ValueError(f"cannot multiply matrices of the shapes {left.shape} and {right.shape}")
+    if left.multiply_early and right.ndim == 2 and peek(right.shape[1]) < peek(right.shape[0]):
+        return left.multiply_early(right)
     labels = [*max(batches, key=len), *rows, *columns]
     return _multiply(
         _Factor(left, [*batches[0], *rows, "depth"]),

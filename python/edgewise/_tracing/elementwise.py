@@ -33,7 +33,8 @@ _COMPARISONS = {
 def cast(x: Value, element: str) -> Value:
     if x.element == element:
         return x
-    return x.trace.emit_tensor(f"ew.cast {x.name} : {x.type} to $type", x._shape, element)
+    result = x.trace.emit_tensor(f"ew.cast {x.name} : {x.type} to $type", x._shape, element)
+    return result.made_by(lambda own: cast(own, element), [x] * (x.ndim > 0))
 
 
 def format_map(rank: int, axes: Sequence[int | None]) -> str:
@@ -91,8 +92,8 @@ def _map(op: str, operands: Sequence[Any], elements: Sequence[str], result: str)
     """Applies a scalar op, a format with a field for each operand, converted to its element."""
     trace = get_trace()
     tensors: list[Value] = []
-    names = []
-    for operand, element in zip(map(_check_operand, operands), elements, strict=True):
+    names, checked = [], list(map(_check_operand, operands))
+    for operand, element in zip(checked, elements, strict=True):
         if isinstance(operand, Value):
             names.append(f"%in{len(tensors)}")
             tensors.append(cast(operand, element))
@@ -113,7 +114,7 @@ def _map(op: str, operands: Sequence[Any], elements: Sequence[str], result: str)
     start = trace.emit_filled(0, shape, result)
     iterators = ", ".join(['"parallel"'] * rank)
     block = "".join(f"%in{index}: {tensor.element}, " for index, tensor in enumerate(tensors))
-    return trace.emit_tensor(
+    mapped = trace.emit_tensor(
         f"linalg.generic {{indexing_maps = [{', '.join(maps)}], iterator_types = [{iterators}]}} "
         f"ins({list_operands(tensors)}) outs({list_operands([start])}) {{\n"
         f"  ^bb0({block}%unused: {result}):\n"
@@ -123,6 +124,16 @@ def _map(op: str, operands: Sequence[Any], elements: Sequence[str], result: str)
         shape,
         result,
     )
+    if rank == 0 or any(isinstance(each, Number) and each.counts_rows for each in operands):
+        return mapped
+    given = {at: each for at, each in enumerate(checked) if isinstance(each, Value)}
+    rows = {at: own for at, own in given.items() if own.ndim == rank and not _is_one(own.shape[0])}
+
+    def build(*new: Value) -> Value:
+        replaced = dict(enumerate(checked)) | dict(zip(rows, new, strict=True))
+        return _map(op, list(replaced.values()), elements, result)
+
+    return mapped.made_by(build, [*rows.values()], [given[at] for at in given if at not in rows])
 
 
 def list_operands(values: Sequence[Value]) -> str:

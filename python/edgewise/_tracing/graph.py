@@ -124,17 +124,17 @@ class TracedGraph:
         ties: str = "split",
     ) -> Value:
         x, y = self._check_sources("x", x), self._check_edges("y", y)
-        _check_alignment(x, y)
+        check_alignment(x, y)
         x = self._prepare_sources(x)
         return messages.send_ue_recv(x, y, *self._ends, message_op, reduce_op, self.num_dst, ties)
 
     def send_uv(self, x: Any, y: Any, message_op: str = "add") -> Value:
         x, y = self._check_sources("x", x), self._check_destinations("y", y)
-        _check_alignment(x, y)
+        check_alignment(x, y)
         return messages.send_uv(x, y, *self._ends, message_op)
 
 
-def _check_alignment(x: Value, y: Value) -> None:
+def check_alignment(x: Value, y: Value) -> None:
     """Refuses features that could be meant for the other operand's first axes or for its last."""
     name, lower = ("y", y) if y.ndim < x.ndim else ("x", x)
     if x.ndim != y.ndim and any(extent != 1 for extent in lower.shape[1:]):

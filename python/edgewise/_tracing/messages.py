@@ -44,19 +44,23 @@ def _format_out_size(x: Value, rows: Extent | None) -> str:
     return "" if rows is None else f" out_size {x.trace.emit_count(rows)}"
 
 
-def _check_reduce(reduce_op: str) -> str:
+def check_reduce(reduce_op: str) -> str:
     """PyG says "add" for a sum."""
     if isinstance(reduce_op, str) and reduce_op == "add":
         return "sum"
     return check_choice("reduce_op", reduce_op, ("sum", "mean", "max", "min"))
 
 
-def _format_clauses(x: Value, reduce_op: str, rows: Extent | None, ties: str) -> str:
+def check_ties(ties: str) -> None:
     check_choice("ties", ties, ("all", "split", "split_with_zero"))
+
+
+def _format_clauses(x: Value, reduce_op: str, rows: Extent | None, ties: str) -> str:
+    check_ties(ties)
     return _format_out_size(x, rows) + (f" ties = {ties}" if reduce_op in ("max", "min") else "")
 
 
-def _check_message(message_op: str) -> None:
+def check_message(message_op: str) -> None:
     check_choice("message_op", message_op, ("add", "sub", "mul", "div"))
 
 
@@ -71,8 +75,8 @@ def send_ue_recv(
     ties: str,
 ) -> Value:
     """`rows` must be positive, or None for as many as `x` has."""
-    _check_message(message_op)
-    reduce_op = _check_reduce(reduce_op)
+    check_message(message_op)
+    reduce_op = check_reduce(reduce_op)
     clauses = _format_clauses(x, reduce_op, rows, ties)
     shape = [x.shape[0] if rows is None else rows, *_broadcast_features(x, y)]
     element = promote([x.element, y.element])
@@ -85,14 +89,14 @@ def send_ue_recv(
 def send_u_recv(
     x: Value, src: Value, dst: Value, reduce_op: str, rows: Extent | None, ties: str
 ) -> Value:
-    reduce_op = _check_reduce(reduce_op)
+    reduce_op = check_reduce(reduce_op)
     clauses = _format_clauses(x, reduce_op, rows, ties)
     shape = [x.shape[0] if rows is None else rows, *x.shape[1:]]
     return _emit(f"send_u_recv {reduce_op}", [x, src, dst], clauses, shape, x.element)
 
 
 def send_uv(x: Value, y: Value, src: Value, dst: Value, message_op: str) -> Value:
-    _check_message(message_op)
+    check_message(message_op)
     x.trace.ends += [(src, x.shape[0]), (dst, y.shape[0])]
     shape = [src.shape[0], *_broadcast_features(x, y)]
     return _emit(
@@ -107,7 +111,7 @@ def gather(x: Value, index: Value) -> Value:
 
 def segment_reduce(data: Value, ids: Value, reduce_op: str, rows: Extent, ties: str) -> Value:
     """`rows` may be 0 only if there are no ids."""
-    reduce_op = _check_reduce(reduce_op)
+    reduce_op = check_reduce(reduce_op)
     clauses = _format_clauses(data, reduce_op, rows, ties)
     shape = [rows, *data.shape[1:]]
     data.trace.ends.append((ids, rows))
@@ -136,3 +140,9 @@ def dropout(x: Value, p: Any, seed: Any) -> Value:
     p = trace.emit_operand(p, "f64")
     op = f"ew.dropout {x.name}, {p}, {seed} : ({x.type}, f64, i64) -> $type"
     return trace.emit_tensor(op, x.shape, x.element)
+
+
+def stop_gradient(x: Value) -> Value:
+    if x.element not in FLOATS:
+        return x
+    return x.trace.emit_tensor(f"ew.stop_gradient {x.name} : $type", x.shape, x.element)

@@ -13,7 +13,7 @@ from edgewise._tracing.trace import Value
 _COMBINERS = {"sum": ("addf", "addi"), "max": ("maximumf", "maxsi"), "min": ("minimumf", "minsi")}
 
 
-def _get_identity(kind: str, element: str) -> float:
+def get_identity(kind: str, element: str) -> float:
     if kind == "sum":
         return 0
     if element in FLOATS:
@@ -45,13 +45,14 @@ def reduce(kind: str, x: Value, axis: Any, keep: bool) -> Value:
 
     wide = widen(element)
     shape = [extent for each, extent in enumerate(x.shape) if each not in axes]
-    start = x.trace.emit_filled(_get_identity(kind, wide), shape, wide)
+    start = x.trace.emit_filled(get_identity(kind, wide), shape, wide)
     result = x.trace.emit_tensor(
         f"linalg.reduce {{ arith.{_COMBINERS[kind][wide not in FLOATS]} }} "
         f"ins({list_operands([cast(x, wide)])}) outs({list_operands([start])}) dimensions = {axes}",
         shape,
         wide,
     )
+    result.made_by(lambda own: reduce(kind, cast(own, wide), axes, False), [x] * (0 not in axes))
     if keep:
         result = shapes.view(result, [1 if at in axes else own for at, own in enumerate(x.shape)])
     return cast(result, element)

@@ -30,7 +30,10 @@ def view(x: Value, shape: Sequence[Extent]) -> Value:
         f"tensor.from_elements {', '.join(map(trace.emit_scalar, shape))} : {shape_type}"
     )
     op = f"tensor.reshape {x.name}({extents}) : ({x.type}, {shape_type}) -> $type"
-    return trace.emit_tensor(op, shape, x.element)
+    keeps_rows = bool(shape and x.ndim) and _is_same(shape[0], x.shape[0])
+    return trace.emit_tensor(op, shape, x.element).made_by(
+        lambda own: view(own, [own.shape[0], *shape[1:]]), [x] * keeps_rows
+    )
 
 
 def _split(shape: Sequence[Extent]) -> tuple[list[Number], int]:
@@ -174,7 +177,10 @@ def index(x: Value, key: Any) -> Value:
             fields[1][0] = x.trace.emit(f"tensor.dim {x.name}, {x.trace.emit_scalar(0)} : {x.type}")
         lists = map(", ".join, fields)
         op = f"tensor.extract_slice {x.name}[{'] ['.join(lists)}] : {x.type} to $type"
-        x = x.trace.emit_tensor(op, sizes, x.element)
+        features = tuple(slice(at, at + size * step, step) for at, size, step in ranges[1:])
+        x = x.trace.emit_tensor(op, sizes, x.element).made_by(
+            lambda own: index(own, (slice(None), *features)), [x] * _is_same(sizes[0], x.shape[0])
+        )
     return x if len(shape) == len(sizes) and all(map(_is_same, shape, sizes)) else view(x, shape)
 
 
@@ -204,4 +210,8 @@ def concat(tensors: Sequence[Any], axis: Any) -> Value:
     values = [cast(value, element) for value in values]
     names, types = list_operands(values).split(" : ")
     op = f"tensor.concat dim({joined}) {names} : ({types}) -> $type"
-    return values[0].trace.emit_tensor(op, shape, element)
+    return (
+        values[0]
+        .trace.emit_tensor(op, shape, element)
+        .made_by(lambda *own: concat(own, joined), values if joined else [])
+    )

@@ -7,7 +7,7 @@ import os
 import struct
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from types import FrameType
 from typing import Any, NamedTuple
 
@@ -69,6 +69,10 @@ class Value:
     pair_in_pytorch: str | None = None
     # The function of PyTorch that would have written to it.
     overwritten_by: str | None = None
+    # How it was made, if each of its rows needs only that row of some tensors.
+    recipe: Recipe | None = None
+    # Given a matrix, makes its product with this value in a way that moves fewer bytes.
+    multiply_early: Callable[[Value], Value] | None = None
 
     def __init__(self, trace: Trace, name: str, shape: Sequence[Extent], element: str) -> None:
         self.trace = trace
@@ -76,6 +80,7 @@ class Value:
         self._name = name
         self._shape = tuple(shape)
         self._type = self.type
+        trace.types[name] = self._type, self._shape
 
     @property
     def type(self) -> str:
@@ -87,6 +92,7 @@ class Value:
         if self._type != self.type:
             self._name = self.trace.emit(f"tensor.cast {self._name} : {self._type} to {self.type}")
             self._type = self.type
+            self.trace.types[self._name] = self._type, self._shape
         return self._name
 
     @property
@@ -96,6 +102,19 @@ class Value:
     @property
     def ndim(self) -> int:
         return len(self._shape)
+
+    def made_by(
+        self, build: Callable[..., Value], rows: Sequence[Value], others: Sequence[Value] = ()
+    ) -> Value:
+        """Notes that `build` makes it of `rows`, row by row, and that it also reads `others`."""
+        self.recipe = Recipe(build, rows, others) if rows else None
+        return self
+
+
+class Recipe(NamedTuple):
+    build: Callable[..., Value]
+    rows: Sequence[Value]
+    others: Sequence[Value]
 
 
 def check_tensor(name: str, value: object) -> Value:
@@ -151,6 +170,11 @@ class Trace:
         # The rows of the first factor of each matmul.
         self.multiplied_rows: list[Extent] = []
         self._sparse_indices: list[Value] = []
+        # The arguments that may be passed while their rows are on their way.
+        self.arriving: list[Value] = []
+        # The type and shape of each tensor, by its name.
+        self.types: dict[str, tuple[str, Sequence[Extent]]] = {}
+        # Line `n` defines `%n`.
         self._lines: list[str] = []
         self._scalars: dict[tuple[str, str], str] = {}
 
@@ -321,24 +345,45 @@ class Trace:
         # To the compiler, one edge stands for any number that is far below that of the nodes.
         if any(value is index for index in self._sparse_indices):
             attributes += ("ew.example = array<i64: 1>",)
+        if any(value is each for each in self.arriving):
+            attributes += ("ew.arriving",)
         return f" {{{', '.join(attributes)}}}" if attributes else ""
 
-    def finish(self, results: Sequence[Value]) -> str:
-        names = ", ".join(result.name for result in results)
-        types = ", ".join(result.type for result in results)
-        parameters, lines = [], []
+    def list_parameters(self) -> list[Parameter]:
+        """Returns one for each of `operands`, and then one for each static array."""
+        parameters = []
         for name, traced_type, value, gpu in self._tensors:
             # By now the trace may have fixed the first extent, as it does a weight's.
             source, given = f"{name}_given", format_type(value.shape, value.element, gpu)
-            parameters.append(f"{source}: {given}{self._format_attributes(value)}")
+            declaration, lines = f"{source}: {given}{self._format_attributes(value)}", []
             if given != value.type:
                 lines.append(f"{name}_placed = ew.transfer {source} : {given} to {value.type}")
                 source = f"{name}_placed"
             lines.append(f"{name} = tensor.cast {source} : {value.type} to {traced_type}")
-        lines += [*self._lines, f"return {names} : {types}"]
-        statics = [
-            f"{name}: {own_type}{self._format_attributes(value, 'ew.static')}"
+            parameters.append(Parameter(name, declaration, lines))
+        parameters += [Parameter(each.partition(":")[0], each) for each in self._numbers]
+        return parameters + [
+            Parameter(name, f"{name}: {own_type}{self._format_attributes(value, 'ew.static')}")
             for name, own_type, value, _ in self._statics
         ]
-        signature = ", ".join([*parameters, *self._numbers, *statics])
-        return "\n  ".join([f"func.func @main({signature}) -> ({types}) {{", *lines]) + "\n}\n"
+
+    def finish(self, results: Sequence[Value]) -> str:
+        typed = [(result.name, result.type) for result in results]
+        return format_function(self.list_parameters(), self._lines, typed)
+
+
+class Parameter(NamedTuple):
+    name: str
+    declaration: str
+    # The lines that define `name`, if the declaration does not.
+    lines: Sequence[str] = ()
+
+
+def format_function(
+    parameters: Sequence[Parameter], lines: Sequence[str], results: Sequence[tuple[str, str]]
+) -> str:
+    """`results` has names and types."""
+    names, types = map(", ".join, zip(*results, strict=True))
+    signature = ", ".join(each.declaration for each in parameters)
+    body = [*(line for each in parameters for line in each.lines), *lines, f"return {names} : {types}"]
+    return "\n  ".join([f"func.func @main({signature}) -> ({types}) {{", *body]) + "\n}\n"

@@ -17,8 +17,13 @@ from edgewise._routine import Options, get_routine
 from edgewise._tracing.arguments import is_leaf, rebuild
 from edgewise._tracing.graph import TracedGraph
 from edgewise._tracing.numbers import Getter, Leaves, Number
+from edgewise._tracing.segments import Schedule
+from edgewise._tracing.shards import Exchange, ReversedShard, TracedHalo, TracedShard
 from edgewise._tracing.tensor import Traced
 from edgewise._tracing.trace import Trace, Value, active, check_tensor
+
+# Between the functions of a trace that exchanges cut, as `--split-input-file` takes it.
+_SEPARATOR = "\n// -----\n"
 
 
 class Numbers(enum.Enum):
@@ -52,16 +57,32 @@ def _choose_home(leaves: Leaves) -> tuple[Framework, int]:
     return choose_framework(own for own, _ in homes), gpus.pop() if gpus else HOST
 
 
-def _enter(trace: Trace, position: int, leaf: Any, numbers: Numbers) -> Any:
-    """Returns what stands for a leaf while the function is traced."""
-    get = operator.itemgetter(position)
-    if framework := find_framework(type(leaf)):
-        return trace.add_tensor(
-            get, leaf.shape, framework.get_element(leaf), framework.get_gpu(leaf)
-        )
-    if isinstance(leaf, HasEdges):
-        return TracedGraph(trace, f"graph{position}", lambda leaves: leaves[position]._edges)
-    return leaf if numbers is Numbers.CONCRETE else Number(trace.facts, f"number{position}", get)
+class _StandIns:
+    """Makes what stands for each leaf while the function is traced."""
+
+    def __init__(self, trace: Trace, numbers: Numbers) -> None:
+        self._trace, self._numbers = trace, numbers
+        self._halos: dict[object, TracedHalo] = {}
+        self.exchanges: list[Exchange] = []
+
+    def make(self, position: int, leaf: Any) -> Any:
+        trace, get = self._trace, operator.itemgetter(position)
+        if framework := find_framework(type(leaf)):
+            element, gpu = framework.get_element(leaf), framework.get_gpu(leaf)
+            return trace.add_tensor(get, leaf.shape, element, gpu)
+        if isinstance(leaf, HasEdges):
+            return self._make_graph(f"graph{position}", get, leaf)
+        if self._numbers is Numbers.CONCRETE:
+            return leaf
+        return Number(trace.facts, f"number{position}", get)
+
+    def _make_graph(self, name: str, get: Getter, leaf: HasEdges) -> TracedGraph:
+        if leaf._halo is None:
+            return TracedGraph(self._trace, name, lambda leaves: get(leaves)._edges)
+        halo = TracedHalo(self._trace, name, lambda leaves: get(leaves)._halo, self.exchanges)
+        halo = self._halos.setdefault(leaf._halo, halo)
+        kind = ReversedShard if leaf._is_reversed else TracedShard
+        return kind(self._trace, name, lambda leaves: get(leaves)._edges, halo)
 
 
 class Variant:
@@ -79,7 +100,8 @@ class Variant:
         self.framework, self.gpu = _choose_home(leaves)
         trace = Trace(list(leaves), self.framework, self.gpu, Traced, location)
         trace.facts.lifts_constants = numbers is not Numbers.FIXED
-        stand_ins = iter([_enter(trace, *each, numbers) for each in enumerate(leaves)])
+        maker = _StandIns(trace, numbers)
+        stand_ins = iter([maker.make(*each) for each in enumerate(leaves)])
 
         def replace(value: Any) -> Any:
             if is_leaf(value):
@@ -98,6 +120,8 @@ class Variant:
             self._returned = rebuild(
                 function(*rebuild(args, replace), **rebuild(kwargs, replace)), record
             )
+            has_exchanges = maker.exchanges and results
+            self._schedule = Schedule(trace, maker.exchanges, results) if has_exchanges else None
             # The guards without which the program is wrong. Those that follow only make it fast.
             self.conditions: list[Getter] = list(trace.facts.guards.values())
             trace.find_sparse_indices()
@@ -105,8 +129,12 @@ class Variant:
         if not results:
             raise TypeError(f"{name} returns no tensor, so there is nothing to compile")
 
-        self.source = trace.finish(results)
-        self.routine = get_routine(self.source, name, self.gpu, options)
+        if self._schedule:
+            self._schedule.compile(name, options)
+            self.source = _SEPARATOR.join(each.source for each in self._schedule.functions)
+        else:
+            self.source = trace.finish(results)
+            self.routine = get_routine(self.source, name, self.gpu, options)
         self.guards: list[Getter] = list(trace.facts.guards.values())
         self.num_tensors = len(trace._tensors)
         self.result_types = [(result.shape, result.element) for result in results]
@@ -126,12 +154,20 @@ class Variant:
             self.routine, statics, lambda own: bind(own, graphs, self.framework, self.gpu)
         ), operands
 
+    def emit(self, stage: str) -> str:
+        functions: Any = self._schedule.functions if self._schedule else [self]
+        return _SEPARATOR.join(each.routine.parse().emit(stage) for each in functions)
+
     def explain(self, leaves: Leaves) -> str:
+        if self._schedule:
+            return self._schedule.explain(leaves)
         operands = [get(leaves) for get in self._operands]
         ends = [np.broadcast_to(0, get(leaves).num_edges) for get in self._graphs for _ in range(2)]
         return self.routine.explain([*operands, *ends])
 
     def run(self, leaves: Leaves) -> Any:
+        if self._schedule:
+            return self.assemble(self._schedule.run(leaves), leaves)
         callee, operands = self.prepare(leaves)
         return self.assemble(self.framework.apply(callee, operands, self.gpu), leaves)
 

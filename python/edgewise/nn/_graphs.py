@@ -10,6 +10,8 @@ from torch.utils.weak import WeakIdKeyDictionary
 from edgewise._frameworks import is_compiling
 from edgewise._frameworks.torch import TORCH, unwrap
 from edgewise._graph import Graph
+from edgewise._ranks.index import ShardIndex
+from edgewise._ranks.shard import Shard
 from edgewise.nn import _sparse
 
 Size: TypeAlias = tuple[int | None, int | None] | None
@@ -23,6 +25,8 @@ def get_graph(edge_index: Any, x_src: Tensor, x_dst: Tensor | None, size: Size =
     """Returns the graph, checked to have a node for each row of the features."""
     if isinstance(edge_index, Graph):
         graph = edge_index
+    elif type(edge_index) is ShardIndex:
+        graph = edge_index.as_shard
     elif _sparse.is_sparse(edge_index):
         graph = _find_sparse(edge_index)
     else:
@@ -87,5 +91,11 @@ def read_array(graph: Graph, array: str, like: Tensor) -> Tensor:
     return torch.as_tensor(graph._edges.read(array, TORCH)).to(like.device)
 
 
+def is_shard(edge_index: Any) -> bool:
+    return isinstance(edge_index, (Shard, ShardIndex))
+
+
 def get_edge_index(graph: Graph, like: Tensor) -> Tensor:
+    if isinstance(graph, Shard):
+        return graph.edge_index.to(like.device)
     return torch.stack([read_array(graph, end, like) for end in ("src", "dst")]).long()

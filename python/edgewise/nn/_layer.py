@@ -9,6 +9,7 @@ from torch import Tensor
 from edgewise._frameworks import call_eagerly, is_compiling, is_watched
 from edgewise._graph import Graph
 from edgewise._jit import builtin
+from edgewise.nn._graphs import is_shard
 from edgewise.nn._pyg import Passing
 from edgewise.nn._sparse import is_sparse
 
@@ -58,7 +59,8 @@ class Layer(Passing):
 
     def _needs_detour(self, edge_index: Any) -> bool:
         """Returns whether PyG must run this call, or torch.compile must leave it alone."""
-        return self._is_observed() or (is_sparse(edge_index) and (is_compiling() or is_watched()))
+        is_opaque = is_shard(edge_index) or is_sparse(edge_index)
+        return self._is_observed() or (is_opaque and (is_compiling() or is_watched()))
 
     def _take_detour(self, forward: Callable[..., Any], *arguments: Any) -> Any:
         if self._is_observed():

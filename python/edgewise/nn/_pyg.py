@@ -16,7 +16,7 @@ from typing import Any
 import torch
 
 from edgewise._graph import Graph
-from edgewise.nn._graphs import get_edge_index
+from edgewise.nn._graphs import get_edge_index, is_shard
 
 _PACKAGE = "torch_geometric"
 # What PyG's own layers define, and what they leave to MessagePassing.
@@ -96,11 +96,11 @@ class Passing(torch.nn.Module):
 
     def _run_in_pyg(self, x: Any, edge_index: Any, *rest: Any) -> Any:
         """Runs PyG's own `forward` on this layer, whose attributes have PyG's names."""
-        if isinstance(edge_index, Graph):
-            edge_index = sys.modules[_PACKAGE].EdgeIndex(
-                get_edge_index(edge_index, x[0] if isinstance(x, (list, tuple)) else x),
-                sparse_size=(edge_index.num_src, edge_index.num_dst),
-            )
+        if isinstance(graph := edge_index, Graph):
+            edge_index = get_edge_index(graph, x[0] if isinstance(x, (list, tuple)) else x)
+            if not is_shard(graph):
+                sizes = graph.num_src, graph.num_dst
+                edge_index = sys.modules[_PACKAGE].EdgeIndex(edge_index, sparse_size=sizes)
         return self._peer.forward(self, x, edge_index, *rest)
 
 

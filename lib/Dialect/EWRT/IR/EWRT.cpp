@@ -41,6 +41,9 @@ void HaloListOp::getEffects(Effects &effects) {
 void HaloMoveOp::getEffects(Effects &effects) {
   addArrayEffects(*this, effects);
 }
+void NodeListOp::getEffects(Effects &effects) {
+  addArrayEffects(*this, effects);
+}
 
 void CollectiveOp::getEffects(Effects &effects) {
   addArrayEffects(*this, effects);
@@ -164,6 +167,13 @@ LogicalResult SweepRowsOp::verify() {
   if (getDirect() ? getDirectAttr().size() != 3 || !getAccumulators()
                   : static_cast<bool>(getAccumulators()))
     return emitOpError("needs three direct kernels with their accumulators");
+  for (int32_t position : getArriving().value_or(ArrayRef<int32_t>())) {
+    auto type = position >= 0 && position < std::ssize(getCaptures())
+                    ? dyn_cast<MemRefType>(getCaptures()[position].getType())
+                    : nullptr;
+    if (getInTile() || !type || type.getRank() == 0 || !type.isDynamicDim(0))
+      return emitOpError() << "cannot read capture " << position << " early";
+  }
   return success();
 }
 

@@ -12,6 +12,7 @@ void ewrt::registerBufferizableOpInterfaceExternalModels(
     HaloOp::attachInterface<ew::SameOpModel<HaloOp>>(*context);
     HaloListOp::attachInterface<ew::FillerModel<HaloListOp>>(*context);
     HaloMoveOp::attachInterface<ew::FillerModel<HaloMoveOp>>(*context);
+    NodeListOp::attachInterface<ew::FillerModel<NodeListOp>>(*context);
     ParallelDoOp::attachInterface<ew::SameOpModel<ParallelDoOp>>(*context);
   });
 }

@@ -80,6 +80,11 @@ void SizeEstimates::addInteger(OpResult result) {
     // As if a rank saw only its own rows.
     if (auto halo = count.getHalo().getDefiningOp<ewrt::HaloOp>())
       value = integers.lookup(halo.getEndRow());
+  } else if (auto count = dyn_cast<ewrt::NodeCountOp>(op)) {
+    // The examples are those of the first rank.
+    if (Extent end = find(count.getEndNode()), whole = find(count.getWhole());
+        end && whole)
+      value = IntegerAttr::get(result.getType(), std::min(*end, *whole));
   } else if (isScalarArithmetic(op) && op->getNumResults() == 1) {
     // On a copy, since a fold may change its op in place.
     OwningOpRef<Operation *> copy = op->clone();

@@ -18,7 +18,9 @@ def EW_Dialect : Dialect {
 
     `{ew.static}` on a function's argument promises that the argument stays the
     same from call to call, so that work which depends only on such arguments
-    is done once. `{ew.place = "cuda:0"}` pins an op whose result has no place.
+    is done once. `{ew.arriving}` lets a caller pass the argument while rows of
+    other ranks are still on their way, as `ewExpectArrivals` describes.
+    `{ew.place = "cuda:0"}` pins an op whose result has no place.
   }];
   let dependentDialects = ["::mlir::tensor::TensorDialect"];
   let hasCanonicalizer = 1;
@@ -30,6 +32,7 @@ def EW_Dialect : Dialect {
 
   let extraClassDeclaration = [{
     static constexpr ::llvm::StringLiteral kStaticAttrName = "ew.static";
+    static constexpr ::llvm::StringLiteral kArrivingAttrName = "ew.arriving";
     static constexpr ::llvm::StringLiteral kPlaceAttrName = "ew.place";
     /// The compiler's own: an actual argument's extents, or an integer's value.
     static constexpr ::llvm::StringLiteral kExampleAttrName = "ew.example";

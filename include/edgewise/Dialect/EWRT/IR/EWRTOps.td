@@ -224,18 +224,23 @@ def EWRT_SweepRowsOp : EWRT_LaunchOp<"sweep_rows", [AttrSizedOperandSegments]> {
     a row that is cut into parts: one reduces a part into a state of
     `state_bytes`, and one combines the states. `direct` has the three kernels
     that start, update and finish the `accumulators` of ungrouped edges.
+
+    The captures at the positions `arriving` are read only at the sources, and
+    need not be complete. Their numbers of rows are dynamic.
   }];
   let arguments = (ins EWRT_GraphType:$graph, Index:$width, Index:$state_bytes,
                        FlatSymbolRefAttr:$rows,
                        FlatSymbolRefArrayAttr:$long_rows,
                        OptionalAttr<FlatSymbolRefArrayAttr>:$direct,
                        Optional<AnyMemRef>:$accumulators,
-                       Variadic<EWRT_Packable>:$captures, UnitAttr:$in_tile);
+                       Variadic<EWRT_Packable>:$captures, UnitAttr:$in_tile,
+                       OptionalAttr<DenseI32ArrayAttr>:$arriving);
   let assemblyFormat = [{
     $graph (`in_tile` $in_tile^)?
     `width` $width `state_bytes` $state_bytes
     `rows` $rows `long_rows` $long_rows
     (`direct` $direct^ `into` $accumulators `:` type($accumulators))?
+    (`arriving` $arriving^)?
     `captures` `(` ($captures^ `:` type($captures))? `)` attr-dict
   }];
   let hasVerifier = 1;

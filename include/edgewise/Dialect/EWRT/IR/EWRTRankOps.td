@@ -37,10 +37,21 @@ def EWRT_CollectiveOp : EWRT_ArrayOp<"collective"> {
   }];
 }
 
+def EWRT_NodeCountOp : EWRT_Op<"node_count", [Pure]> {
+  let summary = "How many of the first `whole` nodes this rank has";
+  let description = [{
+    It has those from `first_node` up to `end_node`, unless the runtime has been
+    given a partition.
+  }];
+  let arguments = (ins Index:$first_node, Index:$end_node, Index:$whole);
+  let results = (outs Index:$count);
+  let assemblyFormat = "`from` $first_node `to` $end_node `of` $whole attr-dict";
+}
+
 def EWRT_HaloOp : EWRT_ArrayOp<"halo"> {
   let summary = "Names the rows at one end of a rank's edges";
   let description = [{
-    The rank has the rows from `first_row` up to `end_row`. An `owned` end names
+    The rank has the rows that `ewrt.node_count` counts. An `owned` end names
     only those; any other makes *visible* the rows of other ranks that it needs.
     A row counts as *shared* once for each rank that sees it.
 
@@ -72,7 +83,7 @@ def EWRT_HaloCountOp : EWRT_Op<"halo_count", [NoMemoryEffect]> {
   let assemblyFormat = "(`shared` $is_shared^)? $halo attr-dict";
 }
 
-class EWRT_HaloFillOp<string mnemonic>
+class EWRT_FillOp<string mnemonic>
     : EWRT_ArrayOp<mnemonic, [DestinationStyleOpInterface]> {
   let results = (outs Optional<AnyRankedTensor>:$result);
   let extraClassDeclaration = [{
@@ -80,7 +91,16 @@ class EWRT_HaloFillOp<string mnemonic>
   }];
 }
 
-def EWRT_HaloListOp : EWRT_HaloFillOp<"halo_list"> {
+def EWRT_NodeListOp : EWRT_FillOp<"node_list"> {
+  let summary = "The numbers of this rank's first nodes, as i64";
+  let arguments = (ins Index:$first_node, AnyShaped:$output);
+  let assemblyFormat = [{
+    `from` $first_node `into` $output attr-dict
+    `:` type($output) (`->` type($result)^)?
+  }];
+}
+
+def EWRT_HaloListOp : EWRT_FillOp<"halo_list"> {
   let summary = "The visible row of each edge, or the own row of each `shared` one";
   let arguments = (ins EWRT_HaloType:$halo, UnitAttr:$is_shared,
                        AnyShaped:$output);
@@ -90,18 +110,29 @@ def EWRT_HaloListOp : EWRT_HaloFillOp<"halo_list"> {
   }];
 }
 
-def EWRT_HaloMoveOp : EWRT_HaloFillOp<"halo_move"> {
+def EWRT_HaloMoveOp : EWRT_FillOp<"halo_move"> {
   let summary = "Makes a rank's rows visible, or sends visible rows back as `shared`";
   let description = [{
     All ranks must run it together. `whole_rows`, which is the same on all, makes
     them agree on when a cached result is out of date.
+
+    If it only `starts`, the output is *arriving*: it lacks rows, and refers to
+    the input, until an `ewrt.await`.
   }];
   let arguments = (ins EWRT_HaloType:$halo, UnitAttr:$is_shared,
-                       AnyShaped:$input, Index:$whole_rows, AnyShaped:$output);
+                       AnyShaped:$input, Index:$whole_rows, AnyShaped:$output,
+                       UnitAttr:$starts);
   let assemblyFormat = [{
-    (`shared` $is_shared^)? $halo `,` $input `of` $whole_rows `into` $output
+    (`starts` $starts^)? (`shared` $is_shared^)?
+    $halo `,` $input `of` $whole_rows `into` $output
     attr-dict `:` type($input) `,` type($output) (`->` type($result)^)?
   }];
+}
+
+def EWRT_AwaitOp : EWRT_Op<"await", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Completes a buffer, if it is arriving";
+  let arguments = (ins AnyMemRef:$buffer);
+  let assemblyFormat = "$buffer attr-dict `:` type($buffer)";
 }
 
 #endif // EDGEWISE_DIALECT_EWRT_IR_EWRTRANKOPS_TD

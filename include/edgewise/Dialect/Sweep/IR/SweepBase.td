@@ -23,6 +23,11 @@ def Sweep_Dialect : Dialect {
   ];
   let useDefaultAttributePrinterParser = 1;
   let useDefaultTypePrinterParser = 1;
+
+  let extraClassDeclaration = [{
+    /// What `--sweep-await-arrivals` puts on a `sweep.generic`.
+    static constexpr ::llvm::StringLiteral kArrivingAttrName = "sweep.arriving";
+  }];
 }
 
 //===----------------------------------------------------------------------===//

@@ -229,6 +229,13 @@ def Sweep_GenericOp : Sweep_Op<"generic", [
       });
     }
 
+    /// Returns the numbers of the arrays that it may read while they arrive.
+    ArrayRef<int32_t> getArriving() {
+      auto numbers = (*this)->getAttrOfType<DenseI32ArrayAttr>(
+          SweepDialect::kArrivingAttrName);
+      return numbers ? numbers.asArrayRef() : ArrayRef<int32_t>();
+    }
+
     /// Returns where the op runs, once its tensors are buffers.
     ew::Place getPlace() { return ew::getPlace(getOutputs()[0].getType()); }
 

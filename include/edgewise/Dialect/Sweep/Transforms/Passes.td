@@ -251,4 +251,15 @@ def ConcatInPlacePass : Pass<"sweep-concat-in-place", "::mlir::func::FuncOp"> {
   }];
 }
 
+def AwaitArrivalsPass : Pass<"sweep-await-arrivals", "::mlir::func::FuncOp"> {
+  let summary = "Waits for the rows of other ranks as late as possible";
+  let description = [{
+    Runs on buffers, after they are freed. Each `ewrt.halo_move` that brings rows
+    then only starts. A sweep by rows on the host may read its output, or an
+    `{ew.arriving}` argument, at the sources before that is complete. Any other
+    use gets an `ewrt.await`.
+  }];
+  let dependentDialects = ["::mlir::ewrt::EWRTDialect"];
+}
+
 #endif // EDGEWISE_DIALECT_SWEEP_TRANSFORMS_PASSES_TD

@@ -4,6 +4,7 @@
 
 #include "edgewise/Dialect/EW/IR/EW.h"
 #include "edgewise/Dialect/EWRT/IR/EWRT.h"
+#include "edgewise/Dialect/Sweep/Utils/Shapes.h"
 #include "edgewise/Runtime/Runtime.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -96,8 +97,16 @@ Value RankSignature::buildRows(ImplicitLocOpBuilder &b, int32_t split,
                                Value whole) const {
   if (split != EW_BY_NODE)
     return tensor::DimOp::create(b, getEdgeNumbers(split), 0);
-  Value end = MinSIOp::create(b, whole, endNode);
-  return SubIOp::create(b, MaxSIOp::create(b, end, firstNode), firstNode);
+  return ewrt::NodeCountOp::create(b, firstNode, endNode, whole);
+}
+
+Value RankSignature::buildNumbers(ImplicitLocOpBuilder &b, int32_t split,
+                                  Value rows) const {
+  if (split != EW_BY_NODE)
+    return getEdgeNumbers(split);
+  Value list = buildEmpty(b, rows, b.getI64Type());
+  return ewrt::NodeListOp::create(b, list.getType(), firstNode, list)
+      .getResult();
 }
 
 void RankSignature::finish(int64_t numRanks) {

@@ -24,6 +24,8 @@ public:
 
   /// Builds how many of `whole` rows this rank has.
   Value buildRows(ImplicitLocOpBuilder &b, int32_t split, Value whole) const;
+  /// Builds which of the whole tensor's rows those `rows` are.
+  Value buildNumbers(ImplicitLocOpBuilder &b, int32_t split, Value rows) const;
 
   /// Records each result's split, and scales the examples down to `numRanks`.
   void finish(int64_t numRanks);

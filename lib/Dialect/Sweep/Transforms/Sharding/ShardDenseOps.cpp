@@ -52,17 +52,15 @@ void Sharder::renumberIota(ImplicitLocOpBuilder &b, SweepBuilder &sweep,
 
   ImplicitLocOpBuilder inner(b.getLoc(), b.getContext());
   inner.setInsertionPointToStart(sweep.body.get());
-  Value offset = sweep.body->getArgument(input),
-        shift = toWord(signature.getFirstNode());
-  if (split != EW_BY_NODE) {
-    Access row(Domain::Uniform, iota.access.axes[0]);
-    shift = SubIOp::create(
-        inner, sweep.addInput(signature.getEdgeNumbers(split), row),
-        sweep.addInput(IotaOp::create(b,
-                                      getTensorType(shape[0], b.getI64Type()),
-                                      shape[0]),
-                       row));
-  }
+  Value offset = sweep.body->getArgument(input);
+  Access row(Domain::Uniform, iota.access.axes[0]);
+  Value number =
+      sweep.addInput(signature.buildNumbers(b, split, shape[0]), row);
+  Value shift = SubIOp::create(
+      inner, number,
+      sweep.addInput(
+          IotaOp::create(b, getTensorType(shape[0], b.getI64Type()), shape[0]),
+          row));
   auto whole = AddIOp::create(inner, offset,
                               MulIOp::create(inner, shift, toWord(rowSize)));
   offset.replaceUsesWithIf(
@@ -171,13 +169,9 @@ LogicalResult Sharder::rewriteRows(Operation *op, int32_t split) {
         ReshapeOp::create(b, getTensorType(shape, getElementTypeOrSelf(result)),
                           op->getOperand(0), shape));
   } else if (isa<ConstantOp>(op)) {
-    SmallVector<OpFoldResult> offsets(shape.size(), b.getIndexAttr(0)),
-        strides(shape.size(), b.getIndexAttr(1));
-    offsets[0] = b.createOrFold<MinSIOp>(signature.getFirstNode(), whole);
+    Edges own = {.source = {signature.buildNumbers(b, split, shape[0]), whole}};
     replace(b, result,
-            tensor::ExtractSliceOp::create(b, b.clone(*op)->getResult(0),
-                                           offsets, getAsOpFoldResult(shape),
-                                           strides));
+            buildGather(b, own, b.clone(*op)->getResult(0), Domain::Source));
   } else {
     replace(b, result,
             isa<IotaOp>(op)

@@ -1,6 +1,6 @@
 //===- ShardGraphOps.cpp - Sweeps over the edges of one rank --------------===//
 //
-// A rank has the edges that end in its range of nodes. The rows at the other
+// A rank has the edges that end in its nodes. The rows at the other
 // end may belong to any rank: they come through a halo, and what is reduced
 // into them goes back the same way.
 //

@@ -136,7 +136,7 @@ void ShardingAnalysis::classify(func::FuncOp function) {
 }
 
 LogicalResult ShardingAnalysis::verify(Operation *op) const {
-  if (isa<ewrt::CollectiveOp, ewrt::HaloOp, ewrt::ParallelDoOp, ewrt::WorldOp>(
+  if (isa<ewrt::CollectiveOp, ewrt::HaloOp, ewrt::NodeCountOp, ewrt::NodeListOp, ewrt::ParallelDoOp, ewrt::WorldOp>(
           op))
     return emitNotShardable(op)
            << "the program already divides its work between ranks or places";
