@@ -42,8 +42,9 @@ SimpleGraph::SimpleGraph(std::span<const int32_t> sources,
   forEachEnd([&](int32_t node, int32_t) { ++offsets[node]; });
   std::inclusive_scan(offsets.begin(), offsets.end(), offsets.begin());
   neighbours.resize(offsets.back());
-  forEachEnd(
-      [&](int32_t node, int32_t other) { neighbours[--offsets[node]] = other; });
+  forEachEnd([&](int32_t node, int32_t other) {
+    neighbours[--offsets[node]] = other;
+  });
 
   std::vector<int32_t> seenFrom(numNodes, -1);
   idx_t size = 0;

@@ -64,8 +64,8 @@ static constexpr KernelTraits kTable[] = {
      Site::Host, Library::MPI},
     {is<ewrt::ParallelDoOp>, Site::Host, Library::Runtime},
     {is<bufferization::ToTensorOp, DevicePropertiesOp, ewrt::HaloListOp,
-        ewrt::HaloOp, ewrt::NodeListOp, tensor::ExtractOp, tensor::FromElementsOp,
-        tensor::InsertOp>,
+        ewrt::HaloOp, ewrt::NodeListOp, tensor::ExtractOp,
+        tensor::FromElementsOp, tensor::InsertOp>,
      Site::Host, Library::None},
     {isTableOfValues, Site::Host, Library::None},
     // Sweeps, `linalg`, splats and elementwise ops.

@@ -81,12 +81,13 @@ static void expectArrivals(const nb::list &descriptions) {
   };
   std::vector<EwArrival> arrivals;
   for (nb::handle description : descriptions) {
-    auto [data, numRows, rowBytes, numOwn, own, function] = nb::cast<
-        std::tuple<uintptr_t, int64_t, int64_t, int64_t, uintptr_t, nb::handle>>(
-        description);
+    auto [data, numRows, rowBytes, numOwn, own, function] =
+        nb::cast<std::tuple<uintptr_t, int64_t, int64_t, int64_t, uintptr_t,
+                            nb::handle>>(description);
     arrivals.push_back({std::bit_cast<void *>(data), numRows, rowBytes,
-                        /*firstOwn=*/0, numOwn, std::bit_cast<const void *>(own),
-                        wait, function.ptr()});
+                        /*firstOwn=*/0, numOwn,
+                        std::bit_cast<const void *>(own), wait,
+                        function.ptr()});
   }
   check(ewExpectArrivals(arrivals.data(), arrivals.size()));
 }

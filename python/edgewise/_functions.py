@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from edgewise._checks import check_choice
-from edgewise._elements import FLOATS, get_element, widen
+from edgewise._elements import get_element, widen
 from edgewise._frameworks import Tensor
 from edgewise._jit import builtin, method
 from edgewise._tracing import elementwise, messages, shapes

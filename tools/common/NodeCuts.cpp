@@ -121,10 +121,10 @@ static std::vector<int64_t> cutRanges(SplitInputs &inputs) {
     bool isOwn = namesRank(options.inputs[index]);
     ownEnd = isOwn ? ownEnd.value_or(0) : ownEnd;
     inputs.scan(index, [&](int64_t node) {
-        if (isOwn)
-          ownEnd = std::max(*ownEnd - 1, std::min(node, INT64_MAX - 1)) + 1;
-        else
-          histogram.add(node);
+      if (isOwn)
+        ownEnd = std::max(*ownEnd - 1, std::min(node, INT64_MAX - 1)) + 1;
+      else
+        histogram.add(node);
     });
   }
   // So are edges: a rank's nodes end with the last one that its edges reach.
@@ -172,7 +172,8 @@ static InputGraph findGraph(SplitInputs &inputs) {
         (own.dtype != EW_I32 && own.dtype != EW_I64))
       continue;
     uint64_t largest = 0;
-    inputs.scan(index, [&](uint64_t node) { largest = std::max(largest, node); });
+    inputs.scan(index,
+                [&](uint64_t node) { largest = std::max(largest, node); });
     if (largest < INT32_MAX)
       bounds[index] = static_cast<int64_t>(largest) + 1;
   }

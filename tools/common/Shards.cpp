@@ -80,8 +80,8 @@ std::vector<io::Array> Shards::readArguments() {
        std::span(signature.arguments, signature.numArguments)) {
     size_t index = arrays.size();
     if (parameter.role == EW_FIRST_NODE || parameter.role == EW_END_NODE) {
-      arrays.push_back(
-          makeScalar(parameter.role == EW_FIRST_NODE ? nodes.first : nodes.end));
+      arrays.push_back(makeScalar(parameter.role == EW_FIRST_NODE ? nodes.first
+                                                                  : nodes.end));
     } else if (parameter.role == EW_WHOLE_ROWS) {
       while (signature.arguments[nextSplit].split == EW_WHOLE)
         ++nextSplit;
@@ -97,10 +97,10 @@ std::vector<io::Array> Shards::readArguments() {
       arrays.push_back(readInput(reader, options, index, parameter));
     } else if (parameter.split == EW_BY_NODE) {
       std::vector<int64_t> listed = nodes.list(wholeRows[index]);
-      arrays.push_back(readInput(
-          reader, options, index, parameter,
-          nodes.owners.empty() ? io::Rows::between(nodes.first, nodes.end)
-                               : io::Rows::listed(listed)));
+      arrays.push_back(readInput(reader, options, index, parameter,
+                                 nodes.owners.empty()
+                                     ? io::Rows::between(nodes.first, nodes.end)
+                                     : io::Rows::listed(listed)));
     } else {
       arrays.push_back(
           readInput(reader, options, index, parameter,

@@ -249,7 +249,8 @@ EW_API EwStatus ewEdgesReplaceLoops(const EwTensor *ends, int64_t numLoops,
 enum {
   /// Every rank has all of it.
   EW_WHOLE = 0,
-  /// A rank has those of its nodes: a range, unless `ewSetPartition` lists them.
+  /// A rank has those of its nodes: a range, unless `ewSetPartition` lists
+  /// them.
   EW_BY_NODE = 1,
   /// A rank has its edges, in their order. Plus the number of a set of edges.
   EW_BY_EDGE = 2,
@@ -471,14 +472,15 @@ typedef struct EwArrival {
 } EwArrival;
 
 /// Tells this thread's next call that some of its `{ew.arriving}` arguments are
-/// `arrivals`, which are copied. It waits for them as late as it can, if at all.
-/// A `count` of 0 takes that back, as after a call that was refused.
+/// `arrivals`, which are copied. It waits for them as late as it can, if at
+/// all. A `count` of 0 takes that back, as after a call that was refused.
 EW_API EwStatus ewExpectArrivals(const EwArrival *arrivals, size_t count);
 
-/// Gives the nodes of sharded functions to `owners`, one rank for each, in place
-/// of ranges. Any later node is the last rank's, and a rank has its nodes in
-/// their order. All ranks must give the same, before any binding's first call.
-/// Null goes back to ranges, which a module before format version 3 must have.
+/// Gives the nodes of sharded functions to `owners`, one rank for each, in
+/// place of ranges. Any later node is the last rank's, and a rank has its nodes
+/// in their order. All ranks must give the same, before any binding's first
+/// call. Null goes back to ranges, which a module before format version 3 must
+/// have.
 EW_API EwStatus ewSetPartition(const int32_t *owners, int64_t numNodes);
 
 /// Joins the rows of the members' blocks, on the host, in the group's order. An

@@ -35,7 +35,8 @@ static std::string describeKernels(GenericOp op) {
     }
   };
   op->walk([&](Operation *nested) { copyOperands(nested, copyOperands); });
-  builder.clone(*op, mapping)->removeDiscardableAttr(SweepDialect::kArrivingAttrName);
+  builder.clone(*op, mapping)
+      ->removeDiscardableAttr(SweepDialect::kArrivingAttrName);
 
   // The report of a guard has its location.
   std::string text;

@@ -108,9 +108,9 @@ CallLowering::Results CallLowering::lower(ewrt::SweepRowsOp op,
   }
 
   auto countWords = [&](size_t numCaptures) {
-    return getInteger(std::ssize(
-        getWords(TypeRange(op.getCaptures()).take_front(numCaptures),
-                 adaptor.getCaptures().take_front(numCaptures))));
+    return getInteger(
+        std::ssize(getWords(TypeRange(op.getCaptures()).take_front(numCaptures),
+                            adaptor.getCaptures().take_front(numCaptures))));
   };
   auto arriving = llvm::map_to_vector(*op.getArriving(), countWords);
   callOrReturn("ewrtSweepRowsEarly",

@@ -43,11 +43,11 @@ void Arrival::wait() {
 void Arrival::complete() {
   if (const char *own = layout.own) {
     int64_t bytes = layout.rowBytes;
-    parallelForRanges(layout.numOwn, getCopyCycles(bytes),
-                      [&](int64_t begin, int64_t end) {
-                        std::copy(own + begin * bytes, own + end * bytes,
-                                  layout.data + (layout.firstOwn + begin) * bytes);
-                      });
+    parallelForRanges(
+        layout.numOwn, getCopyCycles(bytes), [&](int64_t begin, int64_t end) {
+          std::copy(own + begin * bytes, own + end * bytes,
+                    layout.data + (layout.firstOwn + begin) * bytes);
+        });
   }
   wait();
   layout.own = nullptr;

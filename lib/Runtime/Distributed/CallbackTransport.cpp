@@ -28,9 +28,9 @@ public:
   std::unique_ptr<Transfers>
   start(std::span<const std::span<const char>> sent,
         std::span<const std::span<char>> received) override {
-    if (const char *message =
-            callbacks.exchange(callbacks.context, ranks.data(), ranks.size(),
-                               describe(sent).data(), describe(received).data()))
+    if (const char *message = callbacks.exchange(
+            callbacks.context, ranks.data(), ranks.size(),
+            describe(sent).data(), describe(received).data()))
       throw Error(EW_SYSTEM_ERROR, message);
     return nullptr;
   }

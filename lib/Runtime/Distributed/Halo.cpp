@@ -136,8 +136,8 @@ static std::vector<int64_t> countRows(std::span<const RankRange> ranges,
     if (range.firstRow != next || range.endRow < next ||
         (&range == &ranges.back() && range.endRow < numRows))
       throw Error(
-          EW_INVALID_ARGUMENT, "rank ", counts.size(),
-          " has the rows [", range.firstRow, ", ", range.endRow,
+          EW_INVALID_ARGUMENT, "rank ", counts.size(), " has the rows [",
+          range.firstRow, ", ", range.endRow,
           "), but the ranks' rows must follow each other from 0 to the last");
     next = range.endRow;
     counts.push_back(std::min(next, numRows) -
@@ -248,10 +248,10 @@ Arrival Halo::shareRows(const EwTensor &own, char *visible,
   size_t self = collective.getSelf();
   std::vector<int64_t> counts = plan.sent;
   counts[self] = 0;
-  auto sent = plan.isExchange
-                  ? cut<const char>(sending->packed.data(), counts, rowBytes)
-                  : std::vector(counts.size(),
-                                std::span(rows, plan.numOwn * rowBytes));
+  auto sent =
+      plan.isExchange
+          ? cut<const char>(sending->packed.data(), counts, rowBytes)
+          : std::vector(counts.size(), std::span(rows, plan.numOwn * rowBytes));
   sent[self] = {};
   auto received = cut(visible, plan.received, rowBytes);
   received[self] = {};

@@ -40,7 +40,9 @@ public:
   std::vector<int64_t> count(int64_t numNodes) const;
 
 private:
-  int32_t getLastRank() const { return static_cast<int32_t>(counts.size()) - 1; }
+  int32_t getLastRank() const {
+    return static_cast<int32_t>(counts.size()) - 1;
+  }
   int64_t countUnlisted(int64_t numNodes) const;
 
   int32_t self;

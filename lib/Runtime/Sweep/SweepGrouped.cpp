@@ -63,7 +63,8 @@ static void forEachStretch(EwrtRowsTask task, RowFilter filter, Body body) {
     return body(task);
   auto skip = [&, end = task.end](int64_t row, bool mark) {
     const EwrtSpan<const uint32_t> &nodes = task.destinations;
-    while (row < end && !!filter.marks[nodes.size ? nodes.data[row] : row] == mark)
+    while (row < end &&
+           !!filter.marks[nodes.size ? nodes.data[row] : row] == mark)
       ++row;
     return row;
   };

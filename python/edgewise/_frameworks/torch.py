@@ -44,6 +44,10 @@ def unwrap(tensor: Tensor) -> Tensor:
             "under vmap, a Graph or a layer needs the same edges for the whole batch; join the "
             "graphs into one, or use a function that takes indices, such as ew.send_u_recv"
         )
+    if hasattr(type(tensor), "as_shard"):
+        raise ValueError(
+            "the indices of a shard may be nodes of other ranks; use the shard's methods"
+        )
     pyg = sys.modules.get("torch_geometric")
     wrappers = tuple(getattr(pyg, name) for name in ("EdgeIndex", "Index") if hasattr(pyg, name))
     return tensor.as_tensor() if isinstance(tensor, wrappers) else tensor
@@ -190,7 +194,9 @@ class Torch(Framework):
         return torch_autograd.LinearMap.apply(linear, tensor)
 
     def may_overlap(self, tensor: Tensor) -> bool:
-        is_observed = torch._C._len_torch_dispatch_stack() or torch_autograd.is_transformed([tensor])
+        is_observed = torch._C._len_torch_dispatch_stack() or torch_autograd.is_transformed(
+            [tensor]
+        )
         return bool(tensor.is_cpu) and not is_observed
 
 

@@ -194,7 +194,7 @@ class LinearMap(torch.autograd.Function):
                 return [LinearMap.apply(context.linear.transpose(), *cotangents)]
             return [context.linear.pull_back(*cotangents)]
 
-        return None, *_run_for_each_member(run, [cotangent])
+        return None, _run_for_each_member(run, [cotangent])[0]
 
     @staticmethod
     @torch._disable_dynamo

@@ -17,6 +17,7 @@ from torch import Tensor
 from edgewise._accelerate import effects
 from edgewise._accelerate.handles import hide_from_dynamo
 from edgewise._edges import Edges
+from edgewise._frameworks import opaque
 from edgewise._places import HOST
 from edgewise._ranks import indexing
 from edgewise._tracing.arguments import flatten, rebuild
@@ -83,7 +84,7 @@ def make_edge_index(shard: Shard) -> ShardIndex:
         local = torch.tensor(np.stack(shard._edges.ends), dtype=torch.int64, device=device)
         index = ShardIndex.make(shard, local, [not shard._is_reversed, shard._is_reversed], 1)
     # The shard holds this index, and a cycle would keep both alive.
-    index._shard = vars(index)["as_shard"] = shard._with_edges(shard._edges, shard._is_reversed)
+    index._shard = index.as_shard = shard._with_edges(shard._edges, shard._is_reversed)
     return index
 
 
@@ -139,7 +140,11 @@ class _Use:
     def like(self) -> Any:
         """These read only the shape and the type of the index."""
         position = effects.PATTERNS[self.function]
-        if len(self.indices) == 1 and self.args[position : position + 1] and self.args[position] is self.first:
+        if (
+            len(self.indices) == 1
+            and self.args[position : position + 1]
+            and self.args[position] is self.first
+        ):
             return self.run()
         return self.copy() if _get_name(self.function) in ("to", "type_as") else self.view()
 
@@ -156,7 +161,11 @@ class _Use:
         if not self.is_method():
             return NotImplemented
         local, before = self.run(), self.first._local
-        if _get_name(self.function) in ("t", "T") and before.ndim == 2 and self.first._axis is not None:
+        if (
+            _get_name(self.function) in ("t", "T")
+            and before.ndim == 2
+            and self.first._axis is not None
+        ):
             return self.wrap(local, [any(self.first._foreign)], 1 - self.first._axis)
         return self.wrap(local, [any(self.first._foreign)], 0 if local.ndim == 1 else None)
 
@@ -177,7 +186,11 @@ class _Use:
         if self.get_dim(1 if is_vector else 2, 2) == index._axis:
             return NotImplemented
         parts = self.run()
-        flags = index._foreign if len(index._foreign) == len(parts) else [any(index._foreign)] * len(parts)
+        flags = (
+            index._foreign
+            if len(index._foreign) == len(parts)
+            else [any(index._foreign)] * len(parts)
+        )
         axis = 0 if is_vector else index._axis
         return tuple(self.wrap(part, [own], axis) for part, own in zip(parts, flags, strict=True))
 
@@ -230,11 +243,15 @@ class _Use:
         local, index = self.run(), self.first
         flags = [part._foreign if _is_index(part) else (False,) for part in parts]
         if _get_name(self.function) == "stack":
-            axis = 1 - self.get_dim(1, 2) if index._local.ndim == 1 else None
-            return self.wrap(local, list(map(any, flags)), axis)
+            is_pair = index._local.ndim == 1
+            return self.wrap(
+                local, list(map(any, flags)), 1 - self.get_dim(1, 2) if is_pair else None
+            )
         axis = index._axis if all(each._axis == index._axis for each in self.indices) else None
         if axis == 1 == self.get_dim(1, local.ndim) and local.ndim == 2:
-            return self.wrap(local, [any(own[at % len(own)] for own in flags) for at in range(len(local))], 1)
+            return self.wrap(
+                local, [any(own[at % len(own)] for own in flags) for at in range(len(local))], 1
+            )
         return self.wrap(local, [any(map(any, flags))], axis)
 
     def compare(self) -> Any:
@@ -248,16 +265,18 @@ class _Use:
 
 
 def _list_rules() -> dict[str, Callable[[_Use], Any]]:
-    comparisons = "eq ne lt le gt ge".split()
+    comparisons = ["eq", "ne", "lt", "le", "gt", "ge"]
     rules: dict[Callable[[_Use], Any], str] = {
         _Use.copy: "clone contiguous detach long int cpu cuda",
-        _Use.view: "view reshape flatten unsqueeze squeeze expand broadcast_to repeat t T transpose",
+        _Use.view: "view reshape flatten unsqueeze squeeze expand broadcast_to repeat t T",
         _Use.flip: "flip flipud",
         _Use.split_ends: "unbind chunk split",
         _Use.getitem: "__getitem__",
         _Use.index_select: "index_select",
         _Use.join: "cat concat concatenate stack",
-        _Use.compare: " ".join([*comparisons, *(f"__{each}__" for each in comparisons), "not_equal"]),
+        _Use.compare: " ".join(
+            [*comparisons, *(f"__{each}__" for each in comparisons), "not_equal"]
+        ),
     }
     listed = {name: rule for rule, names in rules.items() for name in names.split()}
     return dict.fromkeys(indexing.NAMES, _Use.index_rows) | listed
@@ -266,6 +285,7 @@ def _list_rules() -> dict[str, Callable[[_Use], Any]]:
 _RULES = _list_rules()
 
 
+@opaque
 def handle(runner: indexing.Runner, function: Any, args: Any, kwargs: Any) -> Any:
     """Runs a function that is given a `ShardIndex`."""
     if function in effects.METADATA:

@@ -17,7 +17,15 @@ from edgewise._tracing.arguments import flatten, rebuild
 
 _WITH_DIM = ("input", "dim", "index", "source")
 _SUMS = ("index_add", "scatter_add")
-_SCATTERS = (*_SUMS, "index_put", "index_copy", "index_fill", "index_reduce", "scatter", "scatter_reduce")
+_SCATTERS = (
+    *_SUMS,
+    "index_put",
+    "index_copy",
+    "index_fill",
+    "index_reduce",
+    "scatter",
+    "scatter_reduce",
+)
 _GATHERS = ("index_select", "gather", "embedding", "__getitem__")
 NAMES = (*_GATHERS, *_SCATTERS, *(f"{name}_" for name in _SCATTERS), "__setitem__", "bincount")
 
@@ -39,7 +47,9 @@ class Runner:
 
 def _find_axis(key: Any, rank: int, is_index: Callable[[Any], bool]) -> int | None:
     """Returns the axis that a shard's index takes in a key of brackets."""
-    parts = [part for part in (key if isinstance(key, (tuple, list)) else [key]) if part is not None]
+    parts = [
+        part for part in (key if isinstance(key, (tuple, list)) else [key]) if part is not None
+    ]
     at = next((at for at, part in enumerate(parts) if is_index(part)), None)
     if at is None or any(getattr(part, "dtype", None) is torch.bool for part in parts):
         return None
@@ -79,13 +89,15 @@ class Use:
         if x.shape[axis] != self._halo.num_own:
             raise ValueError(
                 f"'{name}' indexes {x.shape[axis]} rows by the nodes of a shard, but this rank has "
-                f"{self._halo.num_own} nodes; each tensor of nodes must have this rank's rows, such "
+                f"{self._halo.num_own} nodes; a tensor of nodes must have this rank's rows, such "
                 "as x[shard.nodes]"
             )
 
         def call(rows: Tensor) -> Any:
             own = (*args[:position], rows, *args[position + 1 :])
-            own, named = rebuild((own, kwargs), lambda it: self._local if self._is_index(it) else it)
+            own, named = rebuild(
+                (own, kwargs), lambda it: self._local if self._is_index(it) else it
+            )
             return self._runner.call(function, *own, **named)
 
         if not self._is_foreign:
@@ -99,13 +111,17 @@ class Use:
         is_own = not self._local.numel() or int(self._local.max()) < self._halo.num_own
         return call(x) if is_own else NotImplemented
 
-    def _gather(self, call: Callable[[Tensor], Tensor], x: Tensor, axis: int, is_whole: bool) -> Any:
+    def _gather(
+        self, call: Callable[[Tensor], Tensor], x: Tensor, axis: int, is_whole: bool
+    ) -> Any:
         x = self._runner.force(x)
         if is_whole and axis == 0 and self._local.ndim == 1:
             early = self._runner.gather_early(self._halo, x, self._local)
             if early is not None:
                 return early
-        return call(self._halo.share(x.movedim(axis, 0)).movedim(0, axis) if axis else self._halo.share(x))
+        return call(
+            self._halo.share(x.movedim(axis, 0)).movedim(0, axis) if axis else self._halo.share(x)
+        )
 
     def _sum(self, call: Callable[[Tensor], Tensor], x: Tensor, axis: int, in_place: bool) -> Any:
         shape = [*x.shape[:axis], self._halo.num_visible, *x.shape[axis + 1 :]]

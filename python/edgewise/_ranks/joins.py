@@ -43,7 +43,9 @@ class _Split(Linear):
         rows = arrays.make_contiguous(rows if order is None else rows[order])
         first, count = sum(counts[: world.member]), counts[world.member]
         parts = arrays.make_empty(rows, count * world.size)
-        world.start(f"the gradient of {self._join.what}", rows, counts, parts, [count] * world.size)()
+        world.start(
+            f"the gradient of {self._join.what}", rows, counts, parts, [count] * world.size
+        )()
         blocks = [parts[member * count :][:count] for member in range(world.size)]
         blocks[world.member] = arrays.copy(rows[first : first + count])
         return functools.reduce(operator.add, blocks)

@@ -105,7 +105,9 @@ class Shard(Graph):
     def _list_visible(self) -> Integers:
         """Returns the number in the whole graph of each visible row."""
         halo = self._halo_positions
-        return np.concatenate([self._list_nodes(), halo if self._order is None else self._order[halo]])
+        return np.concatenate(
+            [self._list_nodes(), halo if self._order is None else self._order[halo]]
+        )
 
     @opaque
     def mean(self, values: Tensor) -> Tensor:
@@ -119,8 +121,12 @@ class Shard(Graph):
             values = transform(values, "float32")
         world, count = self._halo.world, math.prod(values.shape)
         total = int(world.meet("shard.mean", count).sum())
-        part = values.mean() * (count / total) if count else values.sum() * (1 if total else math.nan)
-        parts = framework.apply_linear(Join(world, "shard.mean", [1] * world.size), part.reshape([1]))
+        part = (
+            values.mean() * (count / total) if count else values.sum() * (1 if total else math.nan)
+        )
+        parts = framework.apply_linear(
+            Join(world, "shard.mean", [1] * world.size), part.reshape([1])
+        )
         return parts.sum()
 
     @opaque
@@ -131,7 +137,9 @@ class Shard(Graph):
         """
         framework, halo = get_framework("x", x := import_tensor(x)), self._halo
         if x.ndim == 0 or x.shape[0] != halo.num_own:
-            raise ValueError(f"x has the shape {tuple(x.shape)}, but the rank has {halo.num_own} nodes")
+            raise ValueError(
+                f"x has the shape {tuple(x.shape)}, but the rank has {halo.num_own} nodes"
+            )
         return framework.apply_linear(Join(halo.world, "shard.gather", halo.counts, self._order), x)
 
     @property

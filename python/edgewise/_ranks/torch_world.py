@@ -55,7 +55,9 @@ class _Messages:
         for rank, work in self._works:
             try:
                 if rank not in self._lost:
-                    work.wait(timedelta(seconds=min(max(end - time.monotonic(), _SHORTEST_WAIT), 1e9)))
+                    work.wait(
+                        timedelta(seconds=min(max(end - time.monotonic(), _SHORTEST_WAIT), 1e9))
+                    )
             except RuntimeError as error:
                 # Its messages do not say what has happened in a form that lasts, so the clock does.
                 if time.monotonic() < end - _SHORTEST_WAIT:

@@ -104,7 +104,8 @@ class World(abc.ABC):
         target = received if is_direct else arrays.make_empty(source, len(received))
         transfer = self.start_blocks(
             f"{what} of {arrays.describe(sent)}",
-            arrays.cut_bytes(source, sent_counts or [len(sent)]) * (1 if sent_counts else self.size),
+            arrays.cut_bytes(source, sent_counts or [len(sent)])
+            * (1 if sent_counts else self.size),
             arrays.cut_bytes(target, received_counts),
         )
         if not is_direct:
@@ -135,7 +136,9 @@ class World(abc.ABC):
 
 
 def encode(label: str) -> NDArray[np.uint8]:
-    return np.frombuffer(bytearray(label.encode()[:LABEL_BYTES].ljust(LABEL_BYTES, b"\0")), np.uint8)
+    return np.frombuffer(
+        bytearray(label.encode()[:LABEL_BYTES].ljust(LABEL_BYTES, b"\0")), np.uint8
+    )
 
 
 class _RuntimeWorld(World):

@@ -22,13 +22,18 @@ _Choice = dict[int, Value]
 
 
 def _weigh(choice: _Choice) -> int:
-    sizes = (math.prod(map(peek, own.shape[1:])) * count_bytes(own.element) for own in choice.values())
+    sizes = (
+        math.prod(map(peek, own.shape[1:])) * count_bytes(own.element) for own in choice.values()
+    )
     return sum(sizes)
 
 
 def _is_uniform(value: Value) -> bool:
     ops = [lines.get_op(value.trace, name) for name in lines.list_needed(value.trace, [value.name])]
-    return all(not op or op.startswith(_UNIFORM_OPS) for op in ops) and "tensor.extract_slice" not in ops
+    return (
+        all(not op or op.startswith(_UNIFORM_OPS) for op in ops)
+        and "tensor.extract_slice" not in ops
+    )
 
 
 class _Chooser:
@@ -52,8 +57,9 @@ class _Chooser:
         best: dict[int, _Choice] = {}
         for key, (value, rows) in self.parts.items():
             made = {at: own for row in rows for at, own in best[id(row)].items()}
-            is_lighter = _weigh({at: made[at] for at in made.keys() - free}) < _weigh({key: value})
-            best[key] = made if rows and is_lighter and key not in free else {key: value}
+            added = {at: made[at] for at in made.keys() - free}
+            is_lighter = not added if key in free else _weigh(added) < _weigh({key: value})
+            best[key] = made if rows and is_lighter else {key: value}
         return {at: own for value in self._wanted for at, own in best[id(value)].items()}
 
     def choose(self) -> _Choice:
@@ -74,7 +80,9 @@ def _narrow(halo: TracedHalo, shares: Sequence[Exchange]) -> None:
     def see(value: Value) -> Value:
         if id(value) not in visible:
             recipe = None if id(value) in choice else value.recipe
-            visible[id(value)] = recipe.build(*map(see, recipe.rows)) if recipe else halo.share(value)
+            visible[id(value)] = (
+                recipe.build(*map(see, recipe.rows)) if recipe else halo.share(value)
+            )
         return visible[id(value)]
 
     for share in shares:

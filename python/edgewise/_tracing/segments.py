@@ -1,7 +1,7 @@
 """Cuts a trace into the functions that run between its exchanges.
 
-The framework's autograd joins them, and knows an exchange as a linear map. So gradients of any order
-need nothing more, and every rank makes the same exchanges, whichever variant it has compiled.
+The framework's autograd joins them, and knows an exchange as a linear map. So gradients of any
+order need nothing more, and every rank makes the same exchanges, whichever variant it has compiled.
 """
 
 from __future__ import annotations
@@ -143,7 +143,9 @@ class Schedule:
         self.functions = [segment for segment in self._segments if segment.results]
         for segment in self.functions:
             segment.compile(trace, name, options)
-        self._shapes = {each: trace.types[each][1] for own in self.functions for each in own.carried}
+        self._shapes = {
+            each: trace.types[each][1] for own in self.functions for each in own.carried
+        }
 
     def explain(self, leaves: Leaves) -> str:
         values = {name: get(leaves) for name, get in self._operands.items()}
@@ -154,7 +156,10 @@ class Schedule:
         for segment in self._segments:
             if segment.results:
                 ends = [np.broadcast_to(0, get(leaves).num_edges) for get in segment.graphs]
-                operands = [*map(values.get, segment.operands), *(end for end in ends for _ in "sd")]
+                operands = [
+                    *map(values.get, segment.operands),
+                    *(end for end in ends for _ in "sd"),
+                ]
                 tables.append(segment.routine.explain(operands))
             for kind, _, result, get in segment.exchanges:
                 halo, features = get(leaves), list(values[result].shape[1:])
@@ -181,7 +186,11 @@ class Schedule:
         return [values[name] for name in self._results]
 
     def _call(
-        self, segment: _Segment, values: dict[str, Any], arrivals: dict[str, Arrival], leaves: Leaves
+        self,
+        segment: _Segment,
+        values: dict[str, Any],
+        arrivals: dict[str, Arrival],
+        leaves: Leaves,
     ) -> Sequence[Tensor]:
         framework, gpu, count = self._framework, self._gpu, len(segment.operands)
         callee: Callee = segment.routine

@@ -104,7 +104,7 @@ class TracedShard(TracedGraph):
             "at_src, at_dst and reduce"
         )
 
-    src = dst = property(_refuse_indices)  # type: ignore[assignment]
+    src = dst = property(_refuse_indices)
 
     def _derive(self, relation: str) -> TracedGraph:
         if relation == "line_graph":
@@ -229,4 +229,6 @@ class ReversedShard(TracedShard):
         return self.reduce(data, reduce_op, ties=ties)
 
     def send_uv(self, x: Any, y: Any, message_op: str = "add") -> Value:
-        return self._local.send_uv(x, self._halo.share(self._check_destinations("y", y)), message_op)
+        return self._local.send_uv(
+            x, self._halo.share(self._check_destinations("y", y)), message_op
+        )

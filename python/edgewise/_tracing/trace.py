@@ -385,5 +385,9 @@ def format_function(
     """`results` has names and types."""
     names, types = map(", ".join, zip(*results, strict=True))
     signature = ", ".join(each.declaration for each in parameters)
-    body = [*(line for each in parameters for line in each.lines), *lines, f"return {names} : {types}"]
+    body = [
+        *(line for each in parameters for line in each.lines),
+        *lines,
+        f"return {names} : {types}",
+    ]
     return "\n  ".join([f"func.func @main({signature}) -> ({types}) {{", *body]) + "\n}\n"

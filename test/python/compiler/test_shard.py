@@ -1,8 +1,6 @@
 """One program across ranks, against the reference and against one process."""
 
 import re
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -219,14 +217,54 @@ def test_an_output_that_one_rank_cannot_write(tool):
     assert not list((tool.folder / "0").iterdir())
 
 
-def test_renumbering_makes_a_mesh_local(tool, data):
-    wing, renumbered = data / "wing.npz", tool.folder / "wing.npz"
-    subprocess.run(
-        [sys.executable, ROOT / "examples" / "renumber.py", wing, "4", renumbered], check=True
-    )
-    graph, order = np.load(wing), np.load(renumbered)["order"]
-    x = np.random.default_rng(0).standard_normal((len(order), 1), np.float32)
-    inputs = [x[order], np.ones(len(graph["src"]), np.float32), "wing.npz:src", "wing.npz:dst"]
+def test_a_partition_makes_a_mesh_local(tool, data):
+    graph, wing = np.load(data / "wing.npz"), data / "wing.npz"
+    x = np.random.default_rng(0).standard_normal((int(graph["num_nodes"]), 1), np.float32)
+    inputs = [x, np.ones(len(graph["src"]), np.float32), f"{wing}:src", f"{wing}:dst"]
     expected = reference.send_u_recv("sum", x, graph["src"], graph["dst"], "f32")[0]
-    assert_close(shard(tool, 4).run(SPMM, inputs)[0], expected[order], 1e-6)
-    assert shard(tool, 4).benchmark(SPMM, inputs)["received_bytes"] < 0.05 * 3 * x.nbytes
+    assert_close(shard(tool, 4).run(SPMM, inputs)[0], expected, 1e-6)
+    by_metis, by_ranges = (
+        shard(tool, 4).benchmark(SPMM, inputs, *flags)["received_bytes"] / (3 * x.nbytes)
+        for flags in ([], ["--partition=ranges"])
+    )
+    assert by_metis < 0.05 and by_ranges > 0.5
+
+
+NUMBERED = """
+func.func @main(%x: tensor<96x2xf32>, %src: tensor<?xi64> {ew.static}, %dst: tensor<?xi64> {ew.static}) -> tensor<96x2xf32> {
+  %table = arith.constant dense<TABLE> : tensor<96x2xf32>
+  %rows = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>], iterator_types = ["parallel", "parallel"]}
+      ins(%table : tensor<96x2xf32>) outs(%x : tensor<96x2xf32>) {
+  ^bb0(%entry: f32, %own: f32):
+    %row = linalg.index 0 : index
+    %word = arith.index_cast %row : index to i64
+    %number = arith.sitofp %word : i64 to f32
+    %scaled = arith.mulf %entry, %number : f32
+    %sum = arith.addf %scaled, %own : f32
+    linalg.yield %sum : f32
+  } -> tensor<96x2xf32>
+  %out = ew.send_u_recv sum %rows, %src, %dst : (tensor<96x2xf32>, tensor<?xi64>, tensor<?xi64>) -> tensor<96x2xf32>
+  return %out : tensor<96x2xf32>
+}"""
+
+
+@pytest.mark.parametrize("how", ["metis", "ranges"])
+def test_nodes_keep_their_numbers_and_constants(tool, how):
+    rng = np.random.default_rng(0)
+    (x, table), (src, dst) = (
+        rng.integers(0, 9, (2, 96, 2)).astype(np.float32),
+        rng.integers(0, 90, (2, 400)),
+    )
+    program = NUMBERED.replace("TABLE", str(table.tolist()))
+    rows = x + table * np.arange(96, dtype=np.float32)[:, None]
+    [result] = shard(tool, 3).run(program, [x, src, dst], f"--partition={how}")
+    assert_close(result, reference.send_u_recv("sum", rows, src, dst, "f32")[0], 0)
+
+
+def test_bad_partitions(tool):
+    for flags, message in [
+        (["--partition=metis"], "--partition needs --shard"),
+        (["--shard", "--partition=scotch"], "'scotch', but must be metis or ranges"),
+        (["--shard", "--partition=metis", "--output={rank}.npy"], "needs --partition=ranges"),
+    ]:
+        assert message in tool.refuse(SPMM, draw_spmm(), *flags)

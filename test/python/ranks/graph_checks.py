@@ -24,7 +24,9 @@ def compare_methods(shard, src, dst, kinds=("sum", "mean", "max"), order=2):
     compare(shard, shard.edge_softmax, lambda y: softmax(y, dst), [E], True, order)
     degrees = torch.bincount(dst, minlength=NODES)
     torch.testing.assert_close(shard.in_degree(), degrees[shard.nodes])
-    assert np.array_equal(shard.src, src[shard.edges]) and np.array_equal(shard.dst, dst[shard.edges])
+    assert np.array_equal(shard.src, src[shard.edges]) and np.array_equal(
+        shard.dst, dst[shard.edges]
+    )
 
 
 def methods():
@@ -108,7 +110,12 @@ def only_the_narrowest_value_crosses():
         (lambda g, x, w: g.send_u_recv((x @ w).relu()), lambda w: (x @ w).relu(), wide, 4),
         (lambda g, x, w: g.send_u_recv(x) @ w, lambda w: x @ w, narrow, 2),
         (lambda g, x, w: g.reduce(g.at_src(x) @ w), lambda w: x @ w, narrow, 2),
-        (lambda g, x, w: g.send_u_recv(x)[:, :2] + g.send_u_recv(x @ w), lambda w: x[:, :2] + x @ w, narrow, 4),
+        (
+            lambda g, x, w: g.send_u_recv(x)[:, :2] + g.send_u_recv(x @ w),
+            lambda w: x[:, :2] + x @ w,
+            narrow,
+            4,
+        ),
     ]:
         before = shard.received_bytes
         actual = ew.jit(function)(shard, x[shard.nodes], weight)
@@ -183,7 +190,11 @@ def misuse():
         (TypeError, "must be a Graph", shard.shard),
         (ValueError, "only one set of nodes", lambda: make_shard(edges, (NODES, NODES + 1))),
         (ValueError, r"parts\[0\] is 9", lambda: make_shard(edges, parts=[9] * NODES)),
-        (ValueError, "rank 0 has other edges", lambda: make_shard(edges.roll(int(ew.get_rank() == 0)))),
+        (
+            ValueError,
+            "rank 0 has other edges",
+            lambda: make_shard(edges.roll(int(ew.get_rank() == 0))),
+        ),
     ]:
         with refuses(kind, message):
             call()

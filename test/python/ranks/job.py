@@ -69,7 +69,7 @@ def main(transport, size, module, *names):
                     status = os.write(2, f"on rank {rank}: {traceback.format_exc()}".encode())
                 sys.stdout.flush()
                 os._exit(bool(status))
-        return any([os.wait()[1] for _ in range(int(size))])  # noqa: C419
+        return any([os.wait()[1] for _ in range(int(size))])
 
 
 if __name__ == "__main__":

@@ -79,7 +79,8 @@ def mesh_graph_net():
 
 
 def layers():
-    shard = make_shard(edges := draw_edges())
+    # Of a node's repeated loops, PyG keeps one weight, but gives each a gradient.
+    shard = make_shard(edges := draw_edges().unique(dim=1))
     for name, options, attribute in [
         ("GCNConv", {"improved": True}, ("edges",)),
         ("SAGEConv", {"aggr": "max"}, None),
@@ -139,8 +140,9 @@ def spellings():
 
 
 def inexact_uses():
-    shard = make_shard(edges := draw_edges())
-    index, x = shard.edge_index, draw(shard.num_nodes, 4)
+    shard = make_shard(draw_edges())
+    index, whole = shard.edge_index, draw(NODES, 4)
+    x = whole[shard.nodes]
     src, dst = index
     for call in [
         index.max,
@@ -166,8 +168,11 @@ def inexact_uses():
                 own()
     with refuses(ValueError, rf"indexes {NODES} rows .* x\[shard.nodes\]"):
         draw(NODES)[src]
-    whole = draw(NODES, 4)
-    actual = torch.compile(lambda x: pyg.SimpleConv()(x, index).sin(), backend="eager")(whole[shard.nodes])
-    torch.testing.assert_close(actual, reduce(whole[edges[0]], edges[1]).sin()[shard.nodes])
-    actual = torch.compile(lambda x: shard.send_u_recv(x.sin()), backend="eager")(whole[shard.nodes])
-    torch.testing.assert_close(actual, reduce(whole[edges[0]].sin(), edges[1])[shard.nodes])
+
+
+def under_torch_compile():
+    shard, x = make_shard(edges := draw_edges()), draw(NODES, 4)
+    layer, index = pyg.SimpleConv(), shard.edge_index
+    for function in (lambda x: layer(x.sin(), index), lambda x: shard.send_u_recv(x.sin())):
+        actual = torch.compile(function, backend="eager")(x[shard.nodes])
+        torch.testing.assert_close(actual, reduce(x[edges[0]].sin(), edges[1])[shard.nodes])

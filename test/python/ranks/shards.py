@@ -43,11 +43,17 @@ def compare(shard, ours, theirs, kinds, on_edges=False, order=2):
 
     `kinds` has each argument's shape, whose first item may be "nodes" or "edges".
     """
-    counts = {"nodes": add_up(torch.tensor(shard.num_nodes)), "edges": add_up(torch.tensor(shard.num_edges))}
+    counts = {
+        "nodes": add_up(torch.tensor(shard.num_nodes)),
+        "edges": add_up(torch.tensor(shard.num_edges)),
+    }
     rows = {"nodes": shard.nodes, "edges": shard.edges}
     picks = [rows.get(shape[0], ...) for shape in kinds]
     whole = [draw(int(counts.get(first, first)), *rest).requires_grad_() for first, *rest in kinds]
-    own = [each.detach()[pick].clone().requires_grad_() for each, pick in zip(whole, picks, strict=True)]
+    own = [
+        each.detach()[pick].clone().requires_grad_()
+        for each, pick in zip(whole, picks, strict=True)
+    ]
     actual, expected = ours(*own), theirs(*whole)
     pick = rows["edges" if on_edges else "nodes"]
     torch.testing.assert_close(actual, expected[pick])

@@ -15,8 +15,19 @@ JOB = Path(__file__).with_name("job.py")
 
 
 def start(transport, size, module, *checks):
-    launchers = {"mpi": [*MPIRUN, "-n", str(size)], "namespaces": ["unshare", "--map-root-user", "--net"]}
-    command = [*launchers.get(transport, []), sys.executable, JOB, transport, str(size), module, *checks]
+    launchers = {
+        "mpi": [*MPIRUN, "-n", str(size)],
+        "namespaces": ["unshare", "--map-root-user", "--net"],
+    }
+    command = [
+        *launchers.get(transport, []),
+        sys.executable,
+        JOB,
+        transport,
+        str(size),
+        module,
+        *checks,
+    ]
     return subprocess.run(command, capture_output=True, text=True, timeout=600)
 
 
@@ -32,16 +43,25 @@ def test_methods():
 
 
 def test_traced_functions():
-    checks = "traced_functions only_the_narrowest_value_crosses forward_bits_are_those_of_one_process"
+    checks = (
+        "traced_functions only_the_narrowest_value_crosses forward_bits_are_those_of_one_process"
+    )
     run("gloo", 2, "graph_checks", *checks.split())
 
 
 def test_layers():
-    run("gloo", 2, "model_checks", "layers")
+    run("gloo", 2, "model_checks", "layers", "under_torch_compile")
 
 
 def test_under_mpi():
-    run("mpi", 2, "graph_checks", "own_edges", "mean_and_gather", "forward_bits_are_those_of_one_process")
+    run(
+        "mpi",
+        2,
+        "graph_checks",
+        "own_edges",
+        "mean_and_gather",
+        "forward_bits_are_those_of_one_process",
+    )
 
 
 def test_spellings():
@@ -50,7 +70,7 @@ def test_spellings():
 
 @pytest.mark.parametrize("transport", ["gloo", "namespaces"])
 def test_training(transport, real_models):
-    probe = "ip link add a type veth && ip link add b type bridge"
+    probe = "ip link add type veth && ip link add type bridge"
     if transport == "namespaces" and os.system(f"unshare --map-root-user --net sh -c '{probe}'"):
         pytest.skip("this process cannot make network namespaces")
     run(transport, 5, "model_checks", "stock_models", "mesh_graph_net")
@@ -59,10 +79,19 @@ def test_training(transport, real_models):
 @pytest.mark.parametrize(
     ("check", "message"),
     [
-        ("dies", "ConnectionError: (rank . and )?rank 1 (and rank . )?ended or failed before an exchange"),
+        (
+            "dies",
+            "ConnectionError: (rank . and )?rank 1 (and rank . )?ended or failed before an exchange",
+        ),
         ("stalls", "TimeoutError: rank 1 has not come to an exchange .* after 2 seconds"),
-        ("skips_an_exchange", "ValueError: rank 1 calls shard.mean .* but rank 0 calls an exchange"),
-        ("sends_other_rows", r"rank 1 calls shard.gather of float64 \[rows, 3\], but .* \[rows, 4\]"),
+        (
+            "skips_an_exchange",
+            "ValueError: rank 1 calls shard.mean .* but rank 0 calls an exchange",
+        ),
+        (
+            "sends_other_rows",
+            r"rank 1 calls shard.gather of float64 \[rows, 3\], but .* \[rows, 4\]",
+        ),
     ],
 )
 def test_faults_name_the_rank(check, message):
@@ -90,7 +119,9 @@ def test_a_partition_is_balanced_and_cuts_little(count):
     """A grid's nodes are shuffled, and those of one corner have many more edges."""
     side, random = 60, np.random.default_rng(0)
     grid = random.permutation(side * side).reshape(side, side)
-    pairs = [(grid[1:], grid[:-1]), (grid[:, 1:], grid[:, :-1])] + [(grid[1:20, :20], grid[:19, :20])] * 8
+    pairs = [(grid[1:], grid[:-1]), (grid[:, 1:], grid[:, :-1])] + [
+        (grid[1:20, :20], grid[:19, :20])
+    ] * 8
     src, dst = (np.concatenate([each.ravel() for each in end]) for end in zip(*pairs, strict=True))
     parts = ew.partition(graph := ew.Graph(src, dst), count)
     for sizes in (np.bincount(parts), np.bincount(parts[dst])):
@@ -99,7 +130,9 @@ def test_a_partition_is_balanced_and_cuts_little(count):
     assert np.array_equal(ew.partition(graph, count), parts)
 
 
-@pytest.mark.parametrize(("nodes", "edges"), [(0, 0), (1, 3), (3, 2), (500, 0), (500, 1), (500, 4000)])
+@pytest.mark.parametrize(
+    ("nodes", "edges"), [(0, 0), (1, 3), (3, 2), (500, 0), (500, 1), (500, 4000)]
+)
 def test_a_partition_of_a_star(capfd, nodes, edges):
     graph = ew.Graph(np.arange(edges) % max(nodes, 1), np.zeros(edges, int), nodes)
     sizes = np.bincount(ew.partition(graph, 5), minlength=5)

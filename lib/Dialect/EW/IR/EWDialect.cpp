@@ -65,7 +65,8 @@ LogicalResult EWDialect::verifyRegionArgAttribute(Operation *op, unsigned,
                                                   NamedAttribute attribute) {
   StringAttr name = attribute.getName();
   if (isShardAttribute(attribute) ||
-      ((name == kStaticAttrName || name == kArrivingAttrName) && isa<UnitAttr>(attribute.getValue())) ||
+      ((name == kStaticAttrName || name == kArrivingAttrName) &&
+       isa<UnitAttr>(attribute.getValue())) ||
       (name == kExampleAttrName &&
        isa<DenseI64ArrayAttr>(attribute.getValue())))
     return success();

@@ -103,7 +103,8 @@ static bool isSupported(Operation *op) {
          isa_and_nonnull<EWDialect, sweep::SweepDialect>(op->getDialect()) ||
          isa<bufferization::ToTensorOp, ewrt::AssertOp, ewrt::CollectiveOp,
              ewrt::HaloCheckOp, ewrt::HaloCountOp, ewrt::HaloListOp,
-             ewrt::HaloMoveOp, ewrt::HaloOp, ewrt::NodeCountOp, ewrt::NodeListOp, ewrt::WorldOp, ewrt::CountPlacesOp,
+             ewrt::HaloMoveOp, ewrt::HaloOp, ewrt::NodeCountOp,
+             ewrt::NodeListOp, ewrt::WorldOp, ewrt::CountPlacesOp,
              ewrt::DevicePropertiesOp, ewrt::ParallelDoOp, func::CallOp,
              func::ReturnOp, linalg::LinalgOp, scf::ConditionOp, scf::ForOp,
              scf::IfOp, scf::WhileOp, scf::YieldOp, tensor::CastOp,

@@ -136,8 +136,8 @@ void ShardingAnalysis::classify(func::FuncOp function) {
 }
 
 LogicalResult ShardingAnalysis::verify(Operation *op) const {
-  if (isa<ewrt::CollectiveOp, ewrt::HaloOp, ewrt::NodeCountOp, ewrt::NodeListOp, ewrt::ParallelDoOp, ewrt::WorldOp>(
-          op))
+  if (isa<ewrt::CollectiveOp, ewrt::HaloOp, ewrt::NodeCountOp, ewrt::NodeListOp,
+          ewrt::ParallelDoOp, ewrt::WorldOp>(op))
     return emitNotShardable(op)
            << "the program already divides its work between ranks or places";
   for (Value value : llvm::concat<Value>(op->getOperands(), op->getResults()))
