@@ -2,7 +2,6 @@
 
 import copy
 import multiprocessing
-import os
 import resource
 import statistics
 import sys
@@ -34,8 +33,6 @@ MANY_RANKS = 64
 def _run_rank(
     rank: int, size: int, store: str, results: Any, job: Callable[..., Any], *args: Any
 ) -> None:
-    cores = sorted(os.sched_getaffinity(0))
-    os.sched_setaffinity(0, [cores[rank % len(cores)]])
     torch.set_num_threads(1)
     ew.set_num_threads(1)
     distributed.init_process_group("gloo", f"file://{store}", rank=rank, world_size=size)
@@ -92,7 +89,7 @@ def load(name: str) -> ew.Graph:
 
 
 def time_models(name: str) -> dict[str, tuple[float, float, float, int]]:
-    """Returns the milliseconds alone and on shards, their ratio, and this rank's bytes in a step."""
+    """Returns a step's milliseconds alone and on shards, their ratio, and this rank's bytes."""
     graph, figures = load(name), {}
     shard, edges = graph.shard(), torch.from_numpy(np.stack([graph.src, graph.dst])).long()
     for kind in MODELS:
@@ -138,10 +135,10 @@ def train_on_mesh() -> tuple[int, int, int]:
     if size == 1:
         make_step(ew.accelerate(model), x, edges, labels, torch.mean)()
     else:
-        shard = ew.Shard(*edges, end - first)
+        shard = ew.Shard(edges[0], edges[1], end - first)
         del edges
         make_sharded_step(model, shard, x, labels)()
-        # Each neighbour gives a row of the grid for each layer, and a gradient for all but the first.
+        # A neighbour gives a row of the grid for each layer, and a gradient for all but the first.
         neighbours = (rank > 0) + (rank < size - 1)
         received, least = (
             shard.received_bytes,

@@ -175,10 +175,12 @@ class Region:
         variant, leaves = self._select(outputs)
         operands = [get(leaves) for get in variant.operands]
         indices = [get(leaves) for get in variant.indices]
+        # Autograd keeps the callee, so that must not refer to the region, which has the results.
         callee: Any = variant.routine
+        gpu = self._gpu
         if indices:
             statics = range(len(operands), len(operands) + len(indices))
-            callee = Bound(callee, statics, lambda own: bind(own, indices, TORCH, self._gpu))
+            callee = Bound(callee, statics, lambda own: bind(own, indices, TORCH, gpu))
         found = [self._arrivals.get(id(each)) for each in operands] if self._arrivals else []
         arrivals = {at: arrival for at, arrival in enumerate(found) if arrival}
         results = apply_early(TORCH, callee, operands, self._gpu, arrivals)

@@ -211,8 +211,8 @@ class _Use:
         foreign = torch.tensor(index._foreign)
         if len(foreign) > 1:
             foreign = foreign[taken[0].cpu() if isinstance(taken[0], Tensor) else taken[0]]
-        axis = index._axis if local.ndim == rank == len(parts) else 0 if local.ndim == 1 else None
-        return self.wrap(local, foreign.flatten().tolist(), axis)
+        kept = index._axis if local.ndim == rank == len(parts) else 0 if local.ndim == 1 else None
+        return self.wrap(local, foreign.flatten().tolist(), kept)
 
     def getitem(self) -> Any:
         if self.is_method():

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import functools
 import time
+import weakref
 import zlib
 from collections.abc import Callable, Sequence
 from datetime import timedelta
@@ -74,20 +75,38 @@ class _Messages:
             ) from next(iter(self._lost.values()))
 
 
+def _start_on_gpus(group: Any, blocks: Sequence[tuple[str, int, torch.Tensor]]) -> Wait:
+    works = distributed.batch_isend_irecv(
+        [
+            distributed.P2POp(getattr(distributed, f"i{verb}"), block, rank, group)
+            for verb, rank, block in blocks
+        ]
+    )
+
+    def wait() -> None:
+        for work in works:
+            work.wait()
+
+    return wait
+
+
 class _TorchWorld(World):
     def __init__(self, ranks: Sequence[int], group: Any, failures: list[str]) -> None:
         super().__init__(ranks, distributed.get_rank(), failures)
         backends = _list_backends(group)
         self.has_gpus = backends.get("cuda") == "nccl"
-        self._group = self._host_group = group
+        # A group that outlives `destroy_process_group` keeps its threads, which can abort an exit.
+        self._groups = [weakref.ref(group)] * 2
         if self.others and backends.get("cpu") != "gloo":
-            self._host_group = distributed.new_group(
-                sorted(ranks), backend="gloo", use_local_synchronization=True
-            )
+            side = distributed.new_group(ranks, backend="gloo", use_local_synchronization=True)
+            self._groups[0] = weakref.ref(side)
 
     def _start(self, label: str, sent: Sequence[Any], received: Sequence[Any]) -> Wait:
+        host_group, group = (each() for each in self._groups)
+        if host_group is None or group is None:
+            raise RuntimeError(f"the process group has been destroyed before {label}")
         labels, own = np.empty((self.size, LABEL_BYTES), np.uint8), encode(label)
-        greetings = _Messages(self._host_group, label)
+        greetings = _Messages(host_group, label)
         for member in self.others:
             greetings.post("recv", self.ranks[member], labels[member], _FIRST_TAG)
             greetings.post("send", self.ranks[member], own, _FIRST_TAG)
@@ -106,10 +125,10 @@ class _TorchWorld(World):
         if any(isinstance(block, torch.Tensor) and block.is_cuda for *_, block in blocks):
             # NCCL has no tags, and waits on the GPU, so all must first be known to agree.
             meet()
-            return self._start_on_gpus(blocks)
+            return _start_on_gpus(group, blocks)
 
         # gloo ends the process on a block of the wrong size. With these tags, none is matched.
-        messages = _Messages(self._host_group, label)
+        messages = _Messages(host_group, label)
         for verb, rank, block in blocks:
             tag = zlib.crc32(f"{label} {len(block)}".encode()) % (_FIRST_TAG - 1)
             messages.post(verb, rank, block, _FIRST_TAG + 1 + tag)
@@ -120,26 +139,12 @@ class _TorchWorld(World):
 
         return wait
 
-    def _start_on_gpus(self, blocks: Sequence[tuple[str, int, torch.Tensor]]) -> Wait:
-        works = distributed.batch_isend_irecv(
-            [
-                distributed.P2POp(getattr(distributed, f"i{verb}"), block, rank, self._group)
-                for verb, rank, block in blocks
-            ]
-        )
-
-        def wait() -> None:
-            for work in works:
-                work.wait()
-
-        return wait
-
 
 class _Job:
     """Lasts from `init_process_group` to `destroy_process_group`."""
 
     def __init__(self, group: Any) -> None:
-        self.group = group
+        self.group = weakref.ref(group)
         self._failures: list[str] = []
         self._worlds: dict[tuple[Any, ...], World] = {}
         # The runtime does not keep it alive.
@@ -147,8 +152,8 @@ class _Job:
         _native.set_transport(distributed.get_rank(), distributed.get_world_size(), self._callback)
 
     def find(self, ranks: Sequence[int], group: Any = None) -> World:
-        group = group if isinstance(group, distributed.ProcessGroup) else self.group
-        if (key := (group, *ranks)) not in self._worlds:
+        group = group if isinstance(group, distributed.ProcessGroup) else self.group()
+        if (key := (group.group_name, *ranks)) not in self._worlds:
             self._worlds[key] = _TorchWorld(ranks, group, self._failures)
         return self._worlds[key]
 
@@ -167,7 +172,7 @@ _job: _Job | None = None
 def follow() -> _Job | None:
     global _job
     group = distributed.group.WORLD if distributed.is_initialized() else None
-    if _job is not None and _job.group is not group:
+    if _job is not None and (group is None or _job.group() is not group):
         _job.end()
         _job = None
     if _job is None and group is not None:

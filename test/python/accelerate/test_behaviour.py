@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import edgewise as ew
 import pytest
 import torch
-from eager import EDGES, NODES, WIDTH, add_up, check, differentiate, draw, draw_edges
+from eager import EDGES, NODES, WIDTH, add_up, check, differentiate, draw, draw_edges, list_garbage
 from torch.utils.checkpoint import checkpoint
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -458,3 +458,10 @@ def test_what_is_remembered_of_graphs_is_bounded():
     assert len(known) <= 128
     fast(x, *edges.clone())
     assert set(indices._known.values()) == set(known)
+
+
+def test_a_step_leaves_no_cycles():
+    model = ew.accelerate(torch.nn.ModuleList([Layer(), Layer()]), min_edges=0)
+    x, edges = draw(NODES, WIDTH), torch.stack(list(draw_edges()))
+    step = ew.accelerate(lambda: model[1](model[0](x, edges), edges).sum().backward(), min_edges=0)
+    assert list_garbage(step) == []

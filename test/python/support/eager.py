@@ -1,5 +1,7 @@
 """Compares accelerated PyTorch code with the same code as PyTorch runs it."""
 
+import gc
+
 import edgewise as ew
 import torch
 from torch.utils._pytree import tree_leaves
@@ -60,3 +62,17 @@ def check(function, *arguments, order=1, compiles=True, tolerance=1e-9):
     report = ew.explain(function, *copies, min_edges=0)
     assert (report.kernels > 0, report.faults) == (compiles, []), report
     return report
+
+
+def list_garbage(step):
+    """Returns the tensors that a warm step leaves for the cycle collector, which is slow to come."""
+    step()
+    gc.collect()
+    gc.set_debug(gc.DEBUG_SAVEALL)
+    try:
+        step()
+        gc.collect()
+        return [each for each in gc.garbage if issubclass(type(each), torch.Tensor)]
+    finally:
+        gc.set_debug(0)
+        gc.garbage.clear()
