@@ -1,7 +1,9 @@
 """Times PyG's stock models on shards, and measures a rank's memory and bytes."""
 
 import copy
+import itertools
 import multiprocessing
+import os
 import resource
 import statistics
 import sys
@@ -9,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
+from unittest import mock
 
 import edgewise as ew
 import numpy as np
@@ -16,6 +19,7 @@ import torch
 from torch import distributed
 
 from . import graphs
+from .contestants import PEER_ENVIRONMENT
 from .report import format_table, format_verdict
 
 # PyG's import needs this decorator, which PyTorch has dropped.
@@ -23,7 +27,9 @@ torch.jit.script = getattr(torch.jit, "script", lambda function: function)
 import torch_geometric  # noqa: E402
 
 WIDTH, LAYERS, CLASSES = 64, 3, 16
-ROUNDS = 15
+# The second is that of the Open Graph Benchmark's full-batch examples.
+WIDTHS = (WIDTH, 256)
+ROUNDS = 11
 MODELS = {"GCN": {}, "GAT": {"heads": 4}, "GraphSAGE": {}}
 TARGETS = {"wing": 1.6, "tolokers": 1.4}
 MESH_SIDE, MESH_RANKS, MEMORY_TARGET = 2237, 4, 0.35
@@ -42,17 +48,19 @@ def _run_rank(
 
 def launch(size: int, job: Callable[..., Any], *args: Any) -> list[Any]:
     """Returns what `job` does on each rank. Each is a new process with one thread."""
+    # Timed processes keep their freed memory, so that neither side pays for page faults.
+    environment = {} if job is train_on_mesh else PEER_ENVIRONMENT
     context = multiprocessing.get_context("spawn")
     results = context.SimpleQueue()
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, environment):
         shared = (size, f"{folder}/store", results, job, *args)
         torch.multiprocessing.spawn(_run_rank, shared, size)
     return [result for _, result in sorted(results.get() for _ in range(size))]
 
 
-def make_model(name: str) -> Any:
+def make_model(name: str, width: int) -> Any:
     torch.manual_seed(0)
-    return getattr(torch_geometric.nn, name)(WIDTH, WIDTH, LAYERS, CLASSES, **MODELS[name])
+    return getattr(torch_geometric.nn, name)(width, width, LAYERS, CLASSES, **MODELS[name])
 
 
 def make_step(model: Any, x: Any, edges: Any, labels: Any, mean: Any) -> Callable[[], float]:
@@ -68,8 +76,10 @@ def make_step(model: Any, x: Any, edges: Any, labels: Any, mean: Any) -> Callabl
     return step
 
 
-def make_sharded_step(model: Any, shard: ew.Shard, x: Any, labels: Any) -> Callable[[], float]:
-    model = torch.nn.parallel.DistributedDataParallel(ew.accelerate(model))
+def make_sharded_step(
+    model: Any, shard: ew.Shard, x: Any, labels: Any, min_edges: int | None = None
+) -> Callable[[], float]:
+    model = torch.nn.parallel.DistributedDataParallel(ew.accelerate(model, min_edges=min_edges))
     return make_step(model, x, shard.edge_index, labels, shard.mean)
 
 
@@ -88,13 +98,13 @@ def load(name: str) -> ew.Graph:
     return ew.Graph(torch.from_numpy(np.stack([graph.src, graph.dst])), num_nodes=graph.num_nodes)
 
 
-def time_models(name: str) -> dict[str, tuple[float, float, float, int]]:
+def time_models(name: str, width: int) -> dict[str, tuple[float, float, float, int]]:
     """Returns a step's milliseconds alone and on shards, their ratio, and this rank's bytes."""
     graph, figures = load(name), {}
     shard, edges = graph.shard(), torch.from_numpy(np.stack([graph.src, graph.dst])).long()
     for kind in MODELS:
-        model = make_model(kind)
-        x, labels = torch.randn(graph.num_nodes, WIDTH), torch.randint(CLASSES, [graph.num_nodes])
+        model = make_model(kind, width)
+        x, labels = torch.randn(graph.num_nodes, width), torch.randint(CLASSES, [graph.num_nodes])
         alone = make_step(ew.accelerate(copy.deepcopy(model)), x, edges, labels, torch.mean)
         sharded = make_sharded_step(model, shard, x[shard.nodes], labels[shard.nodes])
         for _ in range(3):
@@ -106,6 +116,13 @@ def time_models(name: str) -> dict[str, tuple[float, float, float, int]]:
         one, two = map(statistics.median, zip(*rounds, strict=True))
         figures[kind] = one, two, statistics.median(own / other for own, other in rounds), received
     return figures
+
+
+def time_python() -> float:
+    """Returns the milliseconds of a step on a graph so small that its size costs nothing."""
+    shard, model = ew.Shard(range(64), range(64), 64), make_model("GraphSAGE", WIDTH)
+    step = make_sharded_step(model, shard, torch.ones(64, WIDTH), torch.arange(64) % CLASSES, 0)
+    return statistics.median(time_step(step) for _ in range(50))
 
 
 def time_exchanges() -> tuple[float, float]:
@@ -128,7 +145,7 @@ def train_on_mesh() -> tuple[int, int, int]:
         for step in (-1, 1):
             dst = nodes[(places + step >= 0) & (places + step < MESH_SIDE)]
             ends.append(torch.stack([dst + step * stride, dst]))
-    edges, model = torch.cat(ends, 1), make_model("GraphSAGE")
+    edges, model = torch.cat(ends, 1), make_model("GraphSAGE", WIDTH)
     x, labels = torch.randn(end - first, WIDTH), torch.randint(CLASSES, [end - first])
     del nodes, rows, columns, places, dst, ends
     received = least = 0
@@ -156,35 +173,33 @@ def describe_parts(graph: ew.Graph, size: int) -> tuple[float, int]:
     return float(share), int(np.bincount(needs // graph.num_nodes).max())
 
 
-def predict(
-    name: str, alone_ms: float, costs: tuple[float, float], size: int
-) -> tuple[float, float]:
+def predict(name: str, width: int, size: int, costs: tuple[float, ...]) -> tuple[float, float]:
     """Returns the model of docs/training.md for GraphSAGE: megabytes and milliseconds of a step."""
+    alone, fixed, latency, per_megabyte = costs
     share, halo = describe_parts(load(name), size)
     exchanges = 2 * LAYERS - 1
-    megabytes = exchanges * halo * WIDTH * 4 / 1e6
-    # The loss takes three more.
-    return megabytes, share * alone_ms + (exchanges + 3) * (size - 1) * costs[
-        0
-    ] + megabytes * costs[1]
+    megabytes = exchanges * halo * width * 4 / 1e6
+    # The loss takes three more exchanges.
+    waits = (exchanges + 3) * (size - 1) * latency + megabytes * per_megabyte
+    return megabytes, fixed + share * (alone - fixed) + waits
 
 
 def measure() -> Iterator[str]:
-    rows, model_rows, costs = [], [], launch(2, time_exchanges)[0]
-    for name, target in TARGETS.items():
-        figures, others = launch(2, time_models, name)
+    rows, model_rows, costs = [], [], [*launch(1, time_python), *launch(2, time_exchanges)[0]]
+    for (name, target), width in itertools.product(TARGETS.items(), WIDTHS):
+        figures, others = launch(2, time_models, name, width)
         for kind, (one, two, ratio, _) in figures.items():
-            rows.append([name, kind, f"{one:.0f}", f"{two:.0f}", f"{ratio:.2f}"])
-            print(format_verdict(f"{kind} on {name}", ratio, target), file=sys.stderr)
+            rows.append([name, str(width), kind, f"{one:.0f}", f"{two:.0f}", f"{ratio:.2f}"])
+            print(format_verdict(f"{kind} of {width} on {name}", ratio, target), file=sys.stderr)
         one, two, _, received = figures["GraphSAGE"]
-        measured = [f"{max(received, others['GraphSAGE'][3]) / 1e6:.2f}", f"{two:.0f}"]
+        row = [name, str(width), f"{max(received, others['GraphSAGE'][3]) / 1e6:.2f}, {two:.0f}"]
         for size in (2, MANY_RANKS):
-            megabytes, milliseconds = predict(name, one, costs, size)
-            row = [name, str(size), f"{megabytes:.2f}", f"{milliseconds:.0f}"]
-            model_rows.append(row + (measured if size == 2 else ["", ""]))
-    yield format_table(["graph", "model", "one process, ms", "2 ranks, ms", "speed-up"], rows)
-    yield f"An exchange takes {costs[0]:.2f} ms, and {costs[1]:.2f} ms for each MB."
-    yield format_table(["graph", "ranks", "MB", "ms", "measured MB", "measured ms"], model_rows)
+            row.append("{:.2f}, {:.0f}".format(*predict(name, width, size, (one, *costs))))
+        model_rows.append(row)
+    yield format_table(["graph", "width", "model", "one process, ms", "2 ranks", "speed-up"], rows)
+    yield "T0 is {:.1f} ms, L is {:.2f} ms, and C is {:.2f} ms for each MB.".format(*costs)
+    header = ["graph", "width", "2 ranks, measured", "modelled", f"{MANY_RANKS} ranks, modelled"]
+    yield format_table(header, model_rows)
 
     [(alone, _, _)], ranks = launch(1, train_on_mesh), launch(MESH_RANKS, train_on_mesh)
     peaks, received, least = zip(*ranks, strict=True)

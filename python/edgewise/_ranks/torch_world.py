@@ -1,17 +1,19 @@
 """The ranks of torch.distributed.
 
 Exchanges are sends and receipts between pairs. Unlike a collective, those can tell who is missing.
+On the host they have a gloo backend of their own, so a timeout leaves the user's groups open.
 """
 
 from __future__ import annotations
 
-import functools
+import hashlib
+import os
 import time
 import weakref
 import zlib
 from collections.abc import Callable, Sequence
 from datetime import timedelta
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import torch
@@ -20,9 +22,9 @@ from torch import distributed
 from edgewise import _native
 from edgewise._ranks.world import LABEL_BYTES, Wait, World, encode
 
-# Tags from here on are Edgewise's: this one for labels, and those above it for blocks.
-_FIRST_TAG = 1 << 30
-_SHORTEST_WAIT = 0.01
+_LABEL_TAG = 0
+_NUM_TAGS = 1 << 30
+_SHORTEST_WAIT, _LONGEST_WAIT = 0.01, 1e9
 
 
 def _as_tensor(block: Any) -> torch.Tensor:
@@ -31,43 +33,72 @@ def _as_tensor(block: Any) -> torch.Tensor:
     return torch.from_numpy(block if block.flags.writeable else block.copy())
 
 
-def _list_backends(group: Any) -> dict[str, str]:
-    return dict(each.split(":") for each in distributed.get_backend_config(group).split(","))
+def _get_time_until(end: float) -> timedelta:
+    return timedelta(seconds=min(max(end - time.monotonic(), _SHORTEST_WAIT), _LONGEST_WAIT))
+
+
+def _raise_timeout(rank: int, delay: str) -> NoReturn:
+    raise TimeoutError(
+        f"rank {rank} {delay} after {_native.get_timeout():g} seconds; ew.set_timeout or "
+        "EDGEWISE_TIMEOUT sets that limit"
+    ) from None
+
+
+def _connect(ranks: Sequence[int], member: int, label: str) -> Any:
+    """Returns a gloo backend. Only `ranks` take part, in the job's store."""
+    prefix = f"edgewise/{hashlib.sha256(str(ranks).encode()).hexdigest()}"
+    store = distributed.PrefixStore(prefix, distributed.group.WORLD.get_group_store())
+    # A store may outlast its job, as it does when torchrun restarts one.
+    store = distributed.PrefixStore(str(store.add(f"jobs of {member}", 1)), store)
+    store.set(f"member {member}", "")
+    end = time.monotonic() + _native.get_timeout()
+    for other, rank in enumerate(ranks):
+        try:
+            store.wait([f"member {other}"], _get_time_until(end))
+        except RuntimeError:
+            _raise_timeout(rank, f"has not come to {label}")
+
+    # gloo's thread spins while another holds its lock, so it must not preempt that one when it
+    # wakes: on busy cores each message would lose a time slice. It inherits this policy.
+    is_usual = os.sched_getscheduler(0) == os.SCHED_OTHER
+    try:
+        if is_usual:
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+        timeout = _get_time_until(time.monotonic() + _native.get_timeout())
+        return distributed.ProcessGroupGloo(store, member, len(ranks), timeout)
+    finally:
+        if is_usual:
+            os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
 
 
 class _Messages:
     """Sends and receipts on the host, which wait for at most the timeout."""
 
-    def __init__(self, group: Any, label: str) -> None:
-        self._group, self._label = group, label
+    def __init__(self, backend: Any, ranks: Sequence[int], label: str) -> None:
+        self._backend, self._ranks, self._label = backend, ranks, label
         self._works: list[tuple[int, Any]] = []
         self._lost: dict[int, Exception] = {}
 
-    def post(self, verb: str, rank: int, block: Any, tag: int) -> None:
+    def post(self, verb: str, member: int, block: Any, tag: int) -> None:
+        rank = self._ranks[member]
         try:
-            peer = distributed.get_group_rank(self._group, rank)
-            self._works.append((rank, getattr(self._group, verb)([_as_tensor(block)], peer, tag)))
+            self._works.append(
+                (rank, getattr(self._backend, verb)([_as_tensor(block)], member, tag))
+            )
         except RuntimeError as error:
             self._lost[rank] = error
 
     def wait(self, delay: str) -> None:
-        timeout = _native.get_timeout()
-        end = time.monotonic() + timeout
+        end = time.monotonic() + _native.get_timeout()
         for rank, work in self._works:
             try:
                 if rank not in self._lost:
-                    work.wait(
-                        timedelta(seconds=min(max(end - time.monotonic(), _SHORTEST_WAIT), 1e9))
-                    )
+                    work.wait(_get_time_until(end))
             except RuntimeError as error:
-                # Its messages do not say what has happened in a form that lasts, so the clock does.
-                if time.monotonic() < end - _SHORTEST_WAIT:
-                    self._lost[rank] = error
-                    continue
-                raise TimeoutError(
-                    f"rank {rank} {delay} {self._label} after {timeout:g} seconds; "
-                    "ew.set_timeout or EDGEWISE_TIMEOUT sets that limit"
-                ) from None
+                # All errors of gloo have one type, so the clock tells a timeout.
+                if time.monotonic() >= end - _SHORTEST_WAIT and not self._lost:
+                    _raise_timeout(rank, f"{delay} {self._label}")
+                self._lost[rank] = error
         if self._lost:
             names = " and ".join(f"rank {rank}" for rank in sorted(self._lost))
             raise ConnectionError(
@@ -75,11 +106,13 @@ class _Messages:
             ) from next(iter(self._lost.values()))
 
 
-def _start_on_gpus(group: Any, blocks: Sequence[tuple[str, int, torch.Tensor]]) -> Wait:
+def _start_on_gpus(
+    group: Any, ranks: Sequence[int], blocks: Sequence[tuple[str, int, torch.Tensor]]
+) -> Wait:
     works = distributed.batch_isend_irecv(
         [
-            distributed.P2POp(getattr(distributed, f"i{verb}"), block, rank, group)
-            for verb, rank, block in blocks
+            distributed.P2POp(getattr(distributed, f"i{verb}"), block, ranks[member], group)
+            for verb, member, block in blocks
         ]
     )
 
@@ -91,47 +124,43 @@ def _start_on_gpus(group: Any, blocks: Sequence[tuple[str, int, torch.Tensor]]) 
 
 
 class _TorchWorld(World):
-    def __init__(self, ranks: Sequence[int], group: Any, failures: list[str]) -> None:
-        super().__init__(ranks, distributed.get_rank(), failures)
-        backends = _list_backends(group)
-        self.has_gpus = backends.get("cuda") == "nccl"
+    def __init__(self, ranks: Sequence[int], group: Any, job: _Job) -> None:
+        super().__init__(ranks, distributed.get_rank(), job.failures)
+        self.has_gpus = "cuda:nccl" in distributed.get_backend_config(group).split(",")
         # A group that outlives `destroy_process_group` keeps its threads, which can abort an exit.
-        self._groups = [weakref.ref(group)] * 2
-        if self.others and backends.get("cpu") != "gloo":
-            side = distributed.new_group(ranks, backend="gloo", use_local_synchronization=True)
-            self._groups[0] = weakref.ref(side)
+        self._group, self._backends = weakref.ref(group), job.backends
+
+    def _get_backend(self, label: str) -> Any:
+        if (key := tuple(self.ranks)) not in self._backends:
+            self._backends[key] = _connect(self.ranks, self.member, label)
+        return self._backends[key]
 
     def _start(self, label: str, sent: Sequence[Any], received: Sequence[Any]) -> Wait:
-        host_group, group = (each() for each in self._groups)
-        if host_group is None or group is None:
-            raise RuntimeError(f"the process group has been destroyed before {label}")
         labels, own = np.empty((self.size, LABEL_BYTES), np.uint8), encode(label)
-        greetings = _Messages(host_group, label)
+        greetings, messages = (_Messages(self._get_backend(label), self.ranks, label) for _ in "ab")
         for member in self.others:
-            greetings.post("recv", self.ranks[member], labels[member], _FIRST_TAG)
-            greetings.post("send", self.ranks[member], own, _FIRST_TAG)
+            greetings.post("recv", member, labels[member], _LABEL_TAG)
+            greetings.post("send", member, own, _LABEL_TAG)
 
-        @functools.cache
         def meet() -> None:
             greetings.wait("has not come to")
             self._check_labels(label, labels)
 
         blocks = [
-            (verb, self.ranks[member], side[member])
-            for member in self.others
+            (verb, member, side[member])
             for verb, side in (("recv", received), ("send", sent))
+            for member in self.others
             if len(side[member])
         ]
         if any(isinstance(block, torch.Tensor) and block.is_cuda for *_, block in blocks):
             # NCCL has no tags, and waits on the GPU, so all must first be known to agree.
             meet()
-            return _start_on_gpus(group, blocks)
+            return _start_on_gpus(self._group(), self.ranks, blocks)
 
         # gloo ends the process on a block of the wrong size. With these tags, none is matched.
-        messages = _Messages(host_group, label)
-        for verb, rank, block in blocks:
-            tag = zlib.crc32(f"{label} {len(block)}".encode()) % (_FIRST_TAG - 1)
-            messages.post(verb, rank, block, _FIRST_TAG + 1 + tag)
+        for verb, member, block in blocks:
+            tag = zlib.crc32(f"{label} {len(block)}".encode()) % _NUM_TAGS
+            messages.post(verb, member, block, _LABEL_TAG + 1 + tag)
 
         def wait() -> None:
             meet()
@@ -145,17 +174,15 @@ class _Job:
 
     def __init__(self, group: Any) -> None:
         self.group = weakref.ref(group)
-        self._failures: list[str] = []
-        self._worlds: dict[tuple[Any, ...], World] = {}
+        self.failures: list[str] = []
+        self.backends: dict[tuple[int, ...], Any] = {}
         # The runtime does not keep it alive.
         self._callback: Callable[..., None] = self._exchange
         _native.set_transport(distributed.get_rank(), distributed.get_world_size(), self._callback)
 
     def find(self, ranks: Sequence[int], group: Any = None) -> World:
-        group = group if isinstance(group, distributed.ProcessGroup) else self.group()
-        if (key := (group.group_name, *ranks)) not in self._worlds:
-            self._worlds[key] = _TorchWorld(ranks, group, self._failures)
-        return self._worlds[key]
+        is_given = isinstance(group, distributed.ProcessGroup)
+        return _TorchWorld(ranks, group if is_given else self.group(), self)
 
     def _exchange(self, ranks: list[int], sent: list[Any], received: list[Any]) -> None:
         label = f"a collective of the group {zlib.crc32(bytes(np.array(ranks))):08x}"
@@ -163,7 +190,8 @@ class _Job:
 
     def end(self) -> None:
         _native.set_transport(0, 1, None)
-        self._failures.append("its process group has been destroyed")
+        self.failures.append("its process group has been destroyed")
+        self.backends.clear()
 
 
 _job: _Job | None = None
