@@ -135,6 +135,23 @@ def time_exchanges() -> tuple[float, float]:
     return times[0], (times[1] - times[0]) / (x.nbytes / 1e6)
 
 
+def time_meetings() -> float:
+    """Returns the milliseconds of processor time that an exchange of one number takes."""
+    shard, count = ew.Shard([], [], 1), 500
+    shard.gather(np.ones(1))
+    start = time.process_time()
+    for _ in range(count):
+        shard.gather(np.ones(1))
+    return 1e3 * (time.process_time() - start) / count
+
+
+def measure_costs() -> list[float]:
+    """Returns T0, L, L1 and C of the model in docs/training.md."""
+    latency, per_megabyte = launch(2, time_exchanges)[0]
+    few, more = (statistics.mean(launch(size, time_meetings)) for size in (2, 6))
+    return [*launch(1, time_python), latency, (more - few) / 4, per_megabyte]
+
+
 def train_on_mesh() -> tuple[int, int, int]:
     """Returns the peak resident bytes, those received in a step, and the least that could be."""
     rank, size = ew.get_rank(), ew.get_world_size()
@@ -175,17 +192,17 @@ def describe_parts(graph: ew.Graph, size: int) -> tuple[float, int]:
 
 def predict(name: str, width: int, size: int, costs: tuple[float, ...]) -> tuple[float, float]:
     """Returns the model of docs/training.md for GraphSAGE: megabytes and milliseconds of a step."""
-    alone, fixed, latency, per_megabyte = costs
+    alone, fixed, latency, per_rank, per_megabyte = costs
     share, halo = describe_parts(load(name), size)
     exchanges = 2 * LAYERS - 1
     megabytes = exchanges * halo * width * 4 / 1e6
     # The loss takes three more exchanges.
-    waits = (exchanges + 3) * (size - 1) * latency + megabytes * per_megabyte
+    waits = (exchanges + 3) * (latency + (size - 2) * per_rank) + megabytes * per_megabyte
     return megabytes, fixed + share * (alone - fixed) + waits
 
 
 def measure() -> Iterator[str]:
-    rows, model_rows, costs = [], [], [*launch(1, time_python), *launch(2, time_exchanges)[0]]
+    rows, model_rows, costs = [], [], measure_costs()
     for (name, target), width in itertools.product(TARGETS.items(), WIDTHS):
         figures, others = launch(2, time_models, name, width)
         for kind, (one, two, ratio, _) in figures.items():
@@ -197,7 +214,9 @@ def measure() -> Iterator[str]:
             row.append("{:.2f}, {:.0f}".format(*predict(name, width, size, (one, *costs))))
         model_rows.append(row)
     yield format_table(["graph", "width", "model", "one process, ms", "2 ranks", "speed-up"], rows)
-    yield "T0 is {:.1f} ms, L is {:.2f} ms, and C is {:.2f} ms for each MB.".format(*costs)
+    yield "In ms, T0 is {:.1f}, L is {:.2f}, L1 is {:.3f}, and C is {:.2f} for each MB.".format(
+        *costs
+    )
     header = ["graph", "width", "2 ranks, measured", "modelled", f"{MANY_RANKS} ranks, modelled"]
     yield format_table(header, model_rows)
 
