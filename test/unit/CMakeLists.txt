@@ -17,7 +17,7 @@ add_dependencies(runtime-tests EdgewiseEmulator)
 add_test(NAME runtime-tests COMMAND runtime-tests)
 
 if(EDGEWISE_BUILD_COMPILER)
-  add_executable(compiler-tests CompilerTest.cpp)
+  add_executable(compiler-tests ArrivalTest.cpp CompilerTest.cpp)
   target_link_libraries(compiler-tests PRIVATE
     EdgewiseCompiler GTest::gmock GTest::gtest_main)
   add_test(NAME compiler-tests COMMAND compiler-tests)

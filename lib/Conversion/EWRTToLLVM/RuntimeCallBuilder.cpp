@@ -66,8 +66,10 @@ Value RuntimeCallBuilder::getAddress(FlatSymbolRefAttr kernel) {
 
 Value RuntimeCallBuilder::getWhere(Location location) {
   auto place = location->findInstanceOf<FileLineColLoc>();
-  if (!place)
-    return getString("<unknown>");
+  if (!place) {
+    auto named = location->findInstanceOf<NameLoc>();
+    return getString(named ? named.getName().getValue() : "<unknown>");
+  }
   return getString((place.getFilename().getValue() + ":" +
                     Twine(place.getLine()) + ":" + Twine(place.getColumn()))
                        .str());

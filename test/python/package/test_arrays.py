@@ -249,3 +249,12 @@ def test_auto_falls_back_and_says_why(script, settings, reason):
     assert (", cuBLAS" in process.stdout) == (reason is None)
     assert ("RuntimeWarning" in process.stderr) == (reason is not None)
     assert reason is None or reason in process.stderr
+
+
+@needs_gpu
+def test_an_array_is_a_tensor_and_no_object():
+    x, zero, size = (ew.transform(np.array(own), place="cuda:0") for own in ([1.0, 2.0], 0.0, 3))
+    result = ew.send_u_recv(ew.jit(lambda y: y * x)(x), [1], [2], out_size=size)
+    assert ew.transform(result, place="cpu").tolist() == [0, 0, 4] and not zero
+    with pytest.raises(TypeError, match="an Array is on cuda:0"):
+        np.asarray(x)

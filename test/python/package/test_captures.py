@@ -268,3 +268,15 @@ def test_changing_counts_do_not_recompile():
         results = function(np.arange(5.0), np.zeros(5, int))
         assert [each.size for each in results] == [state.rows] * 2 + [1]
         assert state.rows == 2 or count_functions() == before
+
+
+def test_a_graphs_methods_take_captured_tensors():
+    graph, table = ew.Graph([0, 1, 2], [2, 2, 0]), np.array([1.0, 2.0, 4.0])
+    for function, expected in [
+        (lambda g, y: g.send_u_recv(table) + y, [5, 1, 4]),
+        (lambda g, y: g.send_ue_recv(table, y, "add", "sum"), [5, 0, 5]),
+        (lambda g, y: g.send_uv(y, table, "add"), [5, 5, 2]),
+        (lambda g, y: g.reduce(table) + y, [5, 1, 4]),
+        (lambda g, y: g.edge_softmax(table)[2:] + y[2:], [2]),
+    ]:
+        assert ew.jit(function)(graph, np.ones(3)).tolist() == expected

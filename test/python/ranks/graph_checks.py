@@ -136,6 +136,22 @@ def forward_bits_are_those_of_one_process():
             assert type(actual) is type(own) and (actual == graph.send_u_recv(own)).all()
 
 
+def paddles_tensors():
+    import paddle
+
+    shard = make_shard((edges := draw_edges()).numpy())
+    x = draw(NODES, 5).requires_grad_()
+    own = paddle.to_tensor(x.detach().numpy()[shard.nodes], stop_gradient=False)
+    loss, expected = (
+        shard.mean(shard.send_u_recv(own).sin()),
+        reduce(x[edges[0]], edges[1]).sin().mean(),
+    )
+    loss.backward()
+    expected.backward()
+    np.testing.assert_allclose(loss.item(), expected.item())
+    np.testing.assert_allclose(own.grad.numpy() / ew.get_world_size(), x.grad[shard.nodes])
+
+
 def own_edges():
     """No rank is given another's edges."""
     src, dst = draw_edges()

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import traceback
+from pathlib import Path
 
 import edgewise as ew
 import torch
@@ -54,6 +55,7 @@ def run_rank(transport, rank, size, store, checks):
 
 
 def main(transport, size, module, *names):
+    sys.path.append(str(Path(__file__).parents[1] / "support"))
     checks = [getattr(importlib.import_module(module), name) for name in names]
     if transport == "mpi":
         return run_checks(checks)

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import edgewise as ew
 import edgewise.nn
 import torch
+from eager import list_garbage
 from shards import NODES, compare, draw, draw_edges, make_shard, reduce, refuses
 from torch import distributed
 
@@ -168,6 +169,14 @@ def inexact_uses():
                 own()
     with refuses(ValueError, rf"indexes {NODES} rows .* x\[shard.nodes\]"):
         draw(NODES)[src]
+
+
+def steps_leave_no_cycles():
+    shard = make_shard(draw_edges())
+    x = draw(shard.num_nodes, 4).requires_grad_()
+    for layer in (ew.accelerate(pyg.GATConv(4, 2), min_edges=0), edgewise.nn.GATConv(4, 2)):
+        layer.double()
+        assert not list_garbage(lambda own=layer: shard.mean(own(x, shard.edge_index)).backward())
 
 
 def under_torch_compile():

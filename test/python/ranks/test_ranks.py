@@ -50,7 +50,7 @@ def test_traced_functions():
 
 
 def test_layers():
-    run("gloo", 2, "model_checks", "layers", "under_torch_compile")
+    run("gloo", 2, "model_checks", "layers", "steps_leave_no_cycles", "under_torch_compile")
 
 
 def test_under_mpi():
@@ -62,6 +62,10 @@ def test_under_mpi():
         "mean_and_gather",
         "forward_bits_are_those_of_one_process",
     )
+
+
+def test_paddle_under_mpi(paddle):
+    run("mpi", 2, "graph_checks", "paddles_tensors")
 
 
 def test_spellings():
