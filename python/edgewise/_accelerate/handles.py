@@ -47,6 +47,9 @@ class Handle(Tensor):
 
     @classmethod
     def __torch_function__(cls, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        # The indices of a shard have no elements either, and must see the call first.
+        if any(hasattr(kind, "as_shard") for kind in types):
+            return NotImplemented
         kwargs = kwargs or {}
         with torch._C.DisableTorchFunctionSubclass():
             for handle in find_handles(args, kwargs)[:1]:

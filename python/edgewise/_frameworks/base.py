@@ -62,8 +62,13 @@ class Framework(abc.ABC):
     def needs_gradient(self, operand: Any) -> bool:
         return False
 
+    def is_grad_enabled(self) -> bool:
+        return True
+
     def find_wanted(self, operands: Sequence[Any]) -> tuple[int, ...]:
         """Returns the positions of the operands that a call would have gradients for."""
+        if not self.is_grad_enabled():
+            return ()
         return tuple(at for at, each in enumerate(operands) if self.needs_gradient(each))
 
     def execute(

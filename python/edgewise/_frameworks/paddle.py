@@ -131,6 +131,9 @@ class Paddle(Framework):
     def owns(self, operand: Any) -> bool:
         return isinstance(operand, paddle.Tensor)
 
+    def is_grad_enabled(self) -> bool:
+        return bool(paddle.is_grad_enabled())
+
     def needs_gradient(self, operand: Any) -> bool:
         return (
             isinstance(operand, paddle.Tensor)

@@ -170,8 +170,8 @@ class Torch(Framework):
     def needs_gradient(self, operand: Any) -> bool:
         return isinstance(operand, torch.Tensor) and operand.requires_grad
 
-    def find_wanted(self, operands: Sequence[Any]) -> tuple[int, ...]:
-        return super().find_wanted(operands) if torch.is_grad_enabled() else ()
+    def is_grad_enabled(self) -> bool:
+        return bool(torch.is_grad_enabled())
 
     def execute(
         self, function: _native.Function, operands: Sequence[Any], gpu: int

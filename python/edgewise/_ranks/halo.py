@@ -45,14 +45,15 @@ class Halo:
 
     def share(self, x: Tensor) -> Tensor:
         """Returns the visible rows. Nothing but gathers may read them."""
-        return get_framework("x", x).apply_linear(_Share(self), x) if self.world.others else x
+        framework = get_framework("x", x)
+        return framework.apply_linear(_Share(self, framework), x) if self.world.others else x
 
     def start(self, x: Tensor) -> Arrival | None:
         """Starts what `share` does, unless that must be done at once."""
         framework = get_framework("x", x)
         if not (self.world.others and framework.may_overlap(x) and 0 not in x.shape):
             return None
-        linear = _Share(self, is_lazy=True)
+        linear = _Share(self, framework, is_lazy=True)
         visible = framework.apply_linear(linear, x)
         arrival, linear.arrival = linear.arrival, None
         assert arrival is not None
@@ -72,7 +73,7 @@ class Arrival:
     # As autograd knows them.
     visible: Tensor
 
-    def __init__(self, halo: Halo, own: Rows) -> None:
+    def __init__(self, halo: Halo, own: Rows, what: str) -> None:
         own = arrays.make_contiguous(own)
         self.result = arrays.make_empty(own, halo.num_visible)
         # Writes to this one are hidden from autograd.
@@ -81,7 +82,7 @@ class Arrival:
         self.own: Rows | None = own if arrays.is_numpy(own) else own.detach()
         halo.received_bytes += self._buffer[halo.num_own :].nbytes
         self.wait: Wait = halo.world.start(
-            f"an exchange for {halo.name}",
+            what,
             arrays.take(own, halo.get_wanted(own)),
             halo.sent_counts,
             self._buffer[halo.num_own :],
@@ -132,13 +133,16 @@ def apply_early(
 
 
 class _Share(Linear):
-    def __init__(self, halo: Halo, is_lazy: bool = False, is_private: bool = True) -> None:
-        """If its result `is_private`, only gathers read that, which make new cotangents."""
-        self._halo, self._is_lazy, self._is_private = halo, is_lazy, is_private
+    def __init__(self, halo: Halo, caller: Framework | None, is_lazy: bool = False) -> None:
+        """With a `caller`, it is no gradient, and only gathers read its result."""
+        self._halo, self._is_lazy, self._is_private = halo, is_lazy, caller is not None
+        # This tells a rank that evaluates alone from the others, which train on.
+        mode = " under no_grad" if caller and not caller.is_grad_enabled() else ""
+        self._what = f"an exchange{mode} for {halo.name}"
         self.arrival: Arrival | None = None
 
     def run(self, rows: Rows) -> Rows:
-        arrival = Arrival(self._halo, rows)
+        arrival = Arrival(self._halo, rows, self._what)
         if self._is_lazy:
             self.arrival = arrival
         else:
@@ -149,6 +153,7 @@ class _Share(Linear):
         return _GiveBack(self._halo, "sum")
 
     def pull_back(self, cotangent: Rows) -> Rows:
+        # A gather's gradient is a new tensor.
         return self.transpose().run(cotangent, in_place=self._is_private)
 
 
@@ -178,4 +183,4 @@ class _GiveBack(Linear):
         return own
 
     def transpose(self) -> _Share:
-        return _Share(self._halo, is_private=False)
+        return _Share(self._halo, None)

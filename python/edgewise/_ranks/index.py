@@ -27,8 +27,11 @@ if TYPE_CHECKING:
 
 _ADVICE = {
     "max": "if that is to count the nodes, pass their number, such as dim_size=len(x)",
+    "bincount": "pass minlength=len(x)",
     "__reduce_ex__": "store the partition instead",
 }
+# Indices have no gradient, but a checkpoint asks.
+_AUTOGRAD = ("requires_grad", "requires_grad_", "grad", "grad_fn", "_version")
 
 
 class ShardIndex(Tensor):
@@ -90,7 +93,7 @@ def make_edge_index(shard: Shard) -> ShardIndex:
 
 def _get_name(function: Any) -> str:
     name: str = getattr(function, "__name__", str(function))
-    return getattr(function.__self__, "__name__", name) if name == "__get__" else name
+    return getattr(function.__self__, "__name__", name) if name in ("__get__", "__set__") else name
 
 
 def _refuse(function: Any, how: str = "") -> NoReturn:
@@ -267,7 +270,7 @@ class _Use:
 def _list_rules() -> dict[str, Callable[[_Use], Any]]:
     comparisons = ["eq", "ne", "lt", "le", "gt", "ge"]
     rules: dict[Callable[[_Use], Any], str] = {
-        _Use.copy: "clone contiguous detach long int cpu cuda",
+        _Use.copy: "clone contiguous data detach long int cpu cuda",
         _Use.view: "view reshape flatten unsqueeze squeeze expand broadcast_to repeat t T",
         _Use.flip: "flip flipud",
         _Use.split_ends: "unbind chunk split",
@@ -288,7 +291,7 @@ _RULES = _list_rules()
 @opaque
 def handle(runner: indexing.Runner, function: Any, args: Any, kwargs: Any) -> Any:
     """Runs a function that is given a `ShardIndex`."""
-    if function in effects.METADATA:
+    if function in effects.METADATA or _get_name(function) in _AUTOGRAD:
         with torch._C.DisableTorchFunctionSubclass():
             return function(*args, **kwargs)
     rule = _Use.like if function in effects.PATTERNS else _RULES.get(_get_name(function))

@@ -6,6 +6,7 @@ back. Either then runs with plain indices, so `accelerate` fuses it like any oth
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -79,6 +80,7 @@ class Use:
             return NotImplemented
         if name == "embedding":
             is_plain = kwargs.get("padding_idx") is None and kwargs.get("max_norm") is None
+            is_plain &= not (kwargs.get("scale_grad_by_freq") or kwargs.get("sparse"))
             axis = 0 if is_plain and self._is_index(args[0]) else None
         elif name.startswith(("__", "index_put")):
             axis = _find_axis(args[1] if args[1:] else kwargs["indices"], x.ndim, self._is_index)
@@ -107,6 +109,10 @@ class Use:
             return self._gather(call, x, axis, is_whole)
         if _is_sum(name, args, kwargs):
             return self._sum(call, x, axis, name.endswith("_"))
+        if name.startswith("scatter_reduce") and x.is_floating_point():
+            result = self._reduce(*args, **kwargs)
+            in_place = name.endswith("_") and result is not NotImplemented
+            return self._runner.call(Tensor.copy_, x, result) if in_place else result
         # Each rank checks this for itself, so a node that others reach too ends the job.
         is_own = not self._local.numel() or int(self._local.max()) < self._halo.num_own
         return call(x) if is_own else NotImplemented
@@ -129,6 +135,39 @@ class Use:
         partial = self._runner.force(call(zeros))
         total = self._halo.give_back(partial.movedim(axis, 0)).movedim(0, axis)
         return self._runner.call(Tensor.add_ if in_place else Tensor.add, x, total)
+
+    def _reduce(
+        self, input: Any, dim: int, index: Any, src: Any, reduce: str, include_self: bool = True
+    ) -> Any:
+        """Makes PyTorch's `scatter_reduce` of sums, and of an extreme that has no gradient."""
+        if reduce == "prod":
+            return NotImplemented
+        halo, local = self._halo, self._local.movedim(dim, 0)
+        x, src = (self._runner.force(each).movedim(dim, 0) for each in (input, src))
+        src = src[tuple(map(slice, local.shape))]
+        shape = halo.num_visible, *x.shape[1:]
+
+        def add_up(rows: Tensor) -> Tensor:
+            return halo.give_back(rows.new_zeros(shape).scatter_add(0, local, rows))
+
+        counts = add_up(torch.ones_like(src, dtype=torch.int32))
+        if reduce in ("sum", "mean"):
+            result = add_up(src) + x if include_self else add_up(src)
+            result = result / (counts + include_self).clamp(min=1) if reduce == "mean" else result
+            return torch.where(counts > 0, result, x).movedim(0, dim)
+
+        kind = reduce.removeprefix("a")
+        partial = src.new_full(shape, -math.inf if kind == "max" else math.inf)
+        extremes = halo.give_back(partial.scatter_reduce_(0, local, src.detach(), reduce), kind)
+        if include_self:
+            extremes = getattr(extremes, f"{kind}imum")(x.detach())
+        if torch.is_grad_enabled() and (src.requires_grad or x.requires_grad):
+            # These changes are 0, and carry the gradient of those that tie.
+            wins, ties = src == halo.share(extremes).gather(0, local), x == extremes
+            change = add_up(torch.where(wins & src.isfinite(), src - src.detach(), 0))
+            change = change + torch.where(ties & x.isfinite() & include_self, x - x.detach(), 0)
+            extremes = extremes + change / (add_up(wins.int()) + ties).clamp(min=1)
+        return torch.where(counts > 0, extremes, x).movedim(0, dim)
 
     def _count(self, input: Any, weights: Any = None, minlength: int = 0) -> Any:
         if not self._is_index(input) or minlength != self._halo.num_own:

@@ -4,6 +4,7 @@ import os
 import time
 
 import edgewise as ew
+import torch
 from shards import draw, draw_edges, make_shard
 
 
@@ -31,3 +32,7 @@ def skips_an_exchange():
 
 def sends_other_rows():
     run_with(lambda shard, x: shard.gather(x[:, :3]))
+
+
+def evaluates_alone():
+    run_with(torch.no_grad()(lambda shard, x: shard.send_u_recv(x)))

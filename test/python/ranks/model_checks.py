@@ -1,6 +1,7 @@
 """Unchanged models on `shard.edge_index`."""
 
 import copy
+import functools
 import os
 import sys
 from pathlib import Path
@@ -12,6 +13,7 @@ import torch
 from eager import list_garbage
 from shards import NODES, compare, draw, draw_edges, make_shard, reduce, refuses
 from torch import distributed
+from torch.utils.checkpoint import checkpoint
 
 # PyG's import needs this decorator, which PyTorch has dropped.
 torch.jit.script = getattr(torch.jit, "script", lambda function: function)
@@ -113,8 +115,26 @@ def overwrite_after_gather(x, edges):
     return x.index_add(0, edges[1], rows)
 
 
+def reduce_by_sources(x, edges):
+    """Rounding makes ties."""
+    rows = x[edges[1]].sin()
+    rows = rows + (rows.round(decimals=1) - rows).detach()
+    index = edges[0][:, None].expand_as(rows)
+    kinds = [("amax", False), ("amin", True), ("mean", False), ("mean", True), ("sum", False)]
+    return sum(x.scatter_reduce(0, index, rows, kind, include_self=own) for kind, own in kinds)
+
+
+def pass_twice(x, edges, is_reentrant=False):
+    def layer(x, edges):
+        return torch.zeros_like(x).index_add(0, edges[1], x[edges[0]].sin())
+
+    return checkpoint(layer, layer(x, edges), edges, use_reentrant=is_reentrant)
+
+
 SPELLINGS = [
     normalize,
+    reduce_by_sources,
+    pass_twice,
     overwrite_after_gather,
     lambda x, edges: torch.zeros_like(x).index_add_(0, edges[0], x[edges[1]].sin()),
     lambda x, edges: utils.scatter(x[edges[1]], edges[0], 0, len(x), "mean"),
@@ -135,9 +155,19 @@ def spellings():
         for own in (function, ew.accelerate(function, min_edges=0)):
             ours = lambda x, own=own: own(x, shard.edge_index)  # noqa: E731
             compare(shard, ours, lambda x, function=function: function(x, edges), [X], order=1)
-    layer = pyg.GATv2Conv(4, 3, 2).double()
-    fused = ew.accelerate(copy.deepcopy(layer), min_edges=0)
-    compare(shard, lambda x: fused(x, shard.edge_index), lambda x: layer(x, edges), [X])
+    # GATConv skips its softmax if there are no edges, and by sources that has exchanges.
+    for layer, own in [
+        (pyg.GATv2Conv(4, 3, 2), shard),
+        (pyg.GATConv(4, 3, flow="target_to_source"), make_shard(edges)),
+    ]:
+        fused = ew.accelerate(copy.deepcopy(layer.double()), min_edges=0)
+        ours = functools.partial(fused, edge_index=own.edge_index)
+        compare(own, ours, functools.partial(layer, edge_index=edges), [X])
+    x = draw(NODES, 4).requires_grad_()
+    own = x.detach()[shard.nodes].requires_grad_()
+    pass_twice(x, edges, is_reentrant=True).sum().backward()
+    pass_twice(own, shard.edge_index, is_reentrant=True).sum().backward()
+    torch.testing.assert_close(own.grad, x.grad[shard.nodes])
 
 
 def inexact_uses():
@@ -158,7 +188,8 @@ def inexact_uses():
         lambda: src[0],
         lambda: torch.cat([src, torch.zeros(3, dtype=torch.int64)]),
         lambda: torch.sparse_coo_tensor(index, x[src]),
-        lambda: utils.scatter(x[dst], src, 0, len(x), "max"),
+        lambda: utils.scatter(x[dst], src, 0, len(x), "mul"),
+        lambda: torch.nn.functional.embedding(src, x, scale_grad_by_freq=True),
         lambda: utils.scatter(x[src], dst),
         lambda: utils.to_undirected(index, num_nodes=len(x)),
         lambda: ew.Graph(index),

@@ -96,6 +96,7 @@ def test_training(transport, real_models):
             "sends_other_rows",
             r"rank 1 calls shard.gather of float64 \[rows, 3\], but .* \[rows, 4\]",
         ),
+        ("evaluates_alone", "ValueError: rank 1 calls an exchange under no_grad for shard 0"),
     ],
 )
 def test_faults_name_the_rank(check, message):
