@@ -1,162 +1,182 @@
 //===- EdgeList.cpp - A table with a row for each edge --------------------===//
-//
-// The table starts at the first line whose first field is a number. The line
-// above it is its header, and any before that are titles.
-//
-//===----------------------------------------------------------------------===//
 
-#include "Fields.h"
+#include "EdgeColumns.h"
+#include "FileKinds.h"
 #include "GraphFormats.h"
 
 #include <algorithm>
-#include <span>
+#include <unordered_map>
 
 using namespace edgewise;
 using namespace edgewise::io;
 
-constexpr int kMaxTitles = 20;
-
-constexpr std::string_view kSourceNames[] = {"src", "source", "from", "start",
-                                             "origin"};
-constexpr std::string_view kDestinationNames[] = {
-    "dst", "dest", "destination", "target", "to", "end"};
-constexpr std::string_view kWeightNames[] = {"w", "weight", "weights",
-                                             "edgeweight", "value"};
-
-namespace {
-struct Columns {
-  size_t src, dst;
-  std::optional<size_t> weight;
-};
-
-/// A line above the table.
-struct Heading {
-  std::string text;
-  int64_t number = 0;
-
-  Fields split(char separator) const {
-    // Between tabs, a name may hold spaces or be empty.
-    bool hasTabs = separator == kBlanks && text.find('\t') != text.npos;
-    Fields fields;
-    splitFields(text, hasTabs ? '\t' : separator, fields);
-    return fields;
-  }
-
-  template <typename... Parts>
-  [[noreturn]] void fail(const Parts &...message) const {
-    throw Error(EW_INVALID_ARGUMENT, "line ", number, ": ", quote(text),
-                message...);
-  }
-};
-} // namespace
-
-static bool isNumber(std::string_view field) {
-  return parseFloat(field).has_value();
-}
-
-static size_t findFilled(const Fields &fields) {
-  return std::ranges::find_if_not(fields, &std::string_view::empty) -
-         fields.begin();
-}
-
-/// Finds a column such as `Source`, `source_id` or `FromNodeId`.
-static std::optional<size_t>
-findColumn(const Fields &header, std::span<const std::string_view> names) {
-  for (size_t column = 0; column < header.size(); ++column) {
-    std::string name = toLower(header[column]);
-    std::erase_if(name,
-                  [](char c) { return c == ' ' || c == '_' || c == '-'; });
-    for (std::string_view suffix : {"id", "index", "node"})
-      if (name.ends_with(suffix))
-        name.resize(name.size() - suffix.size());
-    if (std::ranges::count(names, name))
-      return column;
+/// Returns the value of `key` in a dictionary as Python prints it.
+static std::optional<std::string_view> findAttribute(std::string_view text,
+                                                     const std::string &key) {
+  std::string wanted = "'" + key + "': ";
+  std::optional<size_t> start;
+  int depth = 0;
+  char quotation = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    char c = text[at];
+    if (quotation) {
+      at += c == '\\';
+      quotation = c == quotation ? '\0' : quotation;
+    } else if (start && depth == 1 && (c == ',' || c == '}')) {
+      return text.substr(*start, at - *start);
+    } else if (!start && depth == 1 && text.substr(at).starts_with(wanted)) {
+      start = (at += wanted.size() - 1) + 1;
+    } else if (c == '\'' || c == '"') {
+      quotation = c;
+    } else {
+      depth += (c == '{' || c == '[' || c == '(') -
+               (c == '}' || c == ']' || c == ')');
+    }
   }
   return std::nullopt;
 }
 
-static Columns chooseColumns(const Heading &heading, char separator,
-                             const Fields &row) {
-  Fields header = heading.split(separator);
-  std::optional<size_t> src = findColumn(header, kSourceNames);
-  std::optional<size_t> dst = findColumn(header, kDestinationNames);
-  std::optional<size_t> weight = findColumn(header, kWeightNames);
-  bool isNamed = src && dst;
-  // A damaged first edge must not pass for a header.
-  if (!isNamed && header.size() == row.size() &&
-      std::ranges::any_of(header, isNumber))
-    heading.fail(
-        " is neither a header nor an edge, whose ids must be integers");
-  // R leaves out the name of its column of row numbers.
-  if (isNamed && header.size() < row.size())
-    heading.fail(" names ", header.size(), " columns, but the first edge has ",
-                 row.size());
-
-  // A column of row numbers, as pandas writes, has an empty name.
-  size_t first =
-      header.size() == row.size() ? findFilled(header) : findFilled(row);
-  Columns columns = isNamed ? Columns{*src, *dst} : Columns{first, first + 1};
-  size_t next = std::max(columns.src, columns.dst) + 1;
-  if (weight >= next || (isNamed && weight))
-    columns.weight = weight;
-  else if (next < row.size() &&
-           (header.size() != row.size() || isNumber(row[next])))
-    columns.weight = next;
-  return columns;
+/// NumPy prints its scalars as `np.float64(2.5)`.
+static std::string_view dropTypeName(std::string_view value) {
+  size_t open = value.find('(');
+  return value.starts_with("np.") && open != value.npos && value.ends_with(')')
+             ? value.substr(open + 1, value.size() - open - 2)
+             : value;
 }
 
-GraphFile io::readEdgeList(Lines &lines) {
-  Fields fields;
-  auto splitLine = [&] {
-    splitFields(lines.get(), findSeparator(lines.get()), fields);
-    return !fields.empty();
-  };
-  auto advance = [&] {
-    while (lines.advance())
-      if (splitLine())
-        return true;
-    return false;
-  };
+namespace {
+class EdgeReader {
+public:
+  EdgeReader(Lines &lines, Table &table, const GraphOptions &options)
+      : lines(lines), table(table), options(options) {}
 
-  Heading heading;
-  splitLine();
-  for (int numTitles = 0; !isNumber(fields[findFilled(fields)]); ++numTitles) {
-    heading = {std::string(lines.get()), lines.getNumber()};
-    if (numTitles < kMaxTitles && advance())
-      continue;
-    Fields header = heading.split(findSeparator(heading.text));
-    if (numTitles < kMaxTitles && findColumn(header, kSourceNames) &&
-        findColumn(header, kDestinationNames))
-      return {};
-    heading.fail(
-        " is not an edge, nor is any line above it; node ids must be integers");
+  GraphFile read();
+
+private:
+  void chooseColumnsAndIds();
+  int64_t readNode(size_t column, const char *what);
+  std::string_view findWeight();
+  void checkLinesAbove() const;
+
+  Lines &lines;
+  Table &table;
+  const GraphOptions &options;
+  EdgeColumns columns;
+  /// The weight's, if the rows end in dictionaries.
+  std::optional<std::string> key;
+  bool hasMetKey = false;
+  std::unordered_map<std::string, int64_t> numbers;
+  GraphFile graph;
+};
+} // namespace
+
+void EdgeReader::chooseColumnsAndIds() {
+  GraphOptions own = options;
+  if (!table.getAttributes().empty()) {
+    const auto *name =
+        own.weight ? std::get_if<std::string>(&*own.weight) : nullptr;
+    key = name ? *name : "weight";
+    own.readsWeight = false;
+    if (table.getWidth() != 2)
+      lines.fail(quote(lines.get()),
+                 " must have two nodes before its '{'; if "
+                 "names hold spaces, write it with delimiter='\\t'");
   }
+  columns = chooseColumns(table, own);
+  graph.note = columns.note;
+  size_t numTexts =
+      table.count(columns.src, isText) + table.count(columns.dst, isText);
+  table.hasNames =
+      numTexts > 0 && numTexts >= table.getSampleSize() && table.getWidth() > 1;
+}
 
-  Columns columns = chooseColumns(heading, findSeparator(lines.get()), fields);
-  size_t numColumns = fields.size();
-  size_t numNeeded =
-      std::max({columns.src, columns.dst, columns.weight.value_or(0)}) + 1;
-  if (numColumns < numNeeded)
+int64_t EdgeReader::readNode(size_t column, const char *what) {
+  std::string_view cell = table[column];
+  if (!table.hasNames)
+    return readInteger(lines, cell, what, 0, INT64_MAX - 1);
+  if (cell.empty() || isFault(cell))
+    lines.fail(what, " is ", quote(cell), ", but must be a node's name");
+  std::string name(cell);
+  // In quotes, a quote is written twice.
+  for (size_t at = 0; (at = name.find("\"\"", at)) != name.npos;)
+    name.erase(at++, 1);
+  auto [entry, isNew] = numbers.try_emplace(name, std::ssize(numbers));
+  if (isNew)
+    graph.names.push_back(std::move(name));
+  return entry->second;
+}
+
+std::string_view EdgeReader::findWeight() {
+  if (table.getAttributes().empty() == key.has_value())
+    lines.fail(quote(lines.get()), key ? " lacks" : " has",
+               " a dictionary, unlike the first edge");
+  if (!key || !options.readsWeight)
+    return columns.weight ? table[*columns.weight] : "1";
+  // As in NetworkX, an edge without a weight has 1.
+  std::optional<std::string_view> value =
+      findAttribute(table.getAttributes(), *key);
+  hasMetKey |= value.has_value();
+  return dropTypeName(value.value_or("1"));
+}
+
+/// Among names, only the rest of the file can tell an edge from a header.
+void EdgeReader::checkLinesAbove() const {
+  std::vector<Heading> above = table.titles;
+  above.push_back(table.header);
+  for (const Heading &line : above)
+    if (std::max(columns.src, columns.dst) < line.cells.size() &&
+        numbers.contains(line.cells[columns.src]) &&
+        numbers.contains(line.cells[columns.dst]))
+      line.fail(" stands above the edges, but names two of their nodes; if it "
+                "is a header, no other line may repeat it");
+  if (!table.isAllText || options.ends || key)
+    return;
+  auto isFirst = [&](int64_t node) { return node <= graph.dst[0]; };
+  if (std::none_of(graph.src.begin() + 1, graph.src.end(), isFirst) &&
+      std::none_of(graph.dst.begin() + 1, graph.dst.end(), isFirst))
+    throw Error(EW_INVALID_ARGUMENT, quote(graph.names[0]), " and ",
+                quote(graph.names[graph.dst[0]]),
+                " may be a header or an edge; name the ends with ",
+                options.endsOption,
+                ", by those headings or, for an edge, by their positions");
+}
+
+GraphFile EdgeReader::read() {
+  bool hasRow = table.advance();
+  chooseColumnsAndIds();
+  size_t numEnds = std::max(columns.src, columns.dst) + 1;
+  if (hasRow && table.getRow().size() < numEnds)
     lines.fail(quote(lines.get()),
                " has too few columns; an edge has a source, a destination and "
                "perhaps a weight");
-  // The columns that a header names past those that are read may be empty.
-  size_t numNamed = heading.split(findSeparator(lines.get())).size();
-
-  GraphFile graph;
-  do {
-    if (fields.size() != numColumns &&
-        (fields.size() < numNeeded || fields.size() > numNamed))
-      lines.fail(quote(lines.get()), " has ", fields.size(),
-                 " columns, but the first edge has ", numColumns);
-    int64_t src =
-        readInteger(lines, fields[columns.src], "the source", 0, INT64_MAX - 1);
-    int64_t dst = readInteger(lines, fields[columns.dst], "the destination", 0,
-                              INT64_MAX - 1);
+  for (; hasRow; hasRow = table.advance()) {
+    table.checkWidth(numEnds);
+    int64_t src = readNode(columns.src, "the source");
+    int64_t dst = readNode(columns.dst, "the destination");
     graph.src.push_back(src);
     graph.dst.push_back(dst);
-    appendWeight(lines, columns.weight ? fields[*columns.weight] : "1", graph);
+    appendNumber(lines, findWeight(), "the weight", graph.weight);
     graph.numSrc = graph.numDst = std::max({graph.numSrc, src + 1, dst + 1});
-  } while (advance());
-  return graph;
+  }
+  if (key && options.weight && !hasMetKey)
+    throw Error(EW_INVALID_ARGUMENT, "no edge has the attribute ", quote(*key));
+  if (table.hasNames)
+    checkLinesAbove();
+  if (!table.titles.empty() &&
+      !headsEdges({table.header.cells.begin(), table.header.cells.end()},
+                  options))
+    graph.note +=
+        concat(graph.note.empty() ? "" : "; ", "took line ",
+               table.titles.back().number, " and any above it for titles");
+  return std::move(graph);
+}
+
+GraphFile io::readEdgeList(Lines &lines, const std::string &comment,
+                           const GraphOptions &options) {
+  if (std::vector<std::string> start = lines.peek(); !options.ends)
+    refuseMETIS(start, lines.hasPeekedAll());
+  Table table(lines,
+              {[&](const Fields &cells) { return headsEdges(cells, options); },
+               comment});
+  return EdgeReader(lines, table, options).read();
 }

@@ -1,10 +1,10 @@
-//===- Fields.cpp - The fields of a line, and the numbers in them
-//----------===//
+//===- Fields.cpp - The fields of a line, and their numbers ---------------===//
 
 #include "Fields.h"
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <charconv>
 #include <cmath>
 
@@ -36,19 +36,39 @@ static std::string_view trim(std::string_view text) {
   return text;
 }
 
+bool io::isFault(std::string_view field) {
+  return std::ranges::count(
+      std::array{"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!"},
+      field);
+}
+
 static bool startsComment(std::string_view field) {
-  // These are a spreadsheet's bad values.
-  if (field.starts_with('#'))
-    return !std::ranges::count(
-        std::array{"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!"},
-        field);
-  return field.starts_with('%');
+  return field.starts_with('%') || (field.starts_with('#') && !isFault(field));
+}
+
+/// Text may hold spaces, so this looks for the rarest separator first.
+static char findSeparatorOfText(std::string_view line) {
+  auto has = [&](char wanted) {
+    return measureField(line, [&](char c) { return c == wanted; }) <
+           line.size();
+  };
+  if (has('\t') || has(';'))
+    return has('\t') ? '\t' : ';';
+  Fields words;
+  splitFields(line, kBlanks, words);
+  bool areDecimal = std::ranges::all_of(words, [](std::string_view word) {
+    return word.find(',') == word.npos || isNumber(word);
+  });
+  return has(',') && (words.size() < 3 || !areDecimal) ? ',' : kBlanks;
 }
 
 char io::findSeparator(std::string_view line) {
   line = trim(line);
-  line = trim(line.substr(measureField(
-      line, [](char c) { return isBlank(c) || c == ',' || c == ';'; })));
+  size_t length = measureField(
+      line, [](char c) { return isBlank(c) || c == ',' || c == ';'; });
+  if (length > 0 && !std::isdigit(static_cast<unsigned char>(line[0])))
+    return findSeparatorOfText(line);
+  line = trim(line.substr(length));
   return line.starts_with(',') || line.starts_with(';') ? line.front()
                                                         : kBlanks;
 }
@@ -62,9 +82,13 @@ void io::splitFields(std::string_view line, char separator, Fields &fields) {
     size_t length = measureField(line, isEnd);
     std::string_view field = trim(line.substr(0, length));
     line.remove_prefix(std::min(length + 1, line.size()));
-    if (field.size() >= 2 && field.starts_with('"') && field.ends_with('"'))
+    bool isQuoted =
+        field.size() >= 2 && field.starts_with('"') && field.ends_with('"');
+    if (isQuoted)
       field = trim(field.substr(1, field.size() - 2));
-    if (startsComment(field) && (fields.empty() || separator == kBlanks))
+    // A spreadsheet quotes a comment too, but that has several words.
+    if (startsComment(field) && (fields.empty() || separator == kBlanks) &&
+        (!isQuoted || field.find(' ') != field.npos))
       break;
     if (length > 0 || separator != kBlanks)
       fields.push_back(field);
@@ -103,6 +127,10 @@ static std::optional<T> parse(std::string_view field) {
                                              : std::nullopt;
 }
 
+std::optional<int64_t> io::parseInteger(std::string_view field) {
+  return parse<int64_t>(field);
+}
+
 static bool mayGroupThousands(std::string_view field) {
   size_t comma = field.find(',');
   if (comma == field.npos || comma + 4 != field.size())
@@ -132,20 +160,20 @@ int64_t io::readInteger(const Lines &lines, std::string_view field,
   return *value;
 }
 
-void io::appendWeight(const Lines &lines, std::string_view field,
-                      GraphFile &graph) {
-  if (auto *integers = std::get_if<std::vector<int64_t>>(&graph.weight)) {
+void io::appendNumber(const Lines &lines, std::string_view field,
+                      const char *what, Numbers &numbers) {
+  if (auto *integers = std::get_if<std::vector<int64_t>>(&numbers)) {
     // The lowest could not be negated.
     if (std::optional<int64_t> value = parse<int64_t>(field); value > INT64_MIN)
       return integers->push_back(*value);
-    graph.weight = std::vector<double>(integers->begin(), integers->end());
+    numbers = std::vector<double>(integers->begin(), integers->end());
   }
   std::optional<double> value = parseFloat(field);
   if (!value)
-    lines.fail("the weight is ", quote(field),
+    lines.fail(what, " is ", quote(field),
                mayGroupThousands(field)
                    ? ", whose comma may be decimal or group thousands; use a "
                      "decimal point and no grouping"
                    : ", but must be a number that float64 can hold");
-  std::get<std::vector<double>>(graph.weight).push_back(*value);
+  std::get<std::vector<double>>(numbers).push_back(*value);
 }

@@ -1,5 +1,4 @@
-//===- Fields.h - The fields of a line, and the numbers in them --*- C++
-//-*-===//
+//===- Fields.h - The fields of a line, and their numbers -------*- C++ -*-===//
 
 #ifndef EDGEWISE_LIB_IO_FIELDS_H
 #define EDGEWISE_LIB_IO_FIELDS_H
@@ -17,7 +16,7 @@ using Fields = std::vector<std::string_view>;
 /// Stands for any run of spaces and tabs.
 constexpr char kBlanks = ' ';
 
-/// Returns what follows the first field: a comma, a semicolon or `kBlanks`.
+/// Returns a comma, a semicolon, `kBlanks`, or a tab if the line has text.
 char findSeparator(std::string_view line);
 
 /// Leaves out quotes, the blanks around each field, empty fields at the end,
@@ -29,6 +28,8 @@ std::string quote(std::string_view text);
 
 std::string toLower(std::string_view text);
 
+std::optional<int64_t> parseInteger(std::string_view field);
+
 /// Takes a decimal comma too, unless it could be grouping thousands.
 std::optional<double> parseFloat(std::string_view field);
 
@@ -37,7 +38,18 @@ std::optional<double> parseFloat(std::string_view field);
 int64_t readInteger(const Lines &lines, std::string_view field,
                     const char *what, int64_t lowest, int64_t highest);
 
-void appendWeight(const Lines &lines, std::string_view field, GraphFile &graph);
+inline bool isNumber(std::string_view field) {
+  return parseFloat(field).has_value();
+}
+inline bool isText(std::string_view field) {
+  return !field.empty() && !isNumber(field);
+}
+/// Returns whether a spreadsheet writes this for a bad value.
+bool isFault(std::string_view field);
+
+/// Fails, naming `what`, unless `field` is a number.
+void appendNumber(const Lines &lines, std::string_view field, const char *what,
+                  Numbers &numbers);
 
 } // namespace edgewise::io
 

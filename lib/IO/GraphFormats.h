@@ -11,11 +11,17 @@ namespace edgewise::io {
 
 bool isMatrixMarketBanner(std::string_view line);
 
-/// Starts at the banner.
-GraphFile readMatrixMarket(Lines &lines);
+// These start at the banner.
 
-/// Starts at the current line.
-GraphFile readEdgeList(Lines &lines);
+GraphFile readMatrixMarket(Lines &lines);
+MatrixFile readMatrixMarketArray(Lines &lines);
+
+// These start at the first line with a field, which follows `comment`.
+
+GraphFile readEdgeList(Lines &lines, const std::string &comment,
+                       const GraphOptions &options);
+MatrixFile readNumberTable(Lines &lines, const std::string &comment,
+                           const std::optional<Column> &column);
 
 } // namespace edgewise::io
 

@@ -2,6 +2,8 @@
 
 #include "edgewise/IO/Input.h"
 
+#include "Fields.h"
+#include "GraphArrays.h"
 #include "Literal.h"
 #include "Npy.h"
 
@@ -34,25 +36,36 @@ static auto readFrom(std::istream &stream) {
   };
 }
 
-static bool isZipArchive(const std::string &path) {
+/// A zip archive without members has only its end record.
+constexpr uintmax_t kEmptyArchiveBytes = 22;
+
+namespace {
+enum class Kind { Unknown, Array, Archive, Text };
+} // namespace
+
+static Kind findKind(const std::string &path) {
   // Looking into a pipe would use up its bytes.
   if (std::error_code ignored; !fs::is_regular_file(path, ignored))
-    return false;
+    return Kind::Unknown;
   std::ifstream stream(path, std::ios::binary);
   std::string magic(4, ' ');
   magic.resize(readFrom(stream)(magic));
+  if (magic.empty())
+    return Kind::Unknown;
   // It starts with a member or, if it has none, with its end.
-  return !magic.empty() &&
-         (std::string_view("PK\3\4").starts_with(magic) || magic == "PK\5\6");
+  if (std::string_view("PK\3\4").starts_with(magic) || magic == "PK\5\6")
+    return Kind::Archive;
+  return magic[0] == '\x93' ? Kind::Array : Kind::Text;
 }
 
 /// Calls `reader` on `elements` as if they were an `.npy`.
 template <typename T>
 static void openMemory(std::span<const T> elements,
-                       std::span<const int64_t> shape,
-                       const NpyReader &reader) {
+                       std::span<const int64_t> shape, const NpyReader &reader,
+                       EwDType dtype = std::is_integral_v<T> ? EW_I64
+                                                             : EW_F64) {
   std::stringstream header;
-  writeNpyHeader(header, std::is_integral_v<T> ? EW_I64 : EW_F64, shape);
+  writeNpyHeader(header, dtype, shape);
   std::span<const std::byte> rest = std::as_bytes(elements);
   reader({[&](std::span<char> buffer) {
             size_t got = readFrom(header)(buffer);
@@ -66,47 +79,38 @@ static void openMemory(std::span<const T> elements,
           std::nullopt});
 }
 
-void InputReader::openColumn(const std::string &path, const std::string &key,
-                             EwDType dtype, const NpyReader &reader) {
-  if (!std::ranges::count(
-          std::array{"src", "dst", "weight", "num_src", "num_dst"}, key))
-    throw Error(EW_INVALID_ARGUMENT, "'", path,
-                "' is not an .npz archive, and a graph file has no column '",
-                key, "', only src, dst, weight, num_src and num_dst");
-  if (!graphs.contains(path))
-    graphs.emplace(path, readGraphFile(path));
-  const GraphFile &graph = graphs.at(path);
-
+static void openNumbers(const Numbers &numbers, std::span<const int64_t> shape,
+                        EwDType dtype, const NpyReader &reader) {
   auto openList = [&](const auto &list) {
-    openMemory(std::span(list), std::array{std::ssize(list)}, reader);
+    openMemory(std::span(list), shape, reader);
   };
-  if (key.starts_with("num_"))
-    return openMemory(
-        std::span(key == "num_src" ? &graph.numSrc : &graph.numDst, 1), {},
-        reader);
-  if (key != "weight")
-    return openList(key == "src" ? graph.src : graph.dst);
   // Text has no type, so even an integer may be rounded to a float.
-  const auto *integers = std::get_if<std::vector<int64_t>>(&graph.weight);
+  const auto *integers = std::get_if<std::vector<int64_t>>(&numbers);
   if (integers && (dtype == EW_F16 || dtype == EW_BF16 || dtype == EW_F32))
     return openList(std::vector<double>(integers->begin(), integers->end()));
-  std::visit(openList, graph.weight);
+  std::visit(openList, numbers);
 }
 
-void InputReader::open(const std::string &text, const EwParameter &parameter,
-                       const NpyReader &reader) {
-  if (isLiteral(text)) {
-    std::stringstream stream;
-    writeNpy(stream, parseLiteral(text, parameter));
-    return reader({readFrom(stream), std::nullopt});
-  }
+/// Gives a row for each name, padded with zeros, or else a line for each.
+static void openNames(const GraphFile &graph, const EwParameter &parameter,
+                      const NpyReader &reader) {
+  if (graph.names.empty() && !graph.src.empty())
+    throw Error(EW_INVALID_ARGUMENT, "its nodes have numbers, and no names");
+  size_t width = 0;
+  for (const std::string &name : graph.names)
+    width = std::max(width, name.size());
+  std::string bytes;
+  for (const std::string &name : graph.names)
+    bytes += parameter.rank == 2 ? name + std::string(width - name.size(), '\0')
+                                 : name + '\n';
+  std::vector<int64_t> shape = {std::ssize(bytes)};
+  if (parameter.rank == 2)
+    shape = {std::ssize(graph.names), static_cast<int64_t>(width)};
+  openMemory(std::span<const char>(bytes), shape, reader,
+             parameter.dtype == EW_I8 ? EW_I8 : EW_UI8);
+}
 
-  auto [path, key] = splitKey(text);
-  if (isZipArchive(path))
-    return openNpz(path, key, reader);
-  if (key)
-    return openColumn(path, *key, parameter.dtype, reader);
-
+static void openFile(const std::string &path, const NpyReader &reader) {
   std::ifstream stream(path, std::ios::binary);
   if (stream.peek(); stream.fail())
     throw Error(EW_INVALID_ARGUMENT,
@@ -119,6 +123,131 @@ void InputReader::open(const std::string &text, const EwParameter &parameter,
   reader({readFrom(stream), size, [&](uint64_t count) {
             stream.seekg(static_cast<std::streamoff>(count), std::ios::cur);
           }});
+}
+
+/// Digits are a position, and anything else is a heading.
+static Column parseColumn(const std::string &text) {
+  std::optional<int64_t> position = parseInteger(text);
+  return position >= 0 ? Column(static_cast<size_t>(*position)) : Column(text);
+}
+
+static std::optional<std::string>
+findColumn(const std::optional<std::string> &key) {
+  constexpr std::string_view kPrefix = "column=";
+  if (!key || !key->starts_with(kPrefix))
+    return std::nullopt;
+  return key->substr(kPrefix.size());
+}
+
+static bool isGraphKey(const std::string &key) {
+  return std::ranges::count(
+      std::array{"src", "dst", "weight", "num_src", "num_dst", "names"}, key);
+}
+
+void InputReader::announce(const std::string &text,
+                           const EwParameter &parameter) {
+  auto [path, key] = splitKey(text);
+  File &file = files[path];
+  file.isAnnounced = true;
+  file.needsWeight |= key == "weight";
+  if (std::optional<std::string> column = findColumn(key);
+      column && (parameter.dtype == EW_I32 || parameter.dtype == EW_I64) &&
+      !std::ranges::count(file.indexColumns, *column))
+    file.indexColumns.push_back(*column);
+}
+
+void InputReader::openGraph(const std::string &path, const std::string &key,
+                            const EwParameter &parameter,
+                            const NpyReader &reader) {
+  if (!isGraphKey(key))
+    throw Error(EW_INVALID_ARGUMENT, "'", path,
+                "' is not an .npz archive, and a graph file has no column '",
+                key,
+                "', only src, dst, weight, num_src, num_dst, names and "
+                "column=HEADING");
+  File &file = files[path];
+  if (!file.graph) {
+    GraphOptions options = {.readsWeight =
+                                file.needsWeight || !file.isAnnounced};
+    if (file.indexColumns.size() == 2)
+      options.ends = {parseColumn(file.indexColumns[0]),
+                      parseColumn(file.indexColumns[1])};
+    if (Kind kind = findKind(path); kind == Kind::Archive)
+      file.graph = readGraphArchive(path);
+    else if (kind == Kind::Array)
+      openFile(path, [&](auto &source) { file.graph = readEdgeIndex(source); });
+    else
+      note += file.graph.emplace(readGraphFile(path, options)).note;
+  }
+
+  const GraphFile &graph = *file.graph;
+  if (key == "names")
+    return openNames(graph, parameter, reader);
+  if (key.starts_with("num_"))
+    return openMemory(
+        std::span(key == "num_src" ? &graph.numSrc : &graph.numDst, 1), {},
+        reader);
+  if (std::span end(key == "src" ? graph.src : graph.dst); key != "weight")
+    return openMemory(end, std::array{std::ssize(end)}, reader);
+  std::array shape = {
+      std::visit([](auto &own) { return std::ssize(own); }, graph.weight)};
+  openNumbers(graph.weight, shape, parameter.dtype, reader);
+}
+
+void InputReader::openTable(const std::string &path,
+                            const std::optional<std::string> &column,
+                            const EwParameter &parameter,
+                            const NpyReader &reader) {
+  File &file = files[path];
+  if (const std::vector<std::string> &ends = file.indexColumns;
+      ends.size() == 2 && std::ranges::count(ends, column))
+    return openGraph(path, ends[0] == column ? "src" : "dst", parameter,
+                     reader);
+  if (!file.tables.contains(column)) {
+    MatrixFile read = readMatrixFile(
+        path, column ? std::optional(parseColumn(*column)) : std::nullopt);
+    note += file.tables.emplace(column, std::move(read)).first->second.note;
+  }
+  const MatrixFile &table = file.tables.at(column);
+  std::vector shape = {table.numRows, table.numColumns};
+  if (parameter.rank < 2 && table.numColumns != 1)
+    throw Error(EW_INVALID_ARGUMENT, "it has ", table.numColumns,
+                " columns, but the argument has one axis at most; for a graph "
+                "file, name its column, as file:src or file:column=HEADING");
+  shape.resize(parameter.rank == 0 && table.numRows == 1 ? 0
+               : parameter.rank < 2                      ? 1
+                                                         : 2);
+  openNumbers(table.elements, shape, parameter.dtype, reader);
+}
+
+void InputReader::open(const std::string &text, const EwParameter &parameter,
+                       const NpyReader &reader) {
+  if (isLiteral(text)) {
+    std::stringstream stream;
+    writeNpy(stream, parseLiteral(text, parameter));
+    return reader({readFrom(stream), std::nullopt});
+  }
+
+  auto [path, key] = splitKey(text);
+  Kind kind = findKind(path);
+  if (kind == Kind::Archive) {
+    std::vector<std::string> keys = listNpz(path);
+    bool holdsGraph = std::ranges::count(keys, "format") ||
+                      std::ranges::count(keys, "edge_index") ||
+                      keys.size() == 1;
+    // The reader of text says what any other archive is.
+    if (keys.empty() && fs::file_size(path) > kEmptyArchiveBytes)
+      readGraphFile(path);
+    if (!key || !holdsGraph || !isGraphKey(*key) ||
+        std::ranges::count(keys, key))
+      return openNpz(path, key, reader);
+  }
+  if (std::optional<std::string> column = findColumn(key);
+      column || (!key && kind == Kind::Text))
+    return openTable(path, column, parameter, reader);
+  if (key)
+    return openGraph(path, *key, parameter, reader);
+  openFile(path, reader);
 }
 
 static void checkShape(const EwParameter &parameter,
@@ -138,6 +267,9 @@ Input InputReader::read(const std::string &text, const EwParameter &parameter,
     input = readNpy(source, parameter.dtype, rows);
   });
   checkShape(parameter, input->array.getShape(), /*takesAnyRows=*/false);
+  if (!note.empty())
+    input->note = concat(std::exchange(note, ""),
+                         input->note.empty() ? "" : "; ", input->note);
   return std::move(*input);
 }
 

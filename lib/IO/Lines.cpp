@@ -1,6 +1,7 @@
 //===- Lines.cpp - The lines of a text file -------------------------------===//
 
 #include "Lines.h"
+#include "FileKinds.h"
 
 #include <cstring>
 #include <filesystem>
@@ -10,6 +11,7 @@ using namespace edgewise::io;
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr unsigned kChunkBytes = 1 << 16;
+constexpr size_t kMaxPeekedLines = 1000, kMaxPeekedBytes = 4 << 20;
 
 static uint64_t getFileSize(const std::string &path) {
   std::error_code isUnknown;
@@ -26,6 +28,7 @@ Lines::Lines(const std::string &path, std::function<void()> poll)
                 "it cannot be read: ", std::strerror(errno));
   if (!refill())
     throw Error(EW_INVALID_ARGUMENT, "the file is empty");
+  refuseOtherKinds(unread);
   if (unread.find('\0') != unread.npos)
     throw Error(EW_INVALID_ARGUMENT,
                 "it is binary or UTF-16, but must be text in ASCII or UTF-8, "
@@ -54,6 +57,28 @@ bool Lines::refill() {
 }
 
 bool Lines::advance() {
+  if (!ahead.empty())
+    ahead.pop_front();
+  if (!ahead.empty())
+    line = ahead.front();
+  else if (!readLine())
+    return false;
+  ++number;
+  return true;
+}
+
+std::vector<std::string> Lines::peek() {
+  if (ahead.empty())
+    ahead.emplace_back(line);
+  for (size_t bytes = 0; ahead.size() < kMaxPeekedLines &&
+                         bytes < kMaxPeekedBytes &&
+                         !(isPeekedAll = !readLine());)
+    bytes += ahead.emplace_back(line).size();
+  line = ahead.front();
+  return {ahead.begin(), ahead.end()};
+}
+
+bool Lines::readLine() {
   if (followsCR && (!unread.empty() || refill()) && unread.front() == '\n')
     unread.remove_prefix(1);
   size_t end = 0;
@@ -64,9 +89,9 @@ bool Lines::advance() {
   if (unread.empty())
     return false;
 
-  ++number;
   if (end > kMaxLineBytes)
-    fail("it is longer than the limit of ", kMaxLineBytes, " bytes");
+    failAt(number + std::max<int64_t>(std::ssize(ahead), 1),
+           "it is longer than the limit of ", kMaxLineBytes, " bytes");
   line = unread.substr(0, end);
   followsCR = end < unread.size() && unread[end] == '\r';
   unread.remove_prefix(std::min(end + 1, unread.size()));

@@ -40,6 +40,9 @@ using NpyReader = std::function<void(const ByteSource &)>;
 void openNpz(const std::string &path, const std::optional<std::string> &key,
              const NpyReader &reader);
 
+/// Returns the keys of the arrays of an `.npz`.
+std::vector<std::string> listNpz(const std::string &path);
+
 void writeNpyHeader(std::ostream &stream, EwDType dtype,
                     std::span<const int64_t> shape);
 void writeNpyElements(std::ostream &stream, const Array &array);

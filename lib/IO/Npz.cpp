@@ -78,3 +78,15 @@ void io::openNpz(const std::string &path, const std::optional<std::string> &key,
   };
   reader({read, status.size, /*skip=*/nullptr, finish});
 }
+
+std::vector<std::string> io::listNpz(const std::string &path) {
+  Archive archive = open(path);
+  std::vector<std::string> keys;
+  for (zip_int64_t index = 0; index < zip_get_num_entries(archive.get(), 0);
+       ++index) {
+    const char *member = zip_get_name(archive.get(), index, 0);
+    if (std::string_view name = member ? member : ""; name.ends_with(".npy"))
+      keys.emplace_back(name.substr(0, name.size() - 4));
+  }
+  return keys;
+}

@@ -6,12 +6,12 @@ import copy
 import functools
 import os
 import sys
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from edgewise import _native
+from edgewise import _graph_files
 from edgewise._checks import check_integer
 from edgewise._device_edges import DeviceEdges
 from edgewise._edges import Edges, HasEdges, Indices
@@ -96,6 +96,8 @@ class Graph(HasEdges):
     """
 
     weight: NDArray[Any] | None = None
+    # For each node, if the graph is from a file that has names in place of numbers.
+    names: list[str] | None = None
     # A graph that is made under torch.compile or torch.export has this in place of `_edges`.
     _staged: StagedEdges | None = None
 
@@ -163,18 +165,26 @@ class Graph(HasEdges):
             return graph
         edges, graph = getattr(self._edges, relation), copy.copy(self)
         graph._edges, graph.weight = edges, None
+        graph.names = None if relation == "line_graph" else self.names
         return graph
 
     @staticmethod
-    def read(path: str | os.PathLike[str], num_nodes: int | tuple[int, int] | None = None) -> Graph:
-        """Reads a Matrix Market file or an edge list, with its `weight`: ones, if it has none."""
-        os.stat(path)
-        try:
-            src, dst, weight, *counts = _native.read_graph_file(os.fsencode(path))
-        except ValueError as error:
-            raise ValueError(f"{os.fspath(path)}: {error}") from None
-        graph = Graph(src, dst, (counts[0], counts[1]) if num_nodes is None else num_nodes)
-        graph.weight = weight
+    def read(
+        path: str | os.PathLike[str],
+        num_nodes: int | tuple[int, int] | None = None,
+        *,
+        source: str | int | None = None,
+        target: str | int | None = None,
+        weight: str | int | Literal[False] | None = None,
+    ) -> Graph:
+        """Reads a graph file with its `weight`, which is ones if it has none, and its `names`.
+
+        An edge list's columns can be named by their headings, or by their positions from 0.
+        `weight=False` reads none. A warning says what has been guessed.
+        """
+        found = _graph_files.read(os.fspath(path), source, target, weight)
+        graph = Graph(found.src, found.dst, found.num_nodes if num_nodes is None else num_nodes)
+        graph.weight, graph.names = found.weight, found.names
         return graph
 
     def __repr__(self) -> str:

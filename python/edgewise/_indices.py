@@ -1,5 +1,6 @@
 """The forms that indices may be given in."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,23 @@ from edgewise._frameworks import Tensor, get_framework, import_tensor
 from edgewise._places import HOST
 
 
+@functools.cache
+def _is_wide_unsigned(dtype: object) -> bool:
+    return str(dtype).endswith(("uint16", "uint32", "uint64"))
+
+
 def as_tensor(indices: Any) -> Tensor:
-    """Makes an array of a list, or of another library's tensor."""
-    if not isinstance(indices, (list, tuple, range)):
-        return import_tensor(indices)
-    array = np.asarray(indices)
-    return array if array.size else array.astype(np.int64)
+    """Makes an array of a list, or of another library's tensor. Unsigned ones become int64."""
+    if isinstance(indices, (list, tuple, range)):
+        array = np.asarray(indices)
+        indices = array if array.size else array.astype(np.int64)
+    indices = import_tensor(indices)
+    if not _is_wide_unsigned(getattr(indices, "dtype", None)):
+        return indices
+    signed = indices.astype("int64") if hasattr(indices, "astype") else indices.long()
+    if (signed < 0).any():
+        raise IndexError(f"an index is {int(signed.min()) + 2**64}, but must be below 2**63")
+    return signed
 
 
 def check_indices(name: str, shape: tuple[Any, ...], element: str) -> None:

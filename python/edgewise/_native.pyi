@@ -97,8 +97,10 @@ def may_have_gpus() -> bool:
 
 def parse_place(text: str, /) -> int: ...
 def partition(src: Any, dst: Any, num_nodes: int, num_parts: int, /) -> Any: ...
-def read_graph_file(path: bytes, /) -> tuple[Any, Any, Any, int, int]:
-    """The sources, destinations and weights, and the numbers of nodes at either end."""
+def read_graph_file(
+    path: bytes, ends: list[str | int] | None, weight: str | int | None, reads_weight: bool, /
+) -> tuple[Any, Any, Any, tuple[int, int], list[bytes], str]:
+    """The sources, destinations and weights, the numbers of nodes, their names, and any guess."""
 
 def replace_loops(
     src: Any, dst: Any, num_loops: int, num_new_loops: int, origins: bool, caller: _Caller

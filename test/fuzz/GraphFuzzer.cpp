@@ -1,6 +1,7 @@
 //===- GraphFuzzer.cpp - Any bytes as a graph file ------------------------===//
 //
-// The reader may only return a graph whose indices are valid, or throw `Error`.
+// The readers may only return a graph whose indices are valid and a matrix that
+// is full, or throw `Error`.
 //
 //===----------------------------------------------------------------------===//
 
@@ -13,7 +14,15 @@
 using namespace edgewise;
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) try {
-  io::GraphFile graph = io::readGraphFile(writeMemoryFile(data, size));
+  std::string path = writeMemoryFile(data, size);
+  try {
+    io::MatrixFile matrix = io::readMatrixFile(path);
+    if (std::visit([](auto &own) { return std::ssize(own); },
+                   matrix.elements) != matrix.numRows * matrix.numColumns)
+      std::abort();
+  } catch (const Error &) { // NOLINT(bugprone-empty-catch)
+  }
+  io::GraphFile graph = io::readGraphFile(path);
   size_t numEdges =
       std::visit([](auto &weight) { return weight.size(); }, graph.weight);
   auto isValid = [&](const std::vector<int64_t> &ids, int64_t bound) {

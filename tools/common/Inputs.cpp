@@ -20,8 +20,7 @@ static void checkCount(const EwSignature &signature, size_t expected,
                 " for each ", noun, ", ", expected, " in all, but got ", given);
 }
 
-void edgewise::checkCounts(const EwSignature &signature,
-                           const Options &options) {
+static void checkCounts(const EwSignature &signature, const Options &options) {
   if (!options.outputs.empty())
     checkCount(signature, signature.numResults, "result", "--output",
                options.outputs.size());
@@ -58,10 +57,19 @@ io::Array edgewise::readInput(io::InputReader &reader, const Options &options,
   return std::move(input->array);
 }
 
+void edgewise::announceInputs(io::InputReader &reader,
+                              const EwSignature &signature,
+                              const Options &options) {
+  checkCounts(signature, options);
+  for (size_t index = 0; index < options.inputs.size(); ++index)
+    reader.announce(expandRank(options.inputs[index]),
+                    signature.arguments[index]);
+}
+
 std::vector<io::Array> edgewise::readInputs(const EwSignature &signature,
                                             const Options &options) {
-  checkCounts(signature, options);
   io::InputReader reader;
+  announceInputs(reader, signature, options);
   std::vector<io::Array> arrays;
   for (const EwParameter &parameter :
        std::span(signature.arguments, signature.numArguments))

@@ -11,8 +11,10 @@ namespace edgewise {
 /// Returns how many arguments the program itself has.
 size_t countOwnArguments(const EwSignature &signature);
 
-/// Checks the numbers of inputs and outputs, before any work is done.
-void checkCounts(const EwSignature &signature, const Options &options);
+/// Checks the numbers of inputs and outputs, before any work is done, and tells
+/// `reader` of the inputs.
+void announceInputs(io::InputReader &reader, const EwSignature &signature,
+                    const Options &options);
 
 /// Calls `body` with the text of an input, and names that in any error.
 void withInput(const Options &options, size_t index,

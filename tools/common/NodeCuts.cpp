@@ -16,7 +16,7 @@ constexpr double kGoodCut = 0.02;
 SplitInputs::SplitInputs(const EwSignature &signature, const Options &options,
                          io::InputReader givenReader)
     : signature(signature), options(options), reader(std::move(givenReader)) {
-  checkCounts(signature, options);
+  announceInputs(reader, signature, options);
   for (size_t index = 0; index < options.inputs.size(); ++index) {
     int64_t rows = 0;
     if (signature.arguments[index].split != EW_WHOLE)

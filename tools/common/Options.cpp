@@ -56,9 +56,10 @@ constexpr Flag kFlags[] = {
   {kCompile, "entry=NAME", "A function to compile; may be repeated. Default: main.",
    [](Options &o, const char *value) { o.entries.emplace_back(value); }},
   {kCalling, "input=VALUE",
-   "One for each argument, in order: a.npy, a.npz:key, a\n"
+   "One for each argument, in order: a.npy, a.npz:key, a.csv, a\n"
    "literal such as 3 or [[1,2],[3,4]], or a graph file's column:\n"
-   "g.mtx:src, :dst, :weight, :num_src or :num_dst.",
+   "g.mtx:src, :dst, :weight, :num_src, :num_dst, :names, or\n"
+   ":column= with a heading or a position from 0.",
    [](Options &o, const char *value) { o.inputs.emplace_back(value); }},
   {kCompile, "input=VALUE",
    "Optional: an example for each argument, whose feature\n"

@@ -92,7 +92,7 @@ Source::Source(const Options &options, bool needsInputs) {
 /// Which rows a rank reads is known only once the program is compiled. All
 /// ranks get the same examples, so that they compile the same code.
 void Source::readShapes(const EwSignature &signature, const Options &options) {
-  checkCounts(signature, options);
+  announceInputs(reader, signature, options);
   for (const EwParameter &parameter :
        std::span(signature.arguments, signature.numArguments)) {
     size_t index = examples.size();

@@ -16,7 +16,7 @@ namespace edgewise::io {
 
 struct Input {
   Array array;
-  /// If not empty, says that values were rounded.
+  /// If not empty, says that values were rounded, or what was guessed.
   std::string note = {};
 };
 
@@ -35,11 +35,15 @@ struct Rows {
 
 struct ByteSource;
 
-/// Reads `a.npy`, `a.npz:key`, a graph file's column such as `a.mtx:src`, or a
-/// literal such as `[[1, 2], [3, 4]]`. It keeps each graph file that it has
-/// read.
+/// Reads `a.npy`, `a.npz:key`, a table such as `a.csv` or its `a.csv:column=x`,
+/// a graph's column such as `a.mtx:src`, or a literal such as `[[1, 2], [3,
+/// 4]]`. It keeps each text file and graph that it has read.
 class InputReader {
 public:
+  /// Says that an input will be read. The two columns of a file that are read
+  /// as indices are its ends, whose names are then numbered alike.
+  void announce(const std::string &text, const EwParameter &parameter);
+
   /// Returns a value for `parameter`. A file of another type is converted if no
   /// value changes or if it holds wider floats. Throws `Error` on anything
   /// else.
@@ -61,10 +65,23 @@ private:
   /// Calls `reader` on the `.npy` that an input is, or is turned into.
   void open(const std::string &text, const EwParameter &parameter,
             const Consumer &reader);
-  void openColumn(const std::string &path, const std::string &key,
-                  EwDType dtype, const Consumer &reader);
+  void openGraph(const std::string &path, const std::string &key,
+                 const EwParameter &parameter, const Consumer &reader);
+  void openTable(const std::string &path,
+                 const std::optional<std::string> &column,
+                 const EwParameter &parameter, const Consumer &reader);
 
-  std::map<std::string, GraphFile> graphs;
+  struct File {
+    /// The columns that are announced as indices.
+    std::vector<std::string> indexColumns;
+    /// Whether some input is announced, and whether its weights are.
+    bool isAnnounced = false, needsWeight = false;
+    std::optional<GraphFile> graph;
+    std::map<std::optional<std::string>, MatrixFile> tables;
+  };
+  std::map<std::string, File> files;
+  /// What has been guessed, and not said yet.
+  std::string note;
 };
 
 } // namespace edgewise::io

@@ -1,0 +1,302 @@
+//===- Table.cpp - Rows of cells, under titles and a header ---------------===//
+//
+// The rows begin under a line that is surely the header. Without one, they
+// begin at the first line of numbers that mostly such lines follow, or else at
+// the first that is as wide as most. The line above is then the header, and any
+// before that are titles.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Table.h"
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+#include <span>
+#include <utility>
+
+using namespace edgewise;
+using namespace edgewise::io;
+
+constexpr size_t kMaxTitles = 20;
+
+std::string io::normalize(std::string_view heading) {
+  std::string name = toLower(heading);
+  std::erase_if(name, [](char c) { return c == ' ' || c == '_' || c == '-'; });
+  return name;
+}
+
+bool io::headsRowNumbers(std::string_view heading) {
+  constexpr std::string_view kNames[] = {
+      "",    "#",  "edge", "edgeid", "eid",    "id",  "idx",   "index",
+      "key", "no", "no.",  "nr",     "number", "row", "rowid", "unnamed:0"};
+  return std::ranges::count(kNames, normalize(heading));
+}
+
+bool io::hasHeading(const Fields &cells, std::string_view name) {
+  return std::ranges::count(cells, toLower(name), toLower);
+}
+
+/// Takes a dictionary off the end of `line`.
+static std::string_view takeAttributes(std::string_view &line) {
+  size_t end = line.find_last_not_of(" \t");
+  if (end == line.npos || line[end] != '}')
+    return {};
+  for (size_t at = 0; (at = line.find('{', at + 1)) != line.npos;)
+    if (std::string_view(" \t,;").find(line[at - 1]) != line.npos)
+      return std::exchange(line, line.substr(0, at - 1)).substr(at);
+  return {};
+}
+
+void Table::split(std::string_view line, Fields &fields) {
+  attributes = takeAttributes(line);
+  splitFields(line, separator ? *separator : findSeparator(line), fields);
+  if (separator != '\t')
+    return;
+  // Where blanks part the numbers, a comment may follow them.
+  for (size_t column = 1; column < fields.size(); ++column) {
+    std::string_view start =
+        fields[column].substr(0, fields[column].find(" #"));
+    if (fields[column].starts_with("# "))
+      return fields.resize(column);
+    if (start.size() < fields[column].size() && isNumber(start)) {
+      fields[column] = start;
+      return fields.resize(column + 1);
+    }
+  }
+}
+
+namespace {
+struct Line {
+  int64_t number;
+  std::string_view text;
+  /// Those of the line's own separator.
+  Fields fields;
+
+  /// Returns whether its cells begin with `numTexts` of text, and then numbers.
+  bool hasNumbersAfter(size_t numTexts) const {
+    std::span cells(std::ranges::find_if_not(fields, &std::string_view::empty),
+                    fields.end());
+    // A damaged row should be reported as one.
+    if (numTexts == 0)
+      return isNumber(cells[0]) && (cells.size() < 2 || !isText(cells[1]));
+    return cells.size() >= 3 && isText(cells[0]) && isNumber(cells[1]) &&
+           isNumber(cells[2]);
+  }
+};
+} // namespace
+
+/// Returns the first of `lines` that begins a table of numbers, if any does.
+static std::optional<size_t> findNumbers(std::span<const Line> lines) {
+  for (size_t numTexts : {0, 1}) {
+    auto fits = [&](const Line &line) {
+      return line.hasNumbersAfter(numTexts);
+    };
+    std::span rest(std::ranges::find_if(lines, fits), lines.end());
+    if (size_t first = lines.size() - rest.size();
+        first <= kMaxTitles && !rest.empty() &&
+        2 * std::ranges::count_if(rest, fits) >= std::ssize(rest))
+      return first;
+  }
+  return std::nullopt;
+}
+
+/// Returns the first of `lines` that has the usual separator and width.
+static size_t findUsualLine(std::span<const Line> lines) {
+  auto getForm = [](const Line &line) {
+    return std::pair(findSeparator(line.text), line.fields.size());
+  };
+  std::map<std::pair<char, size_t>, size_t> counts;
+  auto usual = getForm(lines[0]);
+  for (const Line &line : lines)
+    if (size_t count = ++counts[getForm(line)]; count >= counts[usual])
+      usual = getForm(line);
+  size_t first = std::ranges::find(lines, usual, getForm) - lines.begin();
+  return first <= kMaxTitles ? first : 0;
+}
+
+/// Between tabs a cell may be empty or hold spaces, unless they only align.
+void Table::chooseSeparator(std::string_view top, std::string_view first) {
+  Fields byTabs, byBlanks, headings;
+  splitFields(first, '\t', byTabs);
+  splitFields(first, findSeparator(first), byBlanks);
+  splitFields(top, '\t', headings);
+  char own = findSeparator(first);
+  bool hasText = std::ranges::any_of(byBlanks, isText);
+  bool hasTabs = byTabs.size() > 1 && (own == kBlanks || own == '\t');
+  bool areAligned =
+      top.find("\t\t") != top.npos ||
+      (byTabs.size() > headings.size() && byBlanks.size() == headings.size());
+  if (hasTabs && (headings.size() > 1 ? !areAligned : hasText))
+    separator = '\t';
+  else if (!hasText)
+    return;
+  else if (own == '\t')
+    separator = kBlanks;
+  // A name may begin with a number and a space.
+  else if (char above = findSeparator(top);
+           own == kBlanks && above != '\t' && first.find(above) != first.npos)
+    separator = above;
+  else
+    separator = own;
+}
+
+Table::Table(Lines &lines, const TableHints &hints) : lines(lines) {
+  std::vector<std::string> texts = lines.peek();
+  std::vector<Line> filled;
+  for (const std::string &text : texts) {
+    Line line = {lines.getNumber() + (&text - texts.data()), text, {}};
+    split(text, line.fields);
+    takeAttributes(line.text);
+    if (!line.fields.empty())
+      filled.push_back(std::move(line));
+  }
+  firstNumber = lines.getNumber() + std::ssize(texts);
+  if (filled.empty())
+    lines.fail(quote(lines.get()), " is no row of a table");
+
+  std::optional<size_t> numbers = findNumbers(filled);
+  std::span top = std::span(filled).first(
+      std::min(numbers.value_or(kMaxTitles + 1), filled.size()));
+  auto sure = std::ranges::find_if(top, hints.isHeader, &Line::fields);
+  size_t first = sure != top.end() && !numbers ? sure - top.begin() + 1
+                 : numbers                     ? *numbers
+                                               : findUsualLine(filled);
+  // Rows of names may come between a header and the first row of numbers.
+  if (sure != top.end() && numbers && top.end() - sure > 2)
+    first = sure - top.begin() + 1;
+  for (const Line &line : std::span(filled).first(first))
+    titles.push_back({line.number, std::string(line.text), {}});
+  if (first < filled.size()) {
+    firstNumber = filled[first].number;
+    chooseSeparator(first ? filled[first - 1].text : hints.comment,
+                    filled[first].text);
+  }
+  for (const Line &line : std::span(filled).subspan(first))
+    if (split(line.text, row); !row.empty())
+      sample.emplace_back(row.begin(), row.end());
+  for (Heading &title : titles) {
+    bool hasTabs = !separator && title.text.find('\t') != title.text.npos &&
+                   title.text.find("\t\t") == title.text.npos;
+    splitFields(title.text,
+                hasTabs ? '\t' : separator.value_or(findSeparator(title.text)),
+                row);
+    title.cells.assign(row.begin(), row.end());
+  }
+  adoptHeader(hints, numbers || sure != top.end());
+  if (!isAllText && header.number == firstNumber)
+    firstNumber = filled[first + 1].number;
+}
+
+void Table::adoptHeader(const TableHints &hints, bool isAbove) {
+  if (isAbove && !titles.empty()) {
+    header = std::move(titles.back());
+    titles.pop_back();
+  } else if (split(hints.comment, row); titles.empty() &&
+                                        row.size() == getWidth() &&
+                                        hints.isHeader(row)) {
+    header = {lines.getNumber() - 1, hints.comment, {row.begin(), row.end()}};
+  } else if (!isAbove && !sample.empty()) {
+    // Only a header has text over a column of numbers, or an empty corner.
+    const Cells &top = sample[0];
+    bool isHeader =
+        top[0].empty() && sample.size() > 1 && !sample[1][0].empty();
+    for (size_t column = 0; column < top.size(); ++column)
+      isHeader |= 2 * count(column, isNumber) >= sample.size();
+    isHeader &= sample.size() > 1 && std::ranges::none_of(top, isNumber);
+    isAllText = !isHeader && std::ranges::none_of(top, isNumber);
+    if (isHeader) {
+      header = {firstNumber, top[0], top};
+      sample.erase(sample.begin());
+    }
+  }
+  // R leaves out the heading of its row numbers.
+  if (header.number && header.cells.size() + 1 == getWidth() &&
+      sample.size() > 1 && hasRowNumbers() && sample[0][0] == "1")
+    header.cells.emplace(header.cells.begin());
+}
+
+/// Returns whether `line`, a comment, could as well be a row of names.
+static bool mayBeRow(std::string_view line, char separator, size_t width) {
+  if (line.size() < 2 || line[0] != '#' ||
+      !std::isalpha(static_cast<unsigned char>(line[1])))
+    return false;
+  Fields fields;
+  splitFields(line.substr(1), separator, fields);
+  return fields.size() == width;
+}
+
+bool Table::advance() {
+  // The line at which the table was made may be its first row.
+  for (bool isNew = !std::exchange(hasBegun, true); isNew || lines.advance();
+       isNew = false) {
+    if (lines.getNumber() < firstNumber)
+      continue;
+    if (split(lines.get(), row); !row.empty())
+      return true;
+    if (hasNames &&
+        mayBeRow(lines.get(), separator.value_or(kBlanks), getWidth()))
+      lines.fail(quote(lines.get()),
+                 " may be a comment or a row; put a space "
+                 "after the # of a comment, and a name in quotes");
+  }
+  return false;
+}
+
+void Table::checkWidth(size_t numNeeded) const {
+  if (row.size() != getWidth() &&
+      (row.size() < numNeeded || row.size() > header.cells.size()))
+    lines.fail(quote(lines.get()), " has ", row.size(),
+               " columns, but the first row has ", getWidth());
+}
+
+size_t Table::find(const Column &column) const {
+  size_t width = std::max(getWidth(), header.cells.size());
+  const auto *name = std::get_if<std::string>(&column);
+  if (!name) {
+    if (size_t position = std::get<size_t>(column); position < width || !width)
+      return position;
+    throw Error(EW_INVALID_ARGUMENT, "there is no column ",
+                std::get<size_t>(column), ", only ", width, ", counted from 0");
+  }
+  const Cells &cells = header.cells;
+  bool isExact = std::ranges::count(cells, *name);
+  auto matches = [&](const std::string &cell) {
+    return isExact ? cell == *name : toLower(cell) == toLower(*name);
+  };
+  if (auto count = std::ranges::count_if(cells, matches); count != 1) {
+    std::string known;
+    for (const std::string &cell :
+         std::span(cells).first(std::min<size_t>(cells.size(), kMaxTitles)))
+      known += concat(known.empty() ? "" : ", ", quote(cell));
+    throw Error(EW_INVALID_ARGUMENT,
+                count ? "several columns are" : "no column is", " headed ",
+                quote(*name),
+                known.empty() ? ", as there is no header" : " among " + known,
+                "; a position from 0 names one too");
+  }
+  return std::ranges::find_if(cells, matches) - cells.begin();
+}
+
+std::string_view Table::getHeading(size_t column) const {
+  return column < header.cells.size() ? std::string_view(header.cells[column])
+                                      : std::string_view();
+}
+
+std::string Table::describe(size_t column) const {
+  return getHeading(column).empty() ? concat("column ", column)
+                                    : quote(getHeading(column));
+}
+
+size_t Table::count(size_t column, bool (*test)(std::string_view)) const {
+  return std::ranges::count_if(sample, [&](const Cells &cells) {
+    return column < cells.size() && test(cells[column]);
+  });
+}
+
+bool Table::hasRowNumbers() const {
+  int64_t next = sample.empty() ? 0 : parseInteger(sample[0][0]) == 1;
+  return std::ranges::all_of(sample, [&](const Cells &cells) {
+    return parseInteger(cells[0]) == next++;
+  });
+}
