@@ -68,6 +68,13 @@ char io::findSeparator(std::string_view line) {
       line, [](char c) { return isBlank(c) || c == ',' || c == ';'; });
   if (length > 0 && !std::isdigit(static_cast<unsigned char>(line[0])))
     return findSeparatorOfText(line);
+  // A comma may be the first number's.
+  size_t end = std::min(line.find_first_of(";\t "), line.size());
+  std::string_view rest = trim(line.substr(end));
+  if (length < end && line[end - 1] != ',' && !rest.empty() &&
+      !rest.starts_with(',') && !startsComment(rest) &&
+      isNumber(line.substr(0, end)))
+    length = end;
   line = trim(line.substr(length));
   return line.starts_with(',') || line.starts_with(';') ? line.front()
                                                         : kBlanks;

@@ -35,8 +35,8 @@ MatrixFile io::readNumberTable(Lines &lines, const std::string &comment,
                       },
                       comment});
   const Heading &header = table.header;
-  if (header.cells.size() == table.getWidth() && !name &&
-      std::ranges::any_of(header.cells, isNumber))
+  if (header.number && !name && std::ranges::any_of(header.cells, isNumber) &&
+      (header.cells.size() == table.getWidth() || isNumber(header.cells[0])))
     header.fail(" is neither a header nor a row of numbers");
 
   MatrixFile matrix;

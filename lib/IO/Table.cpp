@@ -159,11 +159,11 @@ Table::Table(Lines &lines, const TableHints &hints) : lines(lines) {
   std::span top = std::span(filled).first(
       std::min(numbers.value_or(kMaxTitles + 1), filled.size()));
   auto sure = std::ranges::find_if(top, hints.isHeader, &Line::fields);
-  size_t first = sure != top.end() && !numbers ? sure - top.begin() + 1
-                 : numbers                     ? *numbers
-                                               : findUsualLine(filled);
-  // Rows of names may come between a header and the first row of numbers.
-  if (sure != top.end() && numbers && top.end() - sure > 2)
+  size_t first = numbers ? *numbers : findUsualLine(filled);
+  // Rows with text may come before the first of numbers, but a title may also
+  // read like a header.
+  if (sure != top.end() && (!numbers || sure + 1 == top.end() ||
+                            std::ranges::any_of(sure[1].fields, isNumber)))
     first = sure - top.begin() + 1;
   for (const Line &line : std::span(filled).first(first))
     titles.push_back({line.number, std::string(line.text), {}});
@@ -176,11 +176,12 @@ Table::Table(Lines &lines, const TableHints &hints) : lines(lines) {
     if (split(line.text, row); !row.empty())
       sample.emplace_back(row.begin(), row.end());
   for (Heading &title : titles) {
-    bool hasTabs = !separator && title.text.find('\t') != title.text.npos &&
-                   title.text.find("\t\t") == title.text.npos;
-    splitFields(title.text,
-                hasTabs ? '\t' : separator.value_or(findSeparator(title.text)),
-                row);
+    char own = findSeparator(title.text);
+    if (own == '\t' && title.text.find("\t\t") != title.text.npos)
+      own = kBlanks;
+    else if (title.text.starts_with('\t'))
+      own = '\t';
+    splitFields(title.text, separator.value_or(own), row);
     title.cells.assign(row.begin(), row.end());
   }
   adoptHeader(hints, numbers || sure != top.end());

@@ -125,7 +125,7 @@ def test_a_damaged_archive_fails_its_checksum(tool):
         ("missing.npy", "No such file"),
         (".", "Is a directory"),
         ("empty", "the file is empty"),
-        ("program.mlir", "not an array as numpy.save"),
+        ("program.mlir", "line 1: column 0 is 'func.func', but must be a number"),
         ("two.npz", "as file.npz:key; it holds a, b"),
         ("two.npz:c", "no array 'c'; it holds a, b"),
         ("empty:a", "not an .npz archive"),

@@ -253,7 +253,7 @@ def test_files_of_networkx(tmp_path, label, write, delimiter):
         'New York,"Zürich, ""ZH""",2\n1984,New York,3\n',
         'Flights of 2024\n\nFrom\tTo\tWeight\r\nNew York\tZürich, "ZH"\t2\r\n1984\tNew York\t3',
         'a;b;seats\nNew York;Zürich, "ZH";2\n1984;New York;3\n',
-        ',u,v,w\n0,New York,"Zürich, ""ZH""",2\n1,1984,New York,3\n',
+        ',source,target,w\n0,New York,"Zürich, ""ZH""",2\n1,1984,New York,3\n',
     ],
 )
 def test_names(tmp_path, content):
@@ -327,6 +327,7 @@ def test_columns_on_the_command_line(tool):
     [
         "0.5,-1,2\n3,4,5e0\n",
         "Features\r\n\r\nage;height;mass\r\n0,5;-1;2\r\n3;4;5\r\n",
+        "0,5\t-1\t2\n3\t4\t5,0\n",
         ",0,1,2\n0,0.5,-1,2\n1,3,4,5\n",
         "0,1,2\n0.5,-1.0,2.0\n3.0,4.0,5.0\n",
         "id\tx\ty\tz\n1\t0.5\t-1\t2\n2\t3\t4\t5\n",
