@@ -103,10 +103,10 @@ def measure(folder: Path) -> Iterator[Row]:
         ratio = compare((2, [*command, "--benchmark"]), (2, bare))
         yield f"allgather of {mebibytes} MiB ÷ `MPI_Allgatherv`", ratio, 1.1, True
 
-    if tolokers := graphs.load("tolokers"):
-        command = [*prepare(folder, SPMM.program, SPMM.make_inputs(tolokers)), "--benchmark"]
+    for graph in filter(None, map(graphs.load, ("tolokers", "wing"))):
+        command = [*prepare(folder, SPMM.program, SPMM.make_inputs(graph)), "--benchmark"]
         ratio = compare((1, command), (2, [*command, "--shard"]))
-        yield "speed-up of 2 ranks on `tolokers`", ratio, 1.6, False
+        yield f"speed-up of 2 ranks on `{graph.name}`", ratio, 1.6, False
 
     command = prepare(folder, SPMM.program, SPMM.make_inputs(make_grid(2237)))
     alone = launch(0, [*command, f"--output={folder}/alone.npy"])[1]

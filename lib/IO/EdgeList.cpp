@@ -121,14 +121,19 @@ std::string_view EdgeReader::findWeight() {
 
 /// Among names, only the rest of the file can tell an edge from a header.
 void EdgeReader::checkLinesAbove() const {
-  std::vector<Heading> above = table.titles;
-  above.push_back(table.header);
-  for (const Heading &line : above)
-    if (std::max(columns.src, columns.dst) < line.cells.size() &&
-        numbers.contains(line.cells[columns.src]) &&
-        numbers.contains(line.cells[columns.dst]))
-      line.fail(" stands above the edges, but names two of their nodes; if it "
-                "is a header, no other line may repeat it");
+  auto check = [&](const Heading &line, int numAllowed) {
+    auto isNode = [&](size_t column) {
+      return column < line.cells.size() && numbers.contains(line.cells[column]);
+    };
+    if (isNode(columns.src) + isNode(columns.dst) > numAllowed)
+      line.fail(" stands above the edges, but names their nodes; as an edge it "
+                "needs the others' form, and a header must not be repeated");
+  };
+  const Cells &header = table.header.cells;
+  bool isSure = headsEdges({header.begin(), header.end()}, options);
+  check(table.header, isSure);
+  for (const Heading &title : table.titles)
+    check(title, isSure);
   if (!table.isAllText || options.ends || key)
     return;
   auto isFirst = [&](int64_t node) { return node <= graph.dst[0]; };

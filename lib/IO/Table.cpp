@@ -101,18 +101,30 @@ static std::optional<size_t> findNumbers(std::span<const Line> lines) {
   return std::nullopt;
 }
 
-/// Returns the first of `lines` that has the usual separator and width.
-static size_t findUsualLine(std::span<const Line> lines) {
-  auto getForm = [](const Line &line) {
-    return std::pair(findSeparator(line.text), line.fields.size());
-  };
+/// Returns the separator and the width that most of `lines` have.
+static std::pair<char, size_t> findUsualForm(std::span<const Line> lines) {
   std::map<std::pair<char, size_t>, size_t> counts;
-  auto usual = getForm(lines[0]);
-  for (const Line &line : lines)
-    if (size_t count = ++counts[getForm(line)]; count >= counts[usual])
-      usual = getForm(line);
-  size_t first = std::ranges::find(lines, usual, getForm) - lines.begin();
-  return first <= kMaxTitles ? first : 0;
+  std::pair<char, size_t> usual;
+  for (const Line &line : lines) {
+    std::pair form(findSeparator(line.text), line.fields.size());
+    if (size_t count = ++counts[form]; count >= counts[usual])
+      usual = form;
+  }
+  return usual;
+}
+
+/// Returns the first of `lines` that is no title: one that has the usual width
+/// or, unless blanks part the cells, a number among several.
+static size_t findUsualLine(std::span<const Line> lines) {
+  auto [separator, width] = findUsualForm(lines);
+  Fields fields;
+  for (size_t at = 0; at < std::min(lines.size(), kMaxTitles + 1); ++at) {
+    splitFields(lines[at].text, separator, fields);
+    if (fields.size() == width || (separator != kBlanks && fields.size() > 1 &&
+                                   std::ranges::any_of(fields, isNumber)))
+      return at;
+  }
+  return 0;
 }
 
 /// Between tabs a cell may be empty or hold spaces, unless they only align.
@@ -171,6 +183,8 @@ Table::Table(Lines &lines, const TableHints &hints) : lines(lines) {
     firstNumber = filled[first].number;
     chooseSeparator(first ? filled[first - 1].text : hints.comment,
                     filled[first].text);
+    if (!numbers && sure == top.end())
+      separator = findUsualForm(filled).first;
   }
   for (const Line &line : std::span(filled).subspan(first))
     if (split(line.text, row); !row.empty())
@@ -184,12 +198,14 @@ Table::Table(Lines &lines, const TableHints &hints) : lines(lines) {
     splitFields(title.text, separator.value_or(own), row);
     title.cells.assign(row.begin(), row.end());
   }
-  adoptHeader(hints, numbers || sure != top.end());
+  adoptHeader(hints, numbers || sure != top.end(),
+              first < filled.size() ? filled[first].text : "");
   if (!isAllText && header.number == firstNumber)
     firstNumber = filled[first + 1].number;
 }
 
-void Table::adoptHeader(const TableHints &hints, bool isAbove) {
+void Table::adoptHeader(const TableHints &hints, bool isAbove,
+                        std::string_view firstLine) {
   if (isAbove && !titles.empty()) {
     header = std::move(titles.back());
     titles.pop_back();
@@ -207,13 +223,15 @@ void Table::adoptHeader(const TableHints &hints, bool isAbove) {
     isHeader &= sample.size() > 1 && std::ranges::none_of(top, isNumber);
     isAllText = !isHeader && std::ranges::none_of(top, isNumber);
     if (isHeader) {
-      header = {firstNumber, top[0], top};
+      header = {firstNumber, std::string(firstLine), top};
       sample.erase(sample.begin());
     }
   }
   // R leaves out the heading of its row numbers.
-  if (header.number && header.cells.size() + 1 == getWidth() &&
-      sample.size() > 1 && hasRowNumbers() && sample[0][0] == "1")
+  bool isSure = header.text.starts_with('"') ||
+                hints.isHeader({header.cells.begin(), header.cells.end()});
+  if (isSure && header.cells.size() + 1 == getWidth() && sample.size() > 1 &&
+      hasRowNumbers() && sample[0][0] == "1")
     header.cells.emplace(header.cells.begin());
 }
 

@@ -76,7 +76,8 @@ public:
 private:
   void split(std::string_view line, Fields &fields);
   void chooseSeparator(std::string_view header, std::string_view first);
-  void adoptHeader(const TableHints &hints, bool isAbove);
+  void adoptHeader(const TableHints &hints, bool isAbove,
+                   std::string_view firstLine);
 
   Lines &lines;
   /// Without one, each line has its own.

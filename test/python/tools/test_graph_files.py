@@ -134,6 +134,11 @@ def test_no_edges(tmp_path, content):
     assert read(tmp_path, content).num_edges == 0
 
 
+@pytest.mark.filterwarnings("ignore:.*took")
+def test_a_short_title_is_no_header_of_rs(tmp_path):
+    assert read(tmp_path, "My graph\n1 5 7\n2 6 8\n").dst.tolist() == [5, 6]
+
+
 def test_lines_across_buffers(tmp_path):
     edges = np.random.default_rng(0).integers(0, 10**6, (100_000, 2))
     text = "".join(f"{src} {dst}\r\n" for src, dst in edges)
@@ -158,6 +163,8 @@ def test_lines_across_buffers(tmp_path):
         ("from,to\nann,bob\nfrom,to\n", "line 1: 'from,to' stands above the edges, but names"),
         ("from,to\nann,bob\n,eve\n", "line 3: the source is '', but must be a node's name"),
         ("from,to\nann,bob\n#rust,eve\n", "line 3: '#rust,eve' may be a comment or a row"),
+        ("jo,bob,n/a\nbob,eve,1\neve,ann,2\n", "line 1: 'jo,bob,n/a' stands above the edges"),
+        ('"jo\nan",bob,1\nbob,eve,1\neve,ann,2\n', "line [12]: "),
         ("n,a,b\n0,5,6\n1,7,8\n", "'n' may number the rows, or be the source.*source="),
         ("id,a,b\n8,5,6\n3,7,8\n", "'id' may number the rows"),
         ("a,b,cost\n5,1,n/a\n1,2,3\n", "line 2: the weight is 'n/a'"),
