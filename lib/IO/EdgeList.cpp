@@ -125,6 +125,8 @@ void EdgeReader::checkLinesAbove() const {
     auto isNode = [&](size_t column) {
       return column < line.cells.size() && numbers.contains(line.cells[column]);
     };
+    if (!numAllowed && std::ranges::count(line.text, '"') % 2)
+      line.fail(" has an open quote, but a cell cannot span lines");
     if (isNode(columns.src) + isNode(columns.dst) > numAllowed)
       line.fail(" stands above the edges, but names their nodes; as an edge it "
                 "needs the others' form, and a header must not be repeated");

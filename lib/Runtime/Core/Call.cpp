@@ -192,8 +192,11 @@ void Call::release(Graph *graph) {
 
 bool Call::lacksArray(int64_t slot, std::span<const int64_t> key) {
   HeldArray &held = arrays[slot];
-  if (!held.array && cache && (held.array = cache->arrays.find(slot, key)))
-    held.array->acquire();
+  if (!held.array && cache) {
+    held.array = cache->arrays.find(slot, key);
+    if (held.array)
+      held.array->acquire();
+  }
   if (held.array)
     return false;
   held = {nullptr,

@@ -164,7 +164,7 @@ def test_lines_across_buffers(tmp_path):
         ("from,to\nann,bob\n,eve\n", "line 3: the source is '', but must be a node's name"),
         ("from,to\nann,bob\n#rust,eve\n", "line 3: '#rust,eve' may be a comment or a row"),
         ("jo,bob,n/a\nbob,eve,1\neve,ann,2\n", "line 1: 'jo,bob,n/a' stands above the edges"),
-        ('"jo\nan",bob,1\nbob,eve,1\neve,ann,2\n', "line [12]: "),
+        ('"jo\nan",bob,1\nbob,eve,1\neve,ann,2\n', "line 1: .* has an open quote"),
         ("n,a,b\n0,5,6\n1,7,8\n", "'n' may number the rows, or be the source.*source="),
         ("id,a,b\n8,5,6\n3,7,8\n", "'id' may number the rows"),
         ("a,b,cost\n5,1,n/a\n1,2,3\n", "line 2: the weight is 'n/a'"),
