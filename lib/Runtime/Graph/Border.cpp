@@ -19,8 +19,10 @@ Border::Border(const Grouping &grouping, int64_t firstOwn, int64_t numOwn)
     checkInterrupt();
     std::span sources(all + offsets[row], all + offsets[row + 1]);
     if (std::ssize(sources) <= kPartLength &&
-        std::ranges::all_of(sources, isOwn))
+        std::ranges::all_of(sources, isOwn)) {
+      numInnerEdges += std::ssize(sources);
       continue;
+    }
     marks[row] = true;
     for (int64_t source : sources)
       if (isOwn(source))

@@ -12,6 +12,8 @@ struct Border {
   Border(const Grouping &grouping, int64_t firstOwn, int64_t numOwn);
 
   int64_t firstOwn, numOwn;
+  /// Those into all other rows.
+  int64_t numInnerEdges = 0;
   /// For each row, whether it is one of them.
   std::vector<char> marks;
   /// Their sources within the range, ascending.

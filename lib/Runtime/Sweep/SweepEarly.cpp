@@ -15,6 +15,10 @@
 using namespace edgewise;
 using namespace edgewise::runtime;
 
+/// Unless one edge in so many is inside the border, two sweeps cost more than
+/// they hide.
+constexpr int64_t kMinInnerShare = 8;
+
 bool runtime::sweepEarly(Call &call, Graph &graph, const EwrtRowSweep &sweep,
                          int64_t numWords, std::span<const int64_t> arriving) {
   const auto *given = static_cast<const uintptr_t *>(sweep.captures);
@@ -32,7 +36,7 @@ bool runtime::sweepEarly(Call &call, Graph &graph, const EwrtRowSweep &sweep,
         graph.isKept() && std::cmp_equal(given[word + 1], layout.numRows)
             ? graph.getBorder(call, layout.firstOwn, layout.numOwn)
             : nullptr;
-    if (!own) {
+    if (!own || own->numInnerEdges < graph.getSources().size / kMinInnerShare) {
       arrival->complete();
       continue;
     }
