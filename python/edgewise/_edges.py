@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgewise import _native
+from edgewise._derivations import Bound, Callee
 from edgewise._frameworks import Framework
 from edgewise._places import HOST
 
@@ -183,6 +184,17 @@ def bind(
     if gpu != HOST and framework.is_capturing():
         owner._captured.add(bound)
     return bound
+
+
+def bind_callee(
+    callee: Callee,
+    statics: range,
+    graphs: Sequence[StaticIndices],
+    framework: Framework,
+    gpu: int,
+) -> Callee:
+    """Returns `callee` without its arguments at `statics`, which are the graphs' edges."""
+    return Bound(callee, statics, lambda function: bind(function, graphs, framework, gpu))
 
 
 class HasEdges:

@@ -16,19 +16,13 @@ from edgewise._checks import check_integer
 from edgewise._device_edges import DeviceEdges
 from edgewise._edges import Edges, HasEdges, Indices
 from edgewise._frameworks import Tensor, call_eagerly, get_framework, is_compiling, opaque
-from edgewise._indices import as_tensor, can_survey, copy_to_host
+from edgewise._indices import as_tensor, can_survey, check_range, copy_ends_to_host
 from edgewise._jit import builtin
 from edgewise._tracing.graph import TracedGraph
 
 if TYPE_CHECKING:
     from edgewise._ranks.shard import Shard
     from edgewise._staging.edges import StagedEdges
-
-
-def _check_range(name: str, indices: Indices, count: int) -> None:
-    if indices.size and (indices.min() < 0 or indices.max() >= count):
-        position = np.argmax((indices < 0) | (indices >= count))
-        raise IndexError(f"{name}[{position}] is {indices[position]}, but must be in [0, {count})")
 
 
 def _count_nodes(num_nodes: Any) -> tuple[int, int]:
@@ -40,14 +34,12 @@ def _count_nodes(num_nodes: Any) -> tuple[int, int]:
 
 
 def _keep_on_host(src: Tensor, dst: Tensor, num_nodes: Any) -> Edges:
-    src, dst = copy_to_host("src", src), copy_to_host("dst", dst)
-    if len(src) != len(dst):
-        raise ValueError(f"src has {len(src)} indices, but dst has {len(dst)}")
+    src, dst = copy_ends_to_host(src, dst)
     if num_nodes is None:
         num_nodes = int(max(src.max(), dst.max(), -1)) + 1 if src.size else 0
     num_src, num_dst = _count_nodes(num_nodes)
-    _check_range("src", src, num_src)
-    _check_range("dst", dst, num_dst)
+    check_range("src", src, 0, num_src)
+    check_range("dst", dst, 0, num_dst)
     return Edges(src, dst, num_src, num_dst)
 
 

@@ -48,3 +48,18 @@ def copy_to_host(name: str, indices: Tensor) -> Indices:
     framework = get_framework(name, indices)
     check_indices(name, tuple(indices.shape), framework.get_element(indices))
     return framework.to_numpy(indices).reshape(-1)
+
+
+def copy_ends_to_host(src: Tensor, dst: Tensor) -> tuple[Indices, Indices]:
+    src, dst = copy_to_host("src", src), copy_to_host("dst", dst)
+    if len(src) != len(dst):
+        raise ValueError(f"src has {len(src)} indices, but dst has {len(dst)}")
+    return src, dst
+
+
+def check_range(name: str, indices: Indices, begin: int, end: int, meaning: str = "") -> None:
+    """`meaning` tells, in the error, what the range stands for."""
+    if indices.size and (indices.min() < begin or indices.max() >= end):
+        at = np.argmax((indices < begin) | (indices >= end))
+        allowed = f"[{begin}, {end})" + (f", {meaning}" if meaning else "")
+        raise IndexError(f"{name}[{at}] is {indices[at]}, but must be in {allowed}")

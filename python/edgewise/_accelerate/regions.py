@@ -16,8 +16,7 @@ from edgewise._accelerate.operations import move_axis
 from edgewise._accelerate.storages import set_private
 from edgewise._aten import table
 from edgewise._aten.layouts import ROWS, Layout, evaluate
-from edgewise._derivations import Bound
-from edgewise._edges import bind
+from edgewise._edges import bind_callee
 from edgewise._elements import get_element
 from edgewise._frameworks.torch import TORCH
 from edgewise._places import HOST
@@ -177,10 +176,9 @@ class Region:
         indices = [get(leaves) for get in variant.indices]
         # Autograd keeps the callee, so that must not refer to the region, which has the results.
         callee: Any = variant.routine
-        gpu = self._gpu
         if indices:
             statics = range(len(operands), len(operands) + len(indices))
-            callee = Bound(callee, statics, lambda own: bind(own, indices, TORCH, gpu))
+            callee = bind_callee(callee, statics, indices, TORCH, self._gpu)
         found = [self._arrivals.get(id(each)) for each in operands] if self._arrivals else []
         arrivals = {at: arrival for at, arrival in enumerate(found) if arrival}
         results = apply_early(TORCH, callee, operands, self._gpu, arrivals)

@@ -17,7 +17,7 @@ from edgewise._edges import Edges, Indices
 from edgewise._elements import FLOATS
 from edgewise._frameworks import Tensor, get_framework, import_tensor, load_framework, opaque
 from edgewise._graph import Graph
-from edgewise._indices import as_tensor, copy_to_host
+from edgewise._indices import as_tensor, check_range, copy_ends_to_host
 from edgewise._places import HOST
 from edgewise._ranks.halo import Halo
 from edgewise._ranks.joins import Join
@@ -43,15 +43,13 @@ class Shard(Graph):
     def __init__(self, src: Any, dst: Any, num_owned: int, group: Any = None) -> None:
         framework = get_framework("src", src := as_tensor(src))
         self._framework, self._gpu = framework.name, framework.get_gpu(src)
-        src, dst = copy_to_host("src", src), copy_to_host("dst", as_tensor(dst))
-        if len(src) != len(dst):
-            raise ValueError(f"src has {len(src)} indices, but dst has {len(dst)}")
+        src, dst = copy_ends_to_host(src, as_tensor(dst))
         world, num_owned = find_world(group), check_integer("num_owned", num_owned)
         counts, serials = world.meet("ew.Shard", num_owned, next(_serials)).T
         firsts = np.concatenate([[0], np.cumsum(counts)])
         first, rank = int(firsts[world.member]), world.ranks[world.member]
-        _check_range(f"on rank {rank}, src", src, 0, int(firsts[-1]), "the graph's nodes")
-        _check_range(f"on rank {rank}, dst", dst, first, first + num_owned, "this rank's own nodes")
+        check_range(f"on rank {rank}, src", src, 0, int(firsts[-1]), "the graph's nodes")
+        check_range(f"on rank {rank}, dst", dst, first, first + num_owned, "this rank's own nodes")
         self._list_nodes: Callable[[], Integers] = lambda: np.arange(first, first + num_owned)
         self._list_edges: Callable[[], Integers] | None = functools.partial(np.arange, len(src))
         self._order: Integers | None = None
@@ -200,12 +198,6 @@ class Shard(Graph):
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a Shard belongs to its job, so it cannot be pickled; store its partition")
-
-
-def _check_range(name: str, indices: Indices, begin: int, end: int, what: str) -> None:
-    if indices.size and (indices.min() < begin or indices.max() >= end):
-        at = np.argmax((indices < begin) | (indices >= end))
-        raise IndexError(f"{name}[{at}] is {indices[at]}, but must be in [{begin}, {end}), {what}")
 
 
 @opaque

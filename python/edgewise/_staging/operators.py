@@ -11,8 +11,8 @@ import torch
 from torch import Tensor
 from torch.utils.weak import WeakIdKeyDictionary
 
-from edgewise._derivations import Bound, Callee, Derived, Gradient, Saving
-from edgewise._edges import bind
+from edgewise._derivations import Callee, Derived, Gradient, Saving
+from edgewise._edges import bind_callee
 from edgewise._elements import DTYPE_NAMES
 from edgewise._frameworks.torch import TORCH, UNCAPTURED, record
 from edgewise._places import HOST
@@ -63,7 +63,7 @@ def _bind(program: Program, tensors: list[Tensor], integers: list[int]) -> Calle
         for path in program.paths
     ]
     statics = range(len(program.kinds), len(program.kinds) + count)
-    return Bound(program.routine, statics, lambda own: bind(own, graphs, TORCH, program.gpu))
+    return bind_callee(program.routine, statics, graphs, TORCH, program.gpu)
 
 
 @torch.library.custom_op("edgewise::call", mutates_args=(), tags=UNCAPTURED)

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from edgewise._derivations import Bound, Callee
-from edgewise._edges import bind
+from edgewise._derivations import Callee
+from edgewise._edges import bind_callee
 from edgewise._frameworks import Tensor, get_framework
 from edgewise._ranks.halo import Arrival, apply_early
 from edgewise._routine import Options, get_routine
@@ -196,7 +196,7 @@ class Schedule:
         callee: Callee = segment.routine
         if graphs := [get(leaves) for get in segment.graphs]:
             statics = range(count, count + 2 * len(graphs))
-            callee = Bound(callee, statics, lambda own: bind(own, graphs, framework, gpu))
+            callee = bind_callee(callee, statics, graphs, framework, gpu)
         arriving = {at: arrivals[own] for at, own in enumerate(segment.operands) if own in arrivals}
         operands = [values[name] for name in segment.operands]
         return apply_early(framework, callee, operands, gpu, arriving)

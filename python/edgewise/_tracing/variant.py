@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from edgewise import _to_static
-from edgewise._derivations import Bound, Callee
-from edgewise._edges import HasEdges, bind
+from edgewise._derivations import Callee
+from edgewise._edges import HasEdges, bind_callee
 from edgewise._frameworks import Framework, choose_framework, find_framework, load_framework
 from edgewise._places import HOST, name_place
 from edgewise._routine import Options, get_routine
@@ -150,9 +150,7 @@ class Variant:
         # The ends of their edges are the static arguments, which come last.
         graphs = [get(leaves) for get in self._graphs]
         statics = range(len(operands), len(operands) + 2 * len(graphs))
-        return Bound(
-            self.routine, statics, lambda own: bind(own, graphs, self.framework, self.gpu)
-        ), operands
+        return bind_callee(self.routine, statics, graphs, self.framework, self.gpu), operands
 
     def emit(self, stage: str) -> str:
         functions: Any = self._schedule.functions if self._schedule else [self]

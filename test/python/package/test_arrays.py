@@ -13,6 +13,7 @@ import pytest
 import torch
 from edgewise._frameworks import base
 from edgewise._frameworks.numpy import ARRAYS
+from foreign import Foreign
 
 pytestmark = pytest.mark.on_test_device
 needs_gpu = pytest.mark.skipif(
@@ -44,19 +45,6 @@ def sum_rows(x, src, dst):
     sums = np.zeros_like(x)
     np.add.at(sums, dst, x[src])
     return sums
-
-
-class Foreign:
-    """Has nothing but the protocol."""
-
-    def __init__(self, tensor):
-        self._tensor = tensor
-
-    def __dlpack__(self, **options):
-        return self._tensor.__dlpack__(**options)
-
-    def __dlpack_device__(self):
-        return self._tensor.__dlpack_device__()
 
 
 @pytest.mark.parametrize("place", ["cpu", pytest.param("cuda:0", marks=needs_gpu)])

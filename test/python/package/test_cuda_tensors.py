@@ -11,6 +11,7 @@ import edgewise.nn
 import numpy as np
 import pytest
 import torch
+from foreign import Foreign
 
 pytestmark = [
     pytest.mark.on_test_device,
@@ -227,16 +228,6 @@ def test_a_step_on_a_new_batch_waits_once():
 
 @pytest.mark.parametrize("library", ["cupy", "torch"])
 def test_another_librarys_arrays(library):
-    class Foreign:
-        def __init__(self, tensor):
-            self.tensor = tensor
-
-        def __dlpack__(self, **options):
-            return self.tensor.__dlpack__(**options)
-
-        def __dlpack_device__(self):
-            return self.tensor.__dlpack_device__()
-
     convert = pytest.importorskip("cupy").from_dlpack if library == "cupy" else Foreign
     x, edges = draw(8, NODES).detach().T, draw_edges()
     result = ew.Graph(convert(edges), num_nodes=NODES).send_u_recv(convert(x))
