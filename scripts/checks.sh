@@ -6,7 +6,8 @@
 is_full=
 
 install_test_packages() {
-  install_packages clang-format-22 clang-tidy-22 graphviz libclang-rt-22-dev shellcheck
+  install_packages clang-format-22 clang-tidy-22 graphviz libclang-rt-22-dev qemu-user \
+    shellcheck
   pip_install -r scripts/requirements/test.txt
 }
 
@@ -20,7 +21,7 @@ check_style() {
   run_clang_format --dry-run --Werror
   .venv/bin/ruff format --check
   .venv/bin/ruff check
-  shellcheck --external-sources .ci/run scripts/{bench,demo,fuzz,gpu-bundle,lint,test,wheel,*.sh}
+  shellcheck --external-sources .ci/run scripts/{aarch64,bench,demo,fuzz,gpu-bundle,lint,test,wheel,*.sh}
   .venv/bin/mypy
 }
 

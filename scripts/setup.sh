@@ -50,16 +50,69 @@ build() {
   cmake --build --preset "$preset" ${1:+--target "$@"} >&2
 }
 
-# Builds the wheel in build/dist from the objects of a preset: build_wheel PRESET
+# Unpacks Debian's libraries for AArch64 into build/debian-arm64/root, and leaves
+# the system's own packages as they are.
+unpack_arm64_libraries() {
+  local folder=$PWD/build/debian-arm64 file
+  [[ ! -f $folder/unpacked ]] || return 0
+  step "Unpacking Debian's libraries for AArch64"
+  mkdir -p "$folder"/{archives,lists}/partial
+  touch "$folder/status"
+  local apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64
+    -o Dir::Cache="$folder" -o Dir::State="$folder" -o Dir::State::status="$folder/status"
+    -o Debug::NoLocking=true -o APT::Sandbox::User=root)
+  "${apt[@]}" update >&2
+  "${apt[@]}" install -y --download-only --no-install-recommends \
+    libgmock-dev libmetis-dev libstdc++-12-dev libzip-dev zlib1g-dev >&2
+  for file in "$folder"/archives/*.deb; do
+    dpkg-deb --extract "$file" "$folder/root"
+  done
+  # An absolute link would lead out of the folder.
+  find "$folder/root" -lname '/*' | while read -r file; do
+    ln --symbolic --force --no-dereference --relative "$folder/root$(readlink "$file")" "$file"
+  done
+  touch "$folder/unpacked"
+}
+
+# Takes the runtime's GPU kernels from a build for this machine.
+build_aarch64() {
+  unpack_arm64_libraries
+  build aarch64 edgewise-exec "$@"
+}
+
+# Makes build/conda/NAME hold packages of conda-forge: conda_env NAME SPEC...
+conda_env() {
+  local folder=build/conda/$1
+  shift
+  [[ ! -f $folder/specs || $(<"$folder/specs") != "$*" ]] || return 0
+  pip_install -r scripts/requirements/wheel.txt
+  step "Installing into $folder: $*"
+  .venv/bin/python scripts/conda_env.py "$PWD/$folder" "$@"
+  echo "$*" >"$folder/specs"
+}
+
+# Builds portable wheels in build/dist from the objects of a preset, for .venv's
+# Python or for the given ones: build_wheel PRESET [PYTHON...]
 build_wheel() {
+  local preset=$1 python specs
+  shift
   install_packages python3-dev
-  pip_install -r scripts/requirements/build.txt
-  build "$1"
-  step "Building the wheel"
-  rm -rf build/dist
-  .venv/bin/pip wheel --quiet --disable-pip-version-check --no-build-isolation \
-    --no-deps --wheel-dir build/dist --config-settings build-dir=build \
-    --config-settings cmake.define.EDGEWISE_BUILD_TESTS=ON . >&2
+  pip_install -r scripts/requirements/wheel.txt
+  mapfile -t specs < <(grep -v '^#' scripts/requirements/sysroot.txt)
+  conda_env sysroot "${specs[@]}"
+  build "$preset"
+  rm -rf build/dist build/unrepaired
+  for python in "${@:-.venv/bin/python}"; do
+    step "Building the wheel for $("$python" --version)"
+    "$python" -m pip install --quiet --disable-pip-version-check --root-user-action ignore \
+      -r scripts/requirements/build.txt >&2
+    "$python" -m pip wheel --quiet --disable-pip-version-check --no-build-isolation \
+      --no-deps --wheel-dir build/unrepaired -C build-dir=build -C cmake.args="--preset=$preset" \
+      -C cmake.define.EDGEWISE_BUILD_TESTS=ON \
+      -C cmake.define.EDGEWISE_PORTABLE_PREFIX="$PWD/build/conda/sysroot" . >&2
+  done
+  PATH=$PWD/.venv/bin:$PATH auditwheel repair --only-plat --plat "manylinux_2_28_$(uname -m)" \
+    --wheel-dir build/dist build/unrepaired/*.whl >&2
 }
 
 install_wheel() {

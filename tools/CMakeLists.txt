@@ -1,6 +1,3 @@
-add_executable(edgewise-opt edgewise-opt/edgewise-opt.cpp)
-target_link_libraries(edgewise-opt PRIVATE EdgewiseCompiler)
-
 add_library(EdgewiseTool STATIC
   common/Execute.cpp
   common/Inputs.cpp
@@ -11,11 +8,19 @@ add_library(EdgewiseTool STATIC
   common/Shards.cpp
   common/Tool.cpp
 )
-target_compile_definitions(EdgewiseTool PRIVATE EDGEWISE_VERSION="${PROJECT_VERSION}")
 target_include_directories(EdgewiseTool PUBLIC common)
 target_link_libraries(EdgewiseTool PUBLIC EdgewiseIO EdgewiseRuntime PRIVATE EdgewisePartition)
 
-# Apart, since edgewise-exec has no compiler.
+add_executable(edgewise-exec edgewise-exec/edgewise-exec.cpp)
+target_link_libraries(edgewise-exec PRIVATE EdgewiseTool)
+
+if(NOT EDGEWISE_BUILD_COMPILER)
+  return()
+endif()
+
+add_executable(edgewise-opt edgewise-opt/edgewise-opt.cpp)
+target_link_libraries(edgewise-opt PRIVATE EdgewiseCompiler)
+
 add_library(EdgewiseSource STATIC common/Source.cpp)
 target_link_libraries(EdgewiseSource PUBLIC EdgewiseTool EdgewiseCompiler)
 
@@ -24,9 +29,6 @@ target_link_libraries(edgewise-run PRIVATE EdgewiseSource)
 
 add_executable(edgewise-compile edgewise-compile/edgewise-compile.cpp)
 target_link_libraries(edgewise-compile PRIVATE EdgewiseSource)
-
-add_executable(edgewise-exec edgewise-exec/edgewise-exec.cpp)
-target_link_libraries(edgewise-exec PRIVATE EdgewiseTool)
 
 add_executable(edgewise-kernels edgewise-kernels/edgewise-kernels.cpp)
 edgewise_use_mlir(edgewise-kernels)

@@ -42,7 +42,7 @@ Expected<OwningOpRef<ModuleOp>> Compilation::lowerTo(Stage stage,
       program.specialize(options.examples, !options.disableSpecialization);
   if (!module)
     return module;
-  PipelineConfig config = {.vectorBits = settings.target.getVectorBits(),
+  PipelineConfig config = {.vectorUnit = settings.target.getVectorUnit(),
                            .lastStage = std::min(stage, Stage::Sweeps),
                            .fuse = !options.disableFusion,
                            .placement = settings.placement,
@@ -76,6 +76,9 @@ Expected<std::unique_ptr<llvm::Module>> Compilation::lowerToLLVMIR() {
         return success(translated != nullptr);
       }))
     return error;
+  for (llvm::Function &function : *translated)
+    if (!function.isDeclaration())
+      function.addFnAttr("tune-cpu", settings.target.getName());
   if (llvm::Error error =
           optimize(*translated, settings.target.getMachine(), kPipeline))
     return error;

@@ -1,7 +1,6 @@
 //===- ModuleWriter.cpp - Writes compiled functions as a library ----------===//
 
 #include "ModuleWriter.h"
-#include "JIT.h"
 #include "Subprocess.h"
 
 #include "edgewise/Codegen/Backend.h"
@@ -42,8 +41,7 @@ public:
            cast<llvm::Constant>(entry.getCallee())});
     }
     llvm::GlobalVariable *root = add(llvm::ConstantStruct::getAnon(
-        {b.getInt64(kEwrtFormatVersion),
-         addString(target.getMachine().getTargetCPU()),
+        {b.getInt64(kEwrtFormatVersion), addString(target.getName()),
          addString(llvm::join(target.getRequiredFeatures(), " ")),
          b.getInt64(functions.size()),
          add(llvm::ConstantStruct::getAnon(words))}));
@@ -73,45 +71,76 @@ private:
 };
 } // namespace
 
+/// Compiles what `fill` puts into a new module.
 static llvm::Expected<SmallString<0>>
-compileDescription(ArrayRef<CompiledFunction> functions,
-                   const CPUTarget &target) {
+compileObject(const CPUTarget &target,
+              function_ref<void(llvm::Module &)> fill) {
   llvm::LLVMContext context;
   llvm::Module module("module", context);
   module.setTargetTriple(target.getMachine().getTargetTriple());
   module.setDataLayout(target.getMachine().createDataLayout());
-  Describer(module).describe(functions, target);
+  fill(module);
   return ew::generateCode(module, target.getMachine(),
                           llvm::CodeGenFileType::ObjectFile);
 }
 
+static llvm::Expected<std::string> findLinker(const CPUTarget &target) {
+  SmallVector<std::string> names = {"ld"};
+  if (!target.hasHostArchitecture())
+    names = {
+        (target.getMachine().getTargetTriple().getArchName() + "-linux-gnu-ld")
+            .str(),
+        "ld.lld", "ld.lld-" + std::to_string(LLVM_VERSION_MAJOR)};
+  for (StringRef name : names)
+    if (llvm::ErrorOr<std::string> path = llvm::sys::findProgramByName(name))
+      return *path;
+  return llvm::createStringError("a module needs a linker, but there is no '" +
+                                 llvm::join(names, "' or '") + "' on the PATH");
+}
+
 static llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
-link(ArrayRef<StringRef> objects) {
-  llvm::ErrorOr<std::string> linker = llvm::sys::findProgramByName("ld");
+link(SmallVector<StringRef> inputs, const CPUTarget &target) {
+  llvm::Expected<std::string> linker = findLinker(target);
   if (!linker)
-    return llvm::createStringError(
-        "a module needs a linker, but there is no 'ld' on the PATH");
-  llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> library =
-      ew::runTool(*linker, objects,
-                  {"-shared", "-z", "lazy", "-z", "noexecstack",
-                   "-Bsymbolic-functions", ew::getRuntimePath()});
-  if (!library)
-    return llvm::createStringError(*linker +
-                                   " failed: " + toString(library.takeError()));
-  return library;
+    return linker.takeError();
+  auto runLinker = [&](ArrayRef<StringRef> inputs, ArrayRef<StringRef> flags)
+      -> llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> {
+    auto library = ew::runTool(*linker, inputs, flags);
+    if (!library)
+      return llvm::createStringError(
+          *linker + " failed: " + toString(library.takeError()));
+    return library;
+  };
+
+  // The target's runtime need not be on this machine. An empty library of its
+  // name makes the module depend on it all the same.
+  llvm::Expected<SmallString<0>> nothing =
+      compileObject(target, [](llvm::Module &) {});
+  if (!nothing)
+    return nothing.takeError();
+  auto runtime =
+      runLinker({*nothing}, {"-shared", "-soname", kEwrtLibraryName});
+  if (!runtime)
+    return runtime;
+  inputs.push_back((*runtime)->getBuffer());
+  return runLinker(inputs, {"-shared", "-z", "lazy", "-z", "noexecstack",
+                            "-Bsymbolic-functions"});
 }
 
 llvm::Error ew::writeModule(ArrayRef<CompiledFunction> functions,
                             const CPUTarget &target, StringRef path) {
   llvm::Expected<SmallString<0>> description =
-      compileDescription(functions, target);
+      compileObject(target, [&](llvm::Module &module) {
+        Describer(module).describe(functions, target);
+      });
   if (!description)
     return description.takeError();
   SmallVector<StringRef> objects = {*description};
   for (const CompiledFunction &function : functions)
     objects.push_back(function.object);
 
-  llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> library = link(objects);
+  llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> library =
+      link(objects, target);
   if (!library)
     return library.takeError();
   if (llvm::Error error = writeFile(path, (*library)->getBuffer()))

@@ -15,8 +15,9 @@ struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
       llvm::cl::desc("Where the ops run that are not pinned")};
   Option<std::string> machine{*this, "machine", llvm::cl::init("any"),
                               llvm::cl::desc("The devices that there are")};
-  Option<std::string> cpu{*this, "cpu", llvm::cl::init("native"),
-                          llvm::cl::desc("The CPU to compile for")};
+  Option<std::string> cpu{
+      *this, "cpu", llvm::cl::init("native"),
+      llvm::cl::desc("The CPU to compile for, as NAME or TARGET:NAME")};
   Option<std::string> stage{*this, "stage", llvm::cl::init("llvm-dialect"),
                             llvm::cl::desc("The stage to stop at")};
   Option<bool> fuse{*this, "fuse", llvm::cl::init(true),
@@ -68,7 +69,7 @@ getConfig(const PipelineOptions &options) {
     return llvm::createStringError("unknown stage '" + options.stage +
                                    "'; expected " +
                                    llvm::join(getStageNames(), ", "));
-  return PipelineConfig{target->getVectorBits(), *stage, options.fuse,
+  return PipelineConfig{target->getVectorUnit(), *stage, options.fuse,
                         /*derivations=*/{}, placement};
 }
 

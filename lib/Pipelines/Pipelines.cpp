@@ -106,7 +106,7 @@ static void buildScheduledStage(OpPassManager &pm,
                                 const PipelineConfig &config) {
   pm.addPass(createCacheStaticPass());
   pm.addPass(createCSEPass());
-  pm.addPass(createScheduleCPUPass({config.vectorBits}));
+  pm.addPass(createScheduleCPUPass(config.vectorUnit));
   pm.addPass(createScheduleCUDAPass());
 }
 

@@ -62,6 +62,7 @@ endif()
 # The unit tests link the objects, to reach what the library hides.
 add_library(EdgewiseRuntimeObjects OBJECT ${sources})
 target_include_directories(EdgewiseRuntimeObjects PRIVATE ${EDGEWISE_KERNELS_DIR})
+target_compile_definitions(EdgewiseRuntimeObjects PRIVATE EDGEWISE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(EdgewiseRuntimeObjects PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
 add_library(EdgewiseRuntime SHARED)

@@ -59,7 +59,7 @@ NB_MODULE(_native, module) {
   bindFunctions(module);
   bindRanks(module);
 
-  module.attr("VERSION") = EDGEWISE_VERSION;
+  module.attr("VERSION") = ewGetVersion();
   module.attr("MAX_THREADS") = int{EW_MAX_THREADS};
   module.attr("MAX_RANK") = int{EW_MAX_RANK};
   module.def("parse_place", [](const char *text) {

@@ -15,6 +15,9 @@
 // AVX2-DAG: vmaskmovps
 // AVX2-DAG: vfmadd{{.*}}ymm
 
+// RUN: %{run} --emit=asm --target=aarch64 --cpu=neoverse-v2 | FileCheck %s --check-prefix=NEON --implicit-check-not=ptrue
+// NEON: fmla v{{[0-9]+}}.4s
+
 // RUN: %{run} --emit=asm --cpu=skylake-avx512 | FileCheck %s --check-prefix=AVX512
 // RUN: %{run} --emit=asm --cpu=znver4 | FileCheck %s --check-prefix=AVX512
 // AVX512-DAG: vfmadd{{.*}}zmm

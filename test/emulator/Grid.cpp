@@ -8,12 +8,13 @@
 
 #include "Device.h"
 
+#include "edgewise/Runtime/Architecture.h"
 #include "edgewise/Runtime/Error.h"
 
 #include <algorithm>
 #include <bit>
+#include <cfenv>
 #include <utility>
-#include <xmmintrin.h>
 
 using namespace edgewise;
 using namespace edgewise::emulator;
@@ -25,9 +26,12 @@ constexpr size_t kWarpThreads = 32;
 namespace {
 /// Sets IEEE's default treatment of floats while it lives.
 struct DefaultFloats {
-  DefaultFloats() { _mm_setcsr(_MM_MASK_MASK); }
-  ~DefaultFloats() { _mm_setcsr(saved); }
-  unsigned saved = _mm_getcsr();
+  DefaultFloats() {
+    std::fegetenv(&saved);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  ~DefaultFloats() { std::fesetenv(&saved); }
+  std::fenv_t saved;
 };
 
 class Grid {
@@ -66,11 +70,15 @@ void Grid::run(Thread &thread) const {
     const Instruction &in = code[thread.next++];
     if ((thread.registers[in.guard] & 1) != in.guardValue)
       continue;
-    if (in.floatMode)
-      _mm_setcsr(_MM_MASK_MASK | in.floatMode);
+    if (in.rounding != FE_TONEAREST)
+      std::fesetround(in.rounding);
+    if (in.flushesToZero)
+      setFlushToZero(true);
     in.execute(thread, in);
-    if (in.floatMode)
-      _mm_setcsr(_MM_MASK_MASK);
+    if (in.rounding != FE_TONEAREST)
+      std::fesetround(FE_TONEAREST);
+    if (in.flushesToZero)
+      setFlushToZero(false);
   }
 }
 

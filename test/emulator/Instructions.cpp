@@ -12,7 +12,6 @@
 #include <cmath>
 #include <cstring>
 #include <sstream>
-#include <xmmintrin.h>
 
 using namespace edgewise::emulator;
 
@@ -493,18 +492,16 @@ static Execute decodeTyped(Opcode &opcode, Instruction &instruction) {
 
 void edgewise::emulator::decode(const std::string &text,
                                 Instruction &instruction) {
-  constexpr unsigned kDenormalsAreZero = 0x40;
   Opcode opcode(text);
-  if (opcode.take("ftz"))
-    instruction.floatMode = _MM_FLUSH_ZERO_ON | kDenormalsAreZero;
+  instruction.flushesToZero = opcode.take("ftz");
   for (const auto &[name, mode] :
-       {std::pair<std::string, unsigned>{"rn", _MM_ROUND_NEAREST},
-        {"rm", _MM_ROUND_DOWN},
-        {"rp", _MM_ROUND_UP},
-        {"rz", _MM_ROUND_TOWARD_ZERO}}) {
+       {std::pair<std::string, int>{"rn", FE_TONEAREST},
+        {"rm", FE_DOWNWARD},
+        {"rp", FE_UPWARD},
+        {"rz", FE_TOWARDZERO}}) {
     bool isWhole = opcode.take(name + "i");
     if (isWhole || opcode.take(name)) {
-      instruction.floatMode |= mode;
+      instruction.rounding = mode;
       instruction.detail = isWhole;
     }
   }

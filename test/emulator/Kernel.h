@@ -9,6 +9,7 @@
 #define EDGEWISE_TEST_EMULATOR_KERNEL_H
 
 #include <array>
+#include <cfenv>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -71,8 +72,8 @@ struct Instruction {
   /// It runs only if this register holds `guardValue`.
   uint32_t guard = kTrue;
   bool guardValue = true;
-  /// Bits of the MXCSR for its rounding and its treatment of subnormals.
-  uint32_t floatMode = 0;
+  int rounding = FE_TONEAREST;
+  bool flushesToZero = false;
   /// Lists are flattened.
   std::array<uint32_t, 6> operands = {};
   uint32_t numOperands = 0;

@@ -123,8 +123,12 @@ constexpr Flag kFlags[] = {
    [](Options &o, const char *value) {
      o.timeout = parseCount("--timeout", value, INT32_MAX);
    }},
+  {kCompiling, "target=ARCH",
+   "The architecture to compile for, such as aarch64.\nDefault: this machine's.",
+   [](Options &o, const char *value) { o.target = value; }},
   {kCompiling, "cpu=NAME",
-   "The CPU to compile for, such as x86-64-v3 or znver4.\nDefault: native.",
+   "The CPU to compile for, by LLVM's name, such as znver4.\n"
+   "Default: native, or any CPU of another architecture.",
    [](Options &o, const char *value) { o.cpu = value; }},
   {kCompiling, "no-specialize", "Keeps dynamic feature extents dynamic.",
    [](Options &o, const char *) { o.specialize = false; }},

@@ -26,7 +26,8 @@ struct Options {
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   std::string device = "auto";
-  std::string cpu = "native";
+  std::optional<std::string> target;
+  std::optional<std::string> cpu;
   /// 0 for all cores.
   int threads = 0;
   /// The number of timed runs, or 0 for as many as fit half a second.

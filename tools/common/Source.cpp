@@ -79,9 +79,11 @@ Source::Source(const Options &options, bool needsInputs) {
   if (!options.shard)
     for (const io::Array &input : inputs)
       examples.push_back(input.getTensor());
+  cpu = options.target ? *options.target + ":" + options.cpu.value_or("")
+                       : options.cpu.value_or("native");
   compileOptions = {
       options.device.c_str(),
-      options.cpu.c_str(),
+      cpu.c_str(),
       examples.empty() ? nullptr : examples.data(),
       !options.fuse,
       !options.specialize,

@@ -35,6 +35,7 @@ private:
   io::InputReader reader;
   std::vector<io::Array> inputs;
   std::vector<EwTensor> examples;
+  std::string cpu;
   EwCompileOptions compileOptions = {};
 };
 

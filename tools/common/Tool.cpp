@@ -49,7 +49,7 @@ int edgewise::runTool(Tool tool, int argc, char **argv,
     if (options.help)
       std::cout << getUsage(tool);
     else if (options.version)
-      std::cout << "Edgewise " EDGEWISE_VERSION "\n";
+      std::cout << "Edgewise " << ewGetVersion() << '\n';
     else if (options.listDevices)
       listDevices();
     else

@@ -18,7 +18,9 @@ def ScheduleCPUPass : Pass<"ew-schedule-cpu"> {
   }];
   let options = [
     Option<"vectorBits", "vector-bits", "unsigned", "256",
-           "The width of the target's vector registers: 128, 256 or 512">
+           "The width of the target's vector registers: 128, 256 or 512">,
+    Option<"vectorRegisters", "vector-registers", "unsigned", "0",
+           "How many it has; by default, 32 of 512 bits or 16 narrower ones">
   ];
 }
 

@@ -94,7 +94,9 @@ typedef struct EwCompileOptions {
   /// Where the ops run that are not pinned: `auto`, the default, `cpu`,
   /// `cuda:N`, or `cuda` for the GPU of this rank.
   const char *device;
-  /// One of LLVM's names for a CPU, or `native`, the default.
+  /// One of LLVM's names for a CPU, or `native`, the default. For another
+  /// architecture, that and a colon come first, and the CPU may be left out:
+  /// `aarch64:neoverse-n1` or `aarch64:`.
   const char *cpu;
   /// If not null, a tensor for each argument, whose feature extents the code is
   /// specialised on. Their row counts, and the values of integer scalars, guide
@@ -171,8 +173,9 @@ EW_API EwStatus ewImageLoad(const char *image, size_t size,
                             EwExecutable **executable);
 
 /// Compiles each program's entry, and writes them to `path` as one module for
-/// `ewModuleLoad`. That takes the system's `ld`. The default machine is `any`.
-/// Examples can be given only for a single program.
+/// `ewModuleLoad`. That takes the system's `ld` or, for another architecture,
+/// that one's or `ld.lld`. The default machine is `any`. Examples can be given
+/// only for a single program.
 EW_API EwStatus ewProgramsWriteModule(EwProgram *const *programs,
                                       size_t numPrograms,
                                       const EwCompileOptions *options,

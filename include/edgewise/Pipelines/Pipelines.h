@@ -3,6 +3,7 @@
 #ifndef EDGEWISE_PIPELINES_PIPELINES_H
 #define EDGEWISE_PIPELINES_PIPELINES_H
 
+#include "edgewise/Codegen/Passes.h"
 #include "edgewise/Dialect/Sweep/Transforms/Passes.h"
 #include "edgewise/Placement/Passes.h"
 #include "mlir/IR/DialectRegistry.h"
@@ -47,8 +48,7 @@ using Derivation = std::variant<sweep::SaveForGradientPassOptions,
                                 sweep::BatchSweepsPassOptions>;
 
 struct PipelineConfig {
-  /// The width of the CPU's vector registers.
-  unsigned vectorBits = 256;
+  ScheduleCPUPassOptions vectorUnit;
   Stage lastStage = Stage::LLVMDialect;
   bool fuse = true;
   /// Applied in order.

@@ -18,6 +18,9 @@
 extern "C" {
 #endif
 
+/// Returns the release that this library is of, as `MAJOR.MINOR.PATCH`.
+EW_API const char *ewGetVersion(void);
+
 //===----------------------------------------------------------------------===//
 // Errors
 //===----------------------------------------------------------------------===//

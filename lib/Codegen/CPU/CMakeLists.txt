@@ -7,5 +7,5 @@ add_edgewise_compiler_library(EdgewiseCPUCodegen
   Target.cpp
   Tiling.cpp
 
-  LINK_LIBS EdgewiseCodegen LLVMX86CodeGen
+  LINK_LIBS EdgewiseCodegen LLVMAArch64CodeGen LLVMX86CodeGen
 )

@@ -12,8 +12,8 @@ using namespace mlir::sweep;
 
 /// An array this large does not stay in the caches. Such a result would evict
 /// what the sweep reads, so it is written past them, which also saves fetching
-/// its lines. The locked instructions that end a parallel loop order those
-/// stores.
+/// its lines. The atomic updates that end a parallel loop order those stores
+/// too, on every architecture.
 constexpr int64_t kLargeBytes = 12 << 20;
 
 CPUKernel::CPUKernel(const FeatureSpace &space, const Tiling &tiling,

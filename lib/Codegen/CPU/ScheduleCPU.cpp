@@ -9,7 +9,7 @@
 // 4. A reduction is grouped by destination, unless its rows are narrow and
 //    nothing else could use the grouping. Then it takes the edges as they come.
 //
-// With AVX2, a static graph and rows of 16 floats,
+// With vectors of 256 bits, a static graph and rows of 16 floats,
 //
 //   sweep.generic %g ins(%x at source) outs(... at destination)
 //
@@ -49,6 +49,9 @@ constexpr int64_t kPrefetchElements = 32;
 /// A dense kernel repeats its body for so many vectors that it has about this
 /// many instructions, and for enough to hide their latency.
 constexpr int64_t kMaxDenseCodeSize = 512, kMinDenseVectors = 2;
+
+/// CPUs with vectors this wide can mask any instruction at no cost.
+constexpr unsigned kPredicatedBits = 512;
 
 /// Returns the bits of the widest accumulator or result, and at least 32.
 static int64_t getElementBits(GenericOp op) {
@@ -95,12 +98,12 @@ static Traversal chooseTraversal(GenericOp op,
   return getRequiredTraversal(op);
 }
 
-static ScheduleAttr chooseSchedule(GenericOp op, unsigned vectorBits) {
+static ScheduleAttr chooseSchedule(GenericOp op, unsigned vectorBits,
+                                   int64_t numRegisters) {
   FeatureSpace space(op);
-  bool isAVX512 = vectorBits == 512;
   int64_t elementBytes = getElementBits(op) / 8;
   int64_t lanes = std::max<int64_t>(vectorBits / 8 / elementBytes, 1);
-  int64_t registers = (isAVX512 ? 32 : 16) / countAccumulators(op, space);
+  int64_t registers = numRegisters / countAccumulators(op, space);
 
   std::optional<int64_t> size = space.getSize(space.getFreeAxes());
   std::optional<int64_t> rowBytes;
@@ -126,7 +129,8 @@ static ScheduleAttr chooseSchedule(GenericOp op, unsigned vectorBits) {
   if (space.findTransposedAxis())
     prefetch = kPrefetchElements;
   return ScheduleAttr::get(op.getContext(), chooseTraversal(op, rowBytes),
-                           lanes, vectors, prefetch, /*predicated=*/isAVX512,
+                           lanes, vectors, prefetch,
+                           /*predicated=*/vectorBits == kPredicatedBits,
                            /*threads=*/0);
 }
 
@@ -140,9 +144,19 @@ struct ScheduleCPUPass : ew::impl::ScheduleCPUPassBase<ScheduleCPUPass> {
           << "vector-bits must be 128, 256 or 512, but is " << vectorBits;
       return signalPassFailure();
     }
+    constexpr unsigned kMaxRegisters = 64;
+    if (vectorRegisters > kMaxRegisters) {
+      emitError(getOperation()->getLoc())
+          << "vector-registers must be at most " << kMaxRegisters << ", but is "
+          << vectorRegisters;
+      return signalPassFailure();
+    }
+    unsigned numRegisters = vectorRegisters;
+    if (!numRegisters)
+      numRegisters = vectorBits == 512 ? 32 : 16;
     getOperation()->walk([&](GenericOp op) {
       if (!op.getSchedule() && op.getPlace() == ew::kHost)
-        op.setScheduleAttr(chooseSchedule(op, vectorBits));
+        op.setScheduleAttr(chooseSchedule(op, vectorBits, numRegisters));
     });
   }
 };

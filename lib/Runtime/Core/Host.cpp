@@ -5,7 +5,8 @@
 #include "Runtime/Graph/Indices.h"
 #include "ThreadPool.h"
 
-#include <cpuid.h>
+#include "edgewise/Runtime/Architecture.h"
+
 #include <cstring>
 #include <unistd.h>
 
@@ -13,18 +14,8 @@ using namespace edgewise;
 using namespace edgewise::runtime;
 
 static EwDeviceProperties readProperties() {
-  // These three leaves hold the brand string.
-  constexpr unsigned kFirstBrandLeaf = 0x80000002;
-  unsigned words[3][4] = {};
-  for (unsigned leaf = 0; leaf < 3; ++leaf)
-    __get_cpuid(kFirstBrandLeaf + leaf, &words[leaf][0], &words[leaf][1],
-                &words[leaf][2], &words[leaf][3]);
-  std::string brand(reinterpret_cast<const char *>(words), sizeof words);
-  brand.erase(0, brand.find_first_not_of(' '));
-  brand.erase(brand.find_last_not_of({" \0", 2}) + 1);
-
   EwDeviceProperties properties = {};
-  brand.copy(properties.name, sizeof properties.name - 1);
+  getHostName().copy(properties.name, sizeof properties.name - 1);
   properties.totalMemory = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
   properties.multiProcessorCount = getNumCores();
   properties.warpSize = 1;

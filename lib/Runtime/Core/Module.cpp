@@ -2,14 +2,15 @@
 
 #include "Status.h"
 
+#include "edgewise/Runtime/Architecture.h"
 #include "edgewise/Runtime/ModuleFormat.h"
 
+#include <algorithm>
 #include <cstring>
 #include <dlfcn.h>
 #include <elf.h>
 #include <filesystem>
 #include <fstream>
-#include <map>
 #include <memory>
 #include <span>
 
@@ -27,8 +28,22 @@ struct EwModule {
   const EwrtModule *contents;
 };
 
+/// Of a library for another architecture, the loader says that it is missing.
+static void checkArchitecture(uint16_t elfMachine) {
+  if (elfMachine == kHostArchitecture.elfMachine)
+    return;
+  const Architecture *other =
+      std::ranges::find(kArchitectures, elfMachine, &Architecture::elfMachine);
+  throw Error(EW_INVALID_ARGUMENT, "it is compiled for ",
+              other == std::end(kArchitectures)
+                  ? concat("the ELF machine ", elfMachine)
+                  : other->name,
+              ", but this machine is ", kHostArchitecture.name,
+              "; compile it with --target=", kHostArchitecture.name);
+}
+
 /// The loader maps a file without reading it, and crashes where it falls short.
-static void checkWhole(const char *path) {
+static void checkFile(const char *path) {
   std::ifstream stream(path, std::ios::binary);
   stream.peek();
   if (stream.fail())
@@ -45,25 +60,25 @@ static void checkWhole(const char *path) {
       size < header.e_shoff + uint64_t{header.e_shnum} * header.e_shentsize)
     throw Error(EW_INVALID_ARGUMENT, "the file is truncated: it has only ",
                 size, " bytes");
+  checkArchitecture(header.e_machine);
 }
 
 static void checkCPU(const EwrtModule &contents) {
-#define EDGEWISE_PROBE(name) {name, __builtin_cpu_supports(name) != 0},
-  std::map<std::string, bool> isPresent = {EWRT_CPU_FEATURES(EDGEWISE_PROBE)};
-#undef EDGEWISE_PROBE
+  std::set<std::string> present = getHostExtensions();
   std::istringstream features(contents.features);
   std::string missing;
   for (std::string name; features >> name;)
-    if (!isPresent[name])
+    if (!present.contains(name))
       missing += (missing.empty() ? "" : ", ") + name;
   if (!missing.empty())
     throw Error(EW_INVALID_ARGUMENT, "it is compiled for ", contents.cpu,
                 ", but this CPU lacks ", missing,
-                "; compile it with a --cpu such as x86-64-v2");
+                "; compile it with an older --cpu, such as ",
+                kHostArchitecture.baseline);
 }
 
 static EwModule load(const char *path) {
-  checkWhole(path);
+  checkFile(path);
   // Lazily, since a newer module may call what this runtime lacks.
   EwModule module = {
       {dlopen(std::filesystem::absolute(path).c_str(), RTLD_LAZY | RTLD_LOCAL),

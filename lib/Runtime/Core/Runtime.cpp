@@ -9,6 +9,8 @@
 using namespace edgewise;
 using namespace edgewise::runtime;
 
+const char *ewGetVersion() { return EDGEWISE_VERSION; }
+
 //===----------------------------------------------------------------------===//
 // Places
 //===----------------------------------------------------------------------===//

@@ -16,6 +16,8 @@
 #include "Interrupt.h"
 #include "Memory.h"
 
+#include "edgewise/Runtime/Architecture.h"
+
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
@@ -53,9 +55,7 @@ static bool spinUntil(Predicate isDone, std::chrono::nanoseconds timeout) {
       return false;
     if (waited > kSpinTime)
       std::this_thread::yield();
-#ifdef __x86_64__
-    __builtin_ia32_pause();
-#endif
+    hintSpinWait();
   }
   return true;
 }

@@ -24,6 +24,24 @@ static std::atomic<double> givenTimeout = 0;
 /// The host program's. It is never destroyed at exit.
 static std::atomic<Transport *> givenTransport = nullptr;
 
+static void *loadMPIPlugin() {
+  // MPI's own plugins look for its symbols.
+  constexpr int kMode = RTLD_NOW | RTLD_GLOBAL;
+  std::string path = getPluginPath("libEdgewiseMPI.so");
+  void *plugin = dlopen(path.c_str(), kMode);
+  // A portable wheel may name no library that it lacks, so its plugin needs
+  // that of Open MPI 3, 4 or 5 to be there first.
+  if (!plugin && dlopen("libmpi.so.40", kMode))
+    plugin = dlopen(path.c_str(), kMode);
+  if (!plugin)
+    throw Error(EW_SYSTEM_ERROR,
+                "this process is a rank of a job, but Open MPI cannot be "
+                "loaded: ",
+                dlerror(),
+                "; install it, or add its folder to LD_LIBRARY_PATH");
+  return plugin;
+}
+
 /// Returns null if this process is alone.
 static Transport *getTransport() {
   if (Transport *given = givenTransport)
@@ -31,15 +49,8 @@ static Transport *getTransport() {
   static Transport *transport = []() -> Transport * {
     if (!getLocalRank())
       return nullptr;
-    // MPI's own plugins look for its symbols.
-    void *library = dlopen(getPluginPath("libEdgewiseMPI.so").c_str(),
-                           RTLD_NOW | RTLD_GLOBAL);
-    if (!library)
-      throw Error(EW_SYSTEM_ERROR,
-                  "this process is a rank of a job, but MPI cannot be loaded: ",
-                  dlerror());
     return reinterpret_cast<decltype(&ewrtOpenTransport)>(
-        dlsym(library, "ewrtOpenTransport"))();
+        dlsym(loadMPIPlugin(), "ewrtOpenTransport"))();
   }();
   return transport;
 }

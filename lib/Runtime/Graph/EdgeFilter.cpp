@@ -7,6 +7,8 @@
 
 #include "EdgeFilter.h"
 
+#include "edgewise/Runtime/Architecture.h"
+
 #include <array>
 #include <bit>
 #include <cstring>
@@ -65,7 +67,7 @@ filter(EwrtIndices sources, EwrtIndices destinations, Range edges, Range rows,
   return count;
 }
 
-[[gnu::target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")]]
+EDGEWISE_CLONE_FOR_VECTOR_UNITS
 static int64_t filterOnThisCPU(const EwrtIndices &sources,
                                const EwrtIndices &destinations, Range edges,
                                Range rows, uint32_t *ids) {

@@ -1,7 +1,7 @@
 //===- Indices.cpp - The caller's index arrays ----------------------------===//
 //
 // The scans gather sign bits with `|` rather than compare, since that
-// vectorises for 64-bit indices on every x86-64.
+// vectorises for 64-bit indices on every CPU.
 //
 //===----------------------------------------------------------------------===//
 

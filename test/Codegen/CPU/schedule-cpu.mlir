@@ -1,5 +1,6 @@
 // RUN: edgewise-opt %s --ew-fuse --ew-schedule-cpu=vector-bits=256 | FileCheck %s --check-prefixes=CHECK,AVX2
 // RUN: edgewise-opt %s --ew-fuse --ew-schedule-cpu=vector-bits=512 | FileCheck %s --check-prefixes=CHECK,AVX512
+// RUN: edgewise-opt %s --ew-pipeline="cpu=aarch64: stage=scheduled" | FileCheck %s --check-prefix=NEON
 
 !i = tensor<?xi64>
 !narrow = tensor<?x16xf32>
@@ -10,6 +11,8 @@
 // AVX512: <traversal = direct, lanes = 16, vectors = 1, {{.*}} predicated = true>
 // AVX2:   <traversal = grouped, lanes = 4, vectors = 8,
 // AVX512: <traversal = grouped, lanes = 8, vectors = 16,
+// NEON:   <traversal = direct, lanes = 4, vectors = 4,
+// NEON:   <traversal = grouped, lanes = 2, vectors = 16,
 func.func @once(%x: !narrow, %y: !wide, %i: !i, %j: !i) -> (!narrow, !wide) {
   %0 = ew.send_u_recv sum %x, %i, %i : (!narrow, !i, !i) -> !narrow
   %1 = ew.send_u_recv sum %y, %j, %j : (!wide, !i, !i) -> !wide

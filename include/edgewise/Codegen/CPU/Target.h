@@ -3,8 +3,13 @@
 #ifndef EDGEWISE_CODEGEN_CPU_TARGET_H
 #define EDGEWISE_CODEGEN_CPU_TARGET_H
 
+#include "edgewise/Codegen/Passes.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Target/TargetMachine.h"
+
+namespace edgewise {
+struct Architecture;
+} // namespace edgewise
 
 namespace mlir::ew {
 
@@ -13,24 +18,34 @@ void initializeNativeTarget();
 
 class CPUTarget {
 public:
-  /// `cpu` is one of LLVM's names, such as `znver4` or `x86-64-v3`, or `native`
-  /// for this machine's.
+  /// `cpu` is one of LLVM's names, such as `znver4`, or `native` for this
+  /// machine's. For another architecture, its name or triple and a colon come
+  /// first, and the CPU may be left out: `aarch64:neoverse-n1` or `aarch64:`.
   static llvm::Expected<CPUTarget> create(llvm::StringRef cpu);
 
   llvm::TargetMachine &getMachine() const { return *machine; }
 
-  /// Returns the width of the widest vector registers.
-  unsigned getVectorBits() const;
+  /// Returns LLVM's name for the CPU that the code is tuned for.
+  llvm::StringRef getName() const { return name; }
 
-  /// Returns those of `EWRT_CPU_FEATURES` that the code may use.
+  bool hasHostArchitecture() const;
+
+  /// Describes its widest vector registers.
+  ScheduleCPUPassOptions getVectorUnit() const;
+
+  /// Returns those of its architecture's extensions that the code may use.
   llvm::SmallVector<llvm::StringRef> getRequiredFeatures() const;
 
-  /// Fails, naming the missing features, unless this machine can run the code.
+  /// Fails, naming what is missing, unless this machine can run the code.
   llvm::Error checkHostSupport() const;
 
 private:
-  explicit CPUTarget(llvm::TargetMachine *machine) : machine(machine) {}
+  CPUTarget(const edgewise::Architecture &architecture, llvm::StringRef name,
+            llvm::TargetMachine *machine)
+      : architecture(&architecture), name(name), machine(machine) {}
 
+  const edgewise::Architecture *architecture;
+  std::string name;
   std::unique_ptr<llvm::TargetMachine> machine;
 };
 
