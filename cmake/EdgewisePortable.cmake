@@ -31,6 +31,9 @@ foreach(target IN ITEMS edgewise-compile edgewise-exec edgewise-opt edgewise-run
   endif()
 endforeach()
 
+# Whatever these two lack is then an error here, and not on a user's machine.
+target_link_options(EdgewiseEmulator PRIVATE LINKER:-z,defs)
+target_link_options(EdgewiseRuntime PRIVATE LINKER:-z,defs)
 target_link_options(EdgewiseCompiler PRIVATE
   LINKER:--whole-archive,${prefix}/lib/libzstd.a,--no-whole-archive)
 

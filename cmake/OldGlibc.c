@@ -9,6 +9,8 @@
 #include <malloc.h>
 #include <stdint.h>
 #include <sys/random.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 /// Lets libstdc++ skip atomic updates, so it is always safe to deny.
 char __libc_single_threaded = 0;
@@ -23,3 +25,5 @@ uint32_t arc4random(void) {
 
 /// Only LLVM's timers ask, for a column that they then leave out.
 struct mallinfo2 mallinfo2(void) { return (struct mallinfo2){0}; }
+
+pid_t gettid(void) { return (pid_t)syscall(SYS_gettid); }

@@ -11,6 +11,18 @@ install_test_packages() {
   pip_install -r scripts/requirements/test.txt
 }
 
+# test_wheel.py also tries them on Pythons that run under an old C library.
+make_test_wheels() {
+  conda_env python3.11 'python 3.11.*' pip
+  if [[ $is_full ]]; then
+    conda_env python-newest 'python >=3.12'
+    build_all_wheels checked
+  else
+    build_wheel checked
+  fi
+  install_wheel
+}
+
 run_clang_format() {
   find cmake examples include lib python test tools \
     \( -name '*.h' -o -name '*.cpp' -o -name '*.c' \) -exec clang-format-22 "$@" {} +

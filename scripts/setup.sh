@@ -107,17 +107,23 @@ build_wheel() {
     "$python" -m pip install --quiet --disable-pip-version-check --root-user-action ignore \
       -r scripts/requirements/build.txt >&2
     "$python" -m pip wheel --quiet --disable-pip-version-check --no-build-isolation \
-      --no-deps --wheel-dir build/unrepaired -C build-dir=build -C cmake.args="--preset=$preset" \
-      -C cmake.define.EDGEWISE_BUILD_TESTS=ON \
-      -C cmake.define.EDGEWISE_PORTABLE_PREFIX="$PWD/build/conda/sysroot" . >&2
+      --no-deps --wheel-dir build/unrepaired \
+      --config-settings={build-dir=build,cmake.args=--preset="$preset"} \
+      --config-settings=cmake.define.EDGEWISE_{BUILD_TESTS=ON,PORTABLE_PREFIX="$PWD/build/conda/sysroot"} . >&2
   done
   PATH=$PWD/.venv/bin:$PATH auditwheel repair --only-plat --plat "manylinux_2_28_$(uname -m)" \
     --wheel-dir build/dist build/unrepaired/*.whl >&2
 }
 
+# One for Python 3.11, and one of the stable ABI for all later ones.
+build_all_wheels() {
+  conda_env python3.11 'python 3.11.*' pip
+  conda_env python3.12 'python 3.12.*' pip
+  build_wheel "$1" build/conda/python3.{11,12}/bin/python
+}
+
 install_wheel() {
-  build_wheel "$1"
-  pip_install --force-reinstall --no-deps build/dist/*.whl
+  pip_install --force-reinstall --no-deps --no-index --find-links build/dist edgewise
 }
 
 # Runs both fuzzers of a build at once: fuzz_readers FOLDER [FLAG...]

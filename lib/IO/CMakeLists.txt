@@ -4,11 +4,13 @@ add_library(EdgewiseGraphFiles STATIC
   Fields.cpp
   FileKinds.cpp
   GraphFile.cpp
+  Headings.cpp
   Lines.cpp
   MatrixMarket.cpp
   NumberTable.cpp
   Progress.cpp
   Table.cpp
+  TableStart.cpp
 )
 target_link_libraries(EdgewiseGraphFiles PRIVATE ZLIB::ZLIB)
 

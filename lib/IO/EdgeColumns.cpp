@@ -3,6 +3,7 @@
 #include "EdgeColumns.h"
 
 #include <algorithm>
+#include <cmath>
 #include <span>
 
 using namespace edgewise;
@@ -44,16 +45,13 @@ bool io::headsEdges(const Fields &cells, const GraphOptions &options) {
          findColumn(cells, kDestinationNames);
 }
 
-static bool headsTime(std::string_view heading) {
-  std::string name = normalize(heading);
-  constexpr std::string_view kWhole[] = {"t",    "ts",      "day",     "week",
-                                         "hour", "created", "updated", "when"};
-  constexpr std::string_view kParts[] = {"time",  "year",  "date",     "month",
-                                         "epoch", "stamp", "createdat"};
-  return std::ranges::count(kWhole, name) ||
-         std::ranges::any_of(kParts, [&](std::string_view part) {
-           return name.starts_with(part) || name.ends_with(part);
-         });
+static bool isFraction(std::string_view field) {
+  std::optional<double> value = parseFloat(field);
+  return value && std::trunc(*value) != *value;
+}
+
+static bool isWhole(std::string_view field) {
+  return isNumber(field) && !isFraction(field);
 }
 
 static bool isInteger(std::string_view field) {
@@ -69,15 +67,31 @@ public:
   EndFinder(const Table &table, const GraphOptions &options)
       : table(table), options(options) {}
 
-  /// Returns the first of the two.
-  size_t find() const {
+  EdgeColumns find() const {
+    refuseMatrices();
+    size_t first = findFirst();
+    // A knowledge graph has triples.
+    bool isTriple = first + 2 < table.getWidth() && isHeaded() &&
+                    headsRelation(table.getHeading(first + 1));
+    return {first, first + 1 + isTriple};
+  }
+
+private:
+  bool isHeaded() const {
+    return table.header.cells.size() == table.getWidth();
+  }
+
+  size_t findFirst() const {
     size_t first = 0;
     while (first + 1 < table.getWidth() && isMostly(first, isEmpty))
       ++first;
     if (table.getWidth() < first + 3)
       return first;
     if (first == 0 && hasRowLabels())
-      return 1;
+      return skipOtherHeadings(1);
+    if (size_t next = skipOtherHeadings(first);
+        next > first && !headsOldIndex(table.getHeading(first)))
+      return next;
     if (!isMostly(first, isText))
       return first;
     if (arePairedIntegers(first + 1))
@@ -87,7 +101,50 @@ public:
     return first;
   }
 
-private:
+  /// Returns the first column from `column` on that is no time and no index.
+  size_t skipOtherHeadings(size_t column) const {
+    while (isHeaded() && column + 2 < table.getWidth() &&
+           (headsTime(table.getHeading(column)) ||
+            headsOldIndex(table.getHeading(column))))
+      ++column;
+    return column;
+  }
+
+  /// Any table of integers would pass for edges with further columns.
+  void refuseMatrices() const {
+    const std::vector<Cells> &rows = table.getSample();
+    size_t width = table.getWidth();
+    auto areAll = [&](auto test) {
+      return std::ranges::all_of(rows, [&](const Cells &row) {
+        return std::ranges::all_of(row, test);
+      });
+    };
+    constexpr size_t kUsualWidth = 4;
+    bool isBare = !table.header.number || table.header.isNumbered;
+    if (isBare && rows.size() == 2 && width > kUsualWidth && areAll(isWhole))
+      refuse("its two rows may be a [2, E] array; transpose that, or save it "
+             "as .npy",
+             "if they are edges, ");
+    bool isSquare =
+        table.isSampleWhole() ? rows.size() == width : rows.size() < width;
+    auto isBit = [](std::string_view cell) {
+      return parseFloat(cell) == 0 || parseFloat(cell) == 1;
+    };
+    // Labels are the same along both axes.
+    bool isLabelled =
+        isHeaded() && rows.size() > 2 && rows.size() < width &&
+        std::ranges::equal(
+            rows, std::span(table.header.cells).subspan(1, rows.size()), {},
+            [](const Cells &row) { return row[0]; });
+    if (isLabelled ||
+        (isBare && isSquare &&
+         (width > kUsualWidth ? areAll(isNumber)
+                              : width == kUsualWidth && areAll(isBit))))
+      refuse(
+          "it may be a dense adjacency matrix; save that with scipy.io.mmwrite",
+          "if its rows are edges, ");
+  }
+
   bool isMostly(size_t column, bool (*test)(std::string_view)) const {
     return 2 * table.count(column, test) > table.getSampleSize();
   }
@@ -97,30 +154,35 @@ private:
 
   /// Returns whether the first column only tells the rows apart.
   bool hasRowLabels() const {
-    bool isHeaded = table.header.cells.size() == table.getWidth();
-    if (isHeaded && table.getHeading(0).empty())
+    if (isHeaded() && table.getHeading(0).empty())
       return true;
     bool isWeightThird = findColumn(table.header.cells, kWeightNames) == 2 ||
-                         headsTime(table.getHeading(2));
+                         headsTime(table.getHeading(2)) ||
+                         table.count(2, isFraction) > 0;
     if (isMostly(1, isText) && isMostly(2, isText) && isMostly(0, isInteger))
       return true;
-    if (isWeightThird || !arePairedIntegers(1))
+    if (isWeightThird || headsRelation(table.getHeading(1)) ||
+        !arePairedIntegers(1))
       return false;
-    bool isNamedSo = isHeaded && headsRowNumbers(table.getHeading(0));
-    if (isNamedSo && table.hasRowNumbers())
+    bool isNamedSo = isHeaded() && headsRowNumbers(table.getHeading(0));
+    // As in `id,friend_id`, the first may be an end all the same.
+    bool isPaired = normalize(table.getHeading(1)).ends_with("id") &&
+                    !normalize(table.getHeading(2)).ends_with("id");
+    if (isNamedSo && !isPaired && table.hasRowNumbers())
       return true;
     // A tree or a path has such sources too.
-    if (isNamedSo ||
-        (table.hasRowNumbers() && table.getSampleSize() > (isHeaded ? 1 : 2) &&
-         (isHeaded || table.getWidth() > 3)))
+    if (isNamedSo || (table.hasRowNumbers() &&
+                      table.getSampleSize() > (isHeaded() ? 1 : 2) &&
+                      (isHeaded() || table.getWidth() > 3)))
       refuse(
           concat(table.describe(0), " may number the rows, or be the source"));
     return false;
   }
 
-  [[noreturn]] void refuse(const std::string &reason) const {
-    throw Error(EW_INVALID_ARGUMENT, reason, "; name the ends with ",
-                options.endsOption);
+  [[noreturn]] void refuse(const std::string &reason,
+                           const char *otherwise = "") const {
+    throw Error(EW_INVALID_ARGUMENT, reason, "; ", otherwise,
+                "name the ends with ", options.endsOption);
   }
 
   const Table &table;
@@ -142,7 +204,8 @@ static std::optional<size_t> guessWeight(const Table &table,
 static void checkHeader(const Table &table, bool isNamed) {
   const Heading &header = table.header;
   // A damaged first edge must not pass for a header.
-  if (!isNamed && header.cells.size() == table.getWidth() &&
+  if (!isNamed && !header.isNumbered &&
+      header.cells.size() == table.getWidth() &&
       std::ranges::any_of(header.cells, isNumber) && !header.cells[0].empty())
     header.fail(" is neither a header nor an edge, whose ids must be integers");
   if (isNamed && header.cells.size() < table.getWidth())
@@ -164,7 +227,7 @@ EdgeColumns io::chooseColumns(const Table &table, const GraphOptions &options) {
   else if (isNamed)
     columns = {*src, *dst};
   else
-    columns.dst = (columns.src = EndFinder(table, options).find()) + 1;
+    columns = EndFinder(table, options).find();
   if (columns.src == columns.dst)
     throw Error(EW_INVALID_ARGUMENT, table.describe(columns.src),
                 " cannot be both ends");

@@ -44,6 +44,12 @@ static std::string_view dropTypeName(std::string_view value) {
              : value;
 }
 
+/// Ids that are too long for an integer are names too.
+static bool isName(std::string_view cell) {
+  return isText(cell) || (!cell.empty() && !parseInteger(cell) &&
+                          cell.find_first_not_of("0123456789") == cell.npos);
+}
+
 namespace {
 class EdgeReader {
 public:
@@ -64,7 +70,7 @@ private:
   EdgeColumns columns;
   /// The weight's, if the rows end in dictionaries.
   std::optional<std::string> key;
-  bool hasMetKey = false;
+  bool hasMetKey = false, hasNames = false;
   std::unordered_map<std::string, int64_t> numbers;
   GraphFile graph;
 };
@@ -85,14 +91,16 @@ void EdgeReader::chooseColumnsAndIds() {
   columns = chooseColumns(table, own);
   graph.note = columns.note;
   size_t numTexts =
-      table.count(columns.src, isText) + table.count(columns.dst, isText);
-  table.hasNames =
+      table.count(columns.src, isName) + table.count(columns.dst, isName);
+  hasNames =
       numTexts > 0 && numTexts >= table.getSampleSize() && table.getWidth() > 1;
+  if (hasNames)
+    table.expectNames();
 }
 
 int64_t EdgeReader::readNode(size_t column, const char *what) {
   std::string_view cell = table[column];
-  if (!table.hasNames)
+  if (!hasNames)
     return readInteger(lines, cell, what, 0, INT64_MAX - 1);
   if (cell.empty() || isFault(cell))
     lines.fail(what, " is ", quote(cell), ", but must be a node's name");
@@ -136,6 +144,8 @@ void EdgeReader::checkLinesAbove() const {
   check(table.header, isSure);
   for (const Heading &title : table.titles)
     check(title, isSure);
+  if (table.comment.cells.size() == table.getWidth())
+    check(table.comment, /*numAllowed=*/0);
   if (!table.isAllText || options.ends || key)
     return;
   auto isFirst = [&](int64_t node) { return node <= graph.dst[0]; };
@@ -167,7 +177,7 @@ GraphFile EdgeReader::read() {
   }
   if (key && options.weight && !hasMetKey)
     throw Error(EW_INVALID_ARGUMENT, "no edge has the attribute ", quote(*key));
-  if (table.hasNames)
+  if (hasNames)
     checkLinesAbove();
   if (!table.titles.empty() &&
       !headsEdges({table.header.cells.begin(), table.header.cells.end()},

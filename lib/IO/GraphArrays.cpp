@@ -10,6 +10,16 @@ using namespace edgewise::io;
 
 using Indices = std::vector<int64_t>;
 
+static GraphFile makeGraph(Indices src, Indices dst) {
+  int64_t largest = -1;
+  for (const Indices *ends : {&src, &dst})
+    for (int64_t node : *ends)
+      largest = std::max(largest, node);
+  int64_t count = std::min(largest, INT64_MAX - 1) + 1;
+  Indices ones(src.size(), 1);
+  return {std::move(src), std::move(dst), std::move(ones), count, count};
+}
+
 GraphFile io::readEdgeIndex(const ByteSource &source) {
   Array array = readNpy(source, EW_I64).array;
   if (array.getShape().size() != 2 || array.getShape()[0] != 2)
@@ -17,13 +27,7 @@ GraphFile io::readEdgeIndex(const ByteSource &source) {
                 formatShape(array.getShape()), ", but edges must be [2, E]");
   std::span ends = array.getElements<int64_t>();
   auto middle = ends.begin() + array.getShape()[1];
-  int64_t largest = ends.empty() ? -1 : std::ranges::max(ends);
-  int64_t count = std::clamp<int64_t>(largest, -1, INT64_MAX - 1) + 1;
-  return {{ends.begin(), middle},
-          {middle, ends.end()},
-          Indices(ends.size() / 2, 1),
-          count,
-          count};
+  return makeGraph({ends.begin(), middle}, {middle, ends.end()});
 }
 
 template <typename T>
@@ -35,6 +39,15 @@ static std::vector<T> readMember(const std::string &path, const char *key) {
     values.assign(array.getElements<T>().begin(), array.getElements<T>().end());
   });
   return values;
+}
+
+static Numbers readWeights(const std::string &path, const char *key) {
+  bool isFloat = false;
+  openNpz(path, key, [&](const ByteSource &source) {
+    isFloat = readNpyHeader(source).code[0] == 'f';
+  });
+  return isFloat ? Numbers(readMember<double>(path, key))
+                 : Numbers(readMember<int64_t>(path, key));
 }
 
 /// Returns the row of each of `count` entries, given the offsets of CSR.
@@ -72,21 +85,37 @@ static GraphFile readSparseMatrix(const std::string &path) {
     if (format == "csc")
       std::swap(graph.src, graph.dst);
   }
-  bool isFloat = false;
-  openNpz(path, "data", [&](const ByteSource &source) {
-    isFloat = readNpyHeader(source).code[0] == 'f';
-  });
-  graph.weight = isFloat ? Numbers(readMember<double>(path, "data"))
-                         : Numbers(readMember<int64_t>(path, "data"));
+  graph.weight = readWeights(path, "data");
   return graph;
+}
+
+bool io::holdsGraph(const std::vector<std::string> &keys) {
+  auto has = [&](const char *key) { return std::ranges::count(keys, key) > 0; };
+  return has("format") || has("edge_index") || (has("src") && has("dst")) ||
+         keys.size() == 1;
 }
 
 GraphFile io::readGraphArchive(const std::string &path) {
   std::vector<std::string> keys = listNpz(path);
-  if (std::ranges::count(keys, "format"))
+  auto has = [&](const char *key) { return std::ranges::count(keys, key) > 0; };
+  if (has("format"))
     return readSparseMatrix(path);
   GraphFile graph;
-  openNpz(path, keys.size() == 1 ? keys[0] : "edge_index",
-          [&](const ByteSource &source) { graph = readEdgeIndex(source); });
+  if (has("src") && has("dst"))
+    graph = makeGraph(readMember<int64_t>(path, "src"),
+                      readMember<int64_t>(path, "dst"));
+  else
+    openNpz(path, keys.size() == 1 ? keys[0] : "edge_index",
+            [&](const ByteSource &source) { graph = readEdgeIndex(source); });
+  if (has("weight") || has("edge_weight"))
+    graph.weight = readWeights(path, has("weight") ? "weight" : "edge_weight");
+  if (has("num_nodes")) {
+    Indices count = readMember<int64_t>(path, "num_nodes");
+    if (count.size() != 1 || count[0] < graph.numSrc)
+      throw Error(EW_INVALID_ARGUMENT,
+                  "its num_nodes must be one number, and at least ",
+                  graph.numSrc);
+    graph.numSrc = graph.numDst = count[0];
+  }
   return graph;
 }

@@ -14,6 +14,9 @@ GraphFile readEdgeIndex(const ByteSource &source);
 /// edge j → i, or else one with such an array.
 GraphFile readGraphArchive(const std::string &path);
 
+/// Returns whether an archive with these members is one for `readGraphArchive`.
+bool holdsGraph(const std::vector<std::string> &keys);
+
 } // namespace edgewise::io
 
 #endif // EDGEWISE_LIB_IO_GRAPHARRAYS_H

@@ -232,13 +232,10 @@ void InputReader::open(const std::string &text, const EwParameter &parameter,
   Kind kind = findKind(path);
   if (kind == Kind::Archive) {
     std::vector<std::string> keys = listNpz(path);
-    bool holdsGraph = std::ranges::count(keys, "format") ||
-                      std::ranges::count(keys, "edge_index") ||
-                      keys.size() == 1;
     // The reader of text says what any other archive is.
     if (keys.empty() && fs::file_size(path) > kEmptyArchiveBytes)
       readGraphFile(path);
-    if (!key || !holdsGraph || !isGraphKey(*key) ||
+    if (!key || !holdsGraph(keys) || !isGraphKey(*key) ||
         std::ranges::count(keys, key))
       return openNpz(path, key, reader);
   }

@@ -4,26 +4,22 @@
 #include "Table.h"
 
 #include <algorithm>
-#include <span>
 
 using namespace edgewise;
 using namespace edgewise::io;
 
-/// Returns whether the first column only tells the rows apart.
-static bool hasRowLabels(const Table &table) {
+/// Returns how many of the first columns only tell the rows apart.
+static size_t countLabels(const Table &table) {
   if (table.getWidth() < 2 || table.header.cells.size() != table.getWidth())
-    return false;
-  return table.getHeading(0).empty() ||
-         (headsRowNumbers(table.getHeading(0)) && table.hasRowNumbers());
-}
-
-/// pandas heads its columns with their numbers, unless they have names.
-static bool mayBeNumberedHeader(const Fields &row) {
-  int64_t next = 0;
-  std::span cells(row.begin() + row[0].empty(), row.end());
-  return cells.size() > 1 && std::ranges::all_of(cells, [&](auto cell) {
-           return cell == std::to_string(next++);
-         });
+    return 0;
+  std::string name = normalize(table.getHeading(0));
+  bool isNamedSo = headsRowNumbers(name) || name == "node" || name == "nodeid";
+  if (!table.getHeading(0).empty() && !(isNamedSo && table.hasRowNumbers()))
+    return 0;
+  size_t count = 1;
+  while (count + 1 < table.getWidth() && headsOldIndex(table.getHeading(count)))
+    ++count;
+  return count;
 }
 
 MatrixFile io::readNumberTable(Lines &lines, const std::string &comment,
@@ -35,37 +31,42 @@ MatrixFile io::readNumberTable(Lines &lines, const std::string &comment,
                       },
                       comment});
   const Heading &header = table.header;
-  if (header.number && !name && std::ranges::any_of(header.cells, isNumber) &&
+  if (header.number && !header.isNumbered && !name &&
+      std::ranges::any_of(header.cells, isNumber) &&
       (header.cells.size() == table.getWidth() || isNumber(header.cells[0])))
     header.fail(" is neither a header nor a row of numbers");
 
   MatrixFile matrix;
-  bool hasRow = table.advance(), hasLabels = hasRowLabels(table);
-  if (hasRow && !header.number && mayBeNumberedHeader(table.getRow())) {
-    hasLabels = table[0].empty();
-    // Beside floats or a corner, these are surely headings.
-    if (hasLabels || table.count(0, [](std::string_view cell) {
-          return !parseInteger(cell);
-        }) + 1 == table.getSampleSize())
-      hasRow = table.getSampleSize() == 1 || table.advance();
-    else if (!column)
-      matrix.note = concat("took line ", lines.getNumber(),
-                           " for a row, although pandas writes such a header");
-  }
-  size_t begin = column ? table.find(*column) : hasLabels,
+  auto addNote = [&](const auto &...parts) {
+    matrix.note += concat(matrix.note.empty() ? "" : "; ", parts...);
+  };
+  bool hasRow = table.advance();
+  size_t begin = column ? table.find(*column) : countLabels(table),
          end = column ? begin + 1 : table.getWidth();
-  if (!column && hasLabels && !table.getHeading(0).empty())
-    matrix.note =
-        concat("left out ", table.describe(0), ", which counts the rows");
+  if (!column && hasRow && !header.number && areColumnNumbers(table.getRow()))
+    addNote("took line ", lines.getNumber(),
+            " for a row, although pandas writes such a header");
+  for (size_t at = 0; !column && at < begin; ++at)
+    if (!table.getHeading(at).empty())
+      addNote("left out ", table.describe(at), ", which counts the rows");
   matrix.numColumns = static_cast<int64_t>(end - begin);
   std::vector<std::string> names;
   for (size_t at = begin; at < end; ++at)
     names.push_back(table.describe(at));
   for (; hasRow; hasRow = table.advance(), ++matrix.numRows) {
     table.checkWidth(0);
+    if (!column && table.getRow().size() > end)
+      lines.fail(table.describe(end),
+                 " has a value here, but is empty in the first row");
     for (size_t at = begin; at < end; ++at)
       appendNumber(lines, table[at], names[at - begin].c_str(),
                    matrix.elements);
   }
+  if (!column && header.cells.size() > end &&
+      findSeparator(header.text) != kBlanks)
+    addNote("left out ", table.describe(end), ", which is empty");
+  if (table.emptyRow)
+    addNote("took line ", *table.emptyRow,
+            ", whose cells are empty, for no row");
   return matrix;
 }

@@ -8,34 +8,16 @@
 //===----------------------------------------------------------------------===//
 
 #include "Table.h"
+#include "TableStart.h"
 
 #include <algorithm>
 #include <cctype>
-#include <map>
+#include <set>
 #include <span>
 #include <utility>
 
 using namespace edgewise;
 using namespace edgewise::io;
-
-constexpr size_t kMaxTitles = 20;
-
-std::string io::normalize(std::string_view heading) {
-  std::string name = toLower(heading);
-  std::erase_if(name, [](char c) { return c == ' ' || c == '_' || c == '-'; });
-  return name;
-}
-
-bool io::headsRowNumbers(std::string_view heading) {
-  constexpr std::string_view kNames[] = {
-      "",    "#",  "edge", "edgeid", "eid",    "id",  "idx",   "index",
-      "key", "no", "no.",  "nr",     "number", "row", "rowid", "unnamed:0"};
-  return std::ranges::count(kNames, normalize(heading));
-}
-
-bool io::hasHeading(const Fields &cells, std::string_view name) {
-  return std::ranges::count(cells, toLower(name), toLower);
-}
 
 /// Takes a dictionary off the end of `line`.
 static std::string_view takeAttributes(std::string_view &line) {
@@ -64,67 +46,6 @@ void Table::split(std::string_view line, Fields &fields) {
       return fields.resize(column + 1);
     }
   }
-}
-
-namespace {
-struct Line {
-  int64_t number;
-  std::string_view text;
-  /// Those of the line's own separator.
-  Fields fields;
-
-  /// Returns whether its cells begin with `numTexts` of text, and then numbers.
-  bool hasNumbersAfter(size_t numTexts) const {
-    std::span cells(std::ranges::find_if_not(fields, &std::string_view::empty),
-                    fields.end());
-    // A damaged row should be reported as one.
-    if (numTexts == 0)
-      return isNumber(cells[0]) && (cells.size() < 2 || !isText(cells[1]));
-    return cells.size() >= 3 && isText(cells[0]) && isNumber(cells[1]) &&
-           isNumber(cells[2]);
-  }
-};
-} // namespace
-
-/// Returns the first of `lines` that begins a table of numbers, if any does.
-static std::optional<size_t> findNumbers(std::span<const Line> lines) {
-  for (size_t numTexts : {0, 1}) {
-    auto fits = [&](const Line &line) {
-      return line.hasNumbersAfter(numTexts);
-    };
-    std::span rest(std::ranges::find_if(lines, fits), lines.end());
-    if (size_t first = lines.size() - rest.size();
-        first <= kMaxTitles && !rest.empty() &&
-        2 * std::ranges::count_if(rest, fits) >= std::ssize(rest))
-      return first;
-  }
-  return std::nullopt;
-}
-
-/// Returns the separator and the width that most of `lines` have.
-static std::pair<char, size_t> findUsualForm(std::span<const Line> lines) {
-  std::map<std::pair<char, size_t>, size_t> counts;
-  std::pair<char, size_t> usual;
-  for (const Line &line : lines) {
-    std::pair form(findSeparator(line.text), line.fields.size());
-    if (size_t count = ++counts[form]; count >= counts[usual])
-      usual = form;
-  }
-  return usual;
-}
-
-/// Returns the first of `lines` that is no title: one that has the usual width
-/// or, unless blanks part the cells, a number among several.
-static size_t findUsualLine(std::span<const Line> lines) {
-  auto [separator, width] = findUsualForm(lines);
-  Fields fields;
-  for (size_t at = 0; at < std::min(lines.size(), kMaxTitles + 1); ++at) {
-    splitFields(lines[at].text, separator, fields);
-    if (fields.size() == width || (separator != kBlanks && fields.size() > 1 &&
-                                   std::ranges::any_of(fields, isNumber)))
-      return at;
-  }
-  return 0;
 }
 
 /// Between tabs a cell may be empty or hold spaces, unless they only align.
@@ -177,6 +98,9 @@ Table::Table(Lines &lines, const TableHints &hints) : lines(lines) {
   if (sure != top.end() && (!numbers || sure + 1 == top.end() ||
                             std::ranges::any_of(sure[1].fields, isNumber)))
     first = sure - top.begin() + 1;
+  bool isNumbered = hasNumberedHeader(filled);
+  if (isNumbered)
+    first = 1;
   for (const Line &line : std::span(filled).first(first))
     titles.push_back({line.number, std::string(line.text), {}});
   if (first < filled.size()) {
@@ -198,8 +122,9 @@ Table::Table(Lines &lines, const TableHints &hints) : lines(lines) {
     splitFields(title.text, separator.value_or(own), row);
     title.cells.assign(row.begin(), row.end());
   }
-  adoptHeader(hints, numbers || sure != top.end(),
+  adoptHeader(hints, numbers || isNumbered || sure != top.end(),
               first < filled.size() ? filled[first].text : "");
+  header.isNumbered = isNumbered;
   if (!isAllText && header.number == firstNumber)
     firstNumber = filled[first + 1].number;
 }
@@ -227,37 +152,83 @@ void Table::adoptHeader(const TableHints &hints, bool isAbove,
       sample.erase(sample.begin());
     }
   }
-  // R leaves out the heading of its row numbers.
-  bool isSure = header.text.starts_with('"') ||
-                hints.isHeader({header.cells.begin(), header.cells.end()});
-  if (isSure && header.cells.size() + 1 == getWidth() && sample.size() > 1 &&
-      hasRowNumbers() && sample[0][0] == "1")
+  if (!header.number && !hints.comment.empty()) {
+    split(hints.comment, row);
+    comment = {lines.getNumber() - 1, hints.comment, {row.begin(), row.end()}};
+  }
+  if (lacksCorner(hints, firstLine))
     header.cells.emplace(header.cells.begin());
 }
 
-/// Returns whether `line`, a comment, could as well be a row of names.
-static bool mayBeRow(std::string_view line, char separator, size_t width) {
-  if (line.size() < 2 || line[0] != '#' ||
-      !std::isalpha(static_cast<unsigned char>(line[1])))
+/// R leaves out the heading of its row names, and between spaces the empty one
+/// of pandas does not show.
+bool Table::lacksCorner(const TableHints &hints,
+                        std::string_view firstLine) const {
+  if (header.cells.size() + 1 != getWidth() || sample.size() < 2)
     return false;
+  std::set<std::optional<int64_t>> labels;
+  for (const Cells &cells : sample)
+    labels.insert(parseInteger(cells[0]));
+  if (labels.size() < sample.size() || labels.contains(std::nullopt))
+    return false;
+  bool isSure = hints.isHeader({header.cells.begin(), header.cells.end()});
+  if (size_t indent = header.text.find_first_not_of(' ');
+      indent == 1 || (indent > 1 && isSure))
+    return !firstLine.starts_with(' ') && findSeparator(firstLine) == kBlanks;
+  bool isQuoted = header.text.starts_with('"');
+  if (hasRowNumbers() && sample[0][0] == "1")
+    return isQuoted || isSure;
+  return isQuoted && firstLine.starts_with('"');
+}
+
+/// Returns whether `line`, a comment, could as well be a row of names, the
+/// first of which is a hashtag or percent-encoded.
+static bool mayBeRow(std::string line, char separator, size_t width) {
+  auto is = [&](size_t at, int (*test)(int)) {
+    return at < line.size() && test(static_cast<unsigned char>(line[at]));
+  };
+  if (!(line.starts_with('#') && is(1, std::isalpha)) &&
+      !(line.starts_with('%') && is(1, std::isxdigit) && is(2, std::isxdigit)))
+    return false;
+  std::ranges::replace_if(
+      line, [](char c) { return c == '#' || c == '%'; }, '_');
   Fields fields;
-  splitFields(line.substr(1), separator, fields);
+  splitFields(line, separator, fields);
   return fields.size() == width;
 }
 
+void Table::expectNames() {
+  hasNames = true;
+  checkSkippedLine();
+}
+
+void Table::checkSkippedLine() const {
+  if (hasNames && doubtful.number)
+    doubtful.fail(" may be a comment or a row; put a space after the ",
+                  doubtful.text[0], " of a comment, and a name in quotes");
+}
+
 bool Table::advance() {
+  std::optional<int64_t> empty;
   // The line at which the table was made may be its first row.
   for (bool isNew = !std::exchange(hasBegun, true); isNew || lines.advance();
        isNew = false) {
-    if (lines.getNumber() < firstNumber)
+    std::string_view line = lines.get();
+    if (lines.getNumber() <= header.number)
       continue;
-    if (split(lines.get(), row); !row.empty())
+    if (split(line, row); !row.empty()) {
+      if (lines.getNumber() < firstNumber)
+        continue;
+      emptyRow = emptyRow ? emptyRow : empty;
       return true;
-    if (hasNames &&
-        mayBeRow(lines.get(), separator.value_or(kBlanks), getWidth()))
-      lines.fail(quote(lines.get()),
-                 " may be a comment or a row; put a space "
-                 "after the # of a comment, and a name in quotes");
+    }
+    if (!empty && line.find_first_of(",;\"") == 0 &&
+        lines.getNumber() > firstNumber)
+      empty = lines.getNumber();
+    if (!doubtful.number &&
+        mayBeRow(std::string(line), separator.value_or(kBlanks), getWidth()))
+      doubtful = {lines.getNumber(), std::string(line), {}};
+    checkSkippedLine();
   }
   return false;
 }
@@ -303,8 +274,10 @@ std::string_view Table::getHeading(size_t column) const {
 }
 
 std::string Table::describe(size_t column) const {
-  return getHeading(column).empty() ? concat("column ", column)
-                                    : quote(getHeading(column));
+  // A header that is too short may be a title.
+  bool isHeaded = !getHeading(column).empty() && !header.isNumbered &&
+                  header.cells.size() >= getWidth();
+  return isHeaded ? quote(getHeading(column)) : concat("column ", column);
 }
 
 size_t Table::count(size_t column, bool (*test)(std::string_view)) const {

@@ -3,7 +3,7 @@
 #ifndef EDGEWISE_LIB_IO_TABLE_H
 #define EDGEWISE_LIB_IO_TABLE_H
 
-#include "Fields.h"
+#include "Headings.h"
 
 namespace edgewise::io {
 
@@ -19,6 +19,8 @@ struct Heading {
   int64_t number = 0;
   std::string text;
   Cells cells;
+  /// pandas heads its columns with their numbers, unless they have names.
+  bool isNumbered = false;
 };
 
 /// What a table's reader knows of it beforehand.
@@ -46,6 +48,9 @@ public:
   /// Returns the dictionary that NetworkX ends a line with, if the row has one.
   std::string_view getAttributes() const { return attributes; }
 
+  /// Says that a row may begin with a name, which could pass for a comment.
+  void expectNames();
+
   /// Fails unless the row has as many cells as the first. Of the columns that
   /// the header names, those past `numNeeded` may be missing.
   void checkWidth(size_t numNeeded) const;
@@ -61,6 +66,9 @@ public:
 
   size_t getWidth() const { return sample.empty() ? 0 : sample[0].size(); }
   size_t getSampleSize() const { return sample.size(); }
+  /// Returns whether there are no others.
+  bool isSampleWhole() const { return lines.hasPeekedAll(); }
+  const std::vector<Cells> &getSample() const { return sample; }
   size_t count(size_t column, bool (*test)(std::string_view)) const;
   /// Returns whether the first column counts the rows, from 0 or from 1.
   bool hasRowNumbers() const;
@@ -70,11 +78,15 @@ public:
   std::vector<Heading> titles;
   /// Whether it has only text, so that its first row may be a header after all.
   bool isAllText = false;
-  /// The reader sets this if a row may begin with a name.
-  bool hasNames = false;
+  /// The comment right above a table that has no header.
+  Heading comment;
+  /// The first line between its rows that has cells, all of them empty.
+  std::optional<int64_t> emptyRow;
 
 private:
   void split(std::string_view line, Fields &fields);
+  void checkSkippedLine() const;
+  bool lacksCorner(const TableHints &hints, std::string_view firstLine) const;
   void chooseSeparator(std::string_view header, std::string_view first);
   void adoptHeader(const TableHints &hints, bool isAbove,
                    std::string_view firstLine);
@@ -84,19 +96,12 @@ private:
   std::optional<char> separator;
   std::vector<Cells> sample;
   int64_t firstNumber = 0;
-  bool hasBegun = false;
+  bool hasBegun = false, hasNames = false;
+  /// The first comment below the header that could as well be a row of names.
+  Heading doubtful;
   Fields row;
   std::string_view attributes;
 };
-
-/// Returns a heading in lower case, without blanks, hyphens and underscores.
-std::string normalize(std::string_view heading);
-
-/// Returns whether a heading is one that row numbers get.
-bool headsRowNumbers(std::string_view heading);
-
-/// Returns whether `cells` has the heading `name`.
-bool hasHeading(const Fields &cells, std::string_view name);
 
 } // namespace edgewise::io
 

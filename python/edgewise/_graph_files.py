@@ -39,12 +39,16 @@ def _read_archive(path: str) -> Contents:
             matrix = sparse.load_npz(path).tocoo()
             return Contents(matrix.col, matrix.row, matrix.data, matrix.shape[::-1])
         if "src" in arrays and "dst" in arrays:
-            count = arrays["num_nodes"].item() if "num_nodes" in arrays else None
-            return Contents(arrays["src"], arrays["dst"], arrays.get("weight"), count)
-        if "edge_index" not in arrays and len(arrays) > 1:
+            edges = Contents(arrays["src"], arrays["dst"])
+        elif "edge_index" in arrays or len(arrays) == 1:
+            edges = _split(arrays["edge_index" if "edge_index" in arrays else arrays.files[0]])
+        else:
             keys = ", ".join(arrays)
             raise ValueError(f"it holds {keys}, but no edge_index, and no src and dst")
-        return _split(arrays["edge_index" if "edge_index" in arrays else arrays.files[0]])
+        return edges._replace(
+            weight=arrays.get("weight" if "weight" in arrays else "edge_weight"),
+            num_nodes=arrays["num_nodes"].item() if "num_nodes" in arrays else None,
+        )
 
 
 def _read_arrays(path: str) -> Contents | None:

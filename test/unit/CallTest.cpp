@@ -69,6 +69,11 @@ struct CallTest : testing::Test {
 };
 } // namespace
 
+TEST(Version, HasThreeNumbers) {
+  EXPECT_THAT(ewGetVersion(),
+              testing::MatchesRegex("[0-9]+\\.[0-9]+\\.[0-9]+"));
+}
+
 TEST_F(CallTest, ResultsAliasNothing) {
   ASSERT_EQ(call(), EW_OK);
   EXPECT_NE(results[0].data, results[1].data);

@@ -343,7 +343,7 @@ def test_the_drivers_declarations_agree_with_the_toolkit():
 
 @needs_toolkit
 def test_the_bundle_runs(tmp_path):
-    [wheel] = (BUILD / "dist").glob("*.whl")
+    wheel = min((BUILD / "dist").glob("*.whl"))
     subprocess.run(
         [sys.executable, "-m", "bundle", tmp_path, wheel],
         check=True,

@@ -109,6 +109,16 @@ def read(tmp_path, content, name="graph.txt", **options):
         '"from" "to" "weight"\n"1" 0 2 0.5\n"2" 10 1 -3\n',
         "# weight target source\n0.5 2 0\n-3 1 10\n",
         "start,end,source,target,weight\n5,6,0,2,0.5\n7,8,10,1,-3\n",
+        ",0,1,2\n0,0,2,0.5\n1,10,1,-3\n",
+        "\t0\t1\t2\n0\t0\t2\t0.5\n1\t10\t1\t-3\n",
+        "0,1,2\n0.0,2.0,0.5\n10.0,1.0,-3.0\n",
+        ",Unnamed: 0,u,v,c\n0,0,0,2,0.5\n1,1,10,1,-3\n",
+        "   src  dst    w\n0    0    2  0.5\n1   10    1 -3.0\n",
+        " u v c\n7 0 2 0.5\n2 10 1 -3\n",
+        '"u" "v" "c"\n"7" 0 2 0.5\n"2" 10 1 -3\n',
+        "time,i,j,c\n20,0,2,0.5\n40,10,1,-3\n",
+        "head,relation,tail,score\n0,7,2,0.5\n10,7,1,-3\n",
+        "row,col,data\n0,2,0.5\n10,1,-3\n",
         "likes,0,2,0.5\nknows well,10,1,-3\n",
         "kind;a;b;c\nlikes;0;2;0,5\nknows;10;1;-3\n",
         "0 2 {'note': \"'weight': 9, }\", 'weight': 0.5}\n10 1 {'weight': np.int64(-3), 'at': (1, 2)}\n",
@@ -163,6 +173,13 @@ def test_lines_across_buffers(tmp_path):
         ("from,to\nann,bob\nfrom,to\n", "line 1: 'from,to' stands above the edges, but names"),
         ("from,to\nann,bob\n,eve\n", "line 3: the source is '', but must be a node's name"),
         ("from,to\nann,bob\n#rust,eve\n", "line 3: '#rust,eve' may be a comment or a row"),
+        ("from,to\n#ai,#ml\nnlp,ai\n", "line 2: '#ai,#ml' may be a comment or a row"),
+        ("#ai,ml\nnlp,ml\nml,nlp\n", "line 1: 'ai,ml' stands above the edges"),
+        ("a\tb\n%C3%85\ta\nb\ta\n", "line 2: .* may be a comment or a row"),
+        ("3 0 2 2 1\n1 2 0 4 4\n", r"may be a \[2, E\] array.*source="),
+        ("0 1 1 0\n1 0 0 1\n1 0 0 1\n0 1 1 0\n", "dense adjacency matrix.*source="),
+        (",a,b,c\na,0,1,1\nb,1,0,0\nc,1,0,0\n", "dense adjacency matrix"),
+        ("id,friend_id,rank\n0,4,7\n1,2,8\n", "'id' may number the rows"),
         ("jo,bob,n/a\nbob,eve,1\neve,ann,2\n", "line 1: 'jo,bob,n/a' stands above the edges"),
         ('"jo\nan",bob,1\nbob,eve,1\neve,ann,2\n', "line 1: .* has an open quote"),
         ("n,a,b\n0,5,6\n1,7,8\n", "'n' may number the rows, or be the source.*source="),
@@ -204,7 +221,7 @@ def test_bad_names(tool, tmp_path):
         ew.Graph.read(tmp_path / "missing")
     with pytest.raises(ValueError, match="must begin with '%%MatrixMarket"):
         read(tmp_path, "2 2 1\n1 1 1\n", "a.MTX")
-    read(tmp_path, "Paper,Cited\n0,1\n")
+    read(tmp_path, "src,dst\n0,1\n")
     echo = ECHO.replace("TYPE", "tensor<?xi64>")
     assert "no column 'from', only src, dst, weight, num_src, num_dst, names and" in tool.refuse(
         echo, ["graph.txt:from"]
@@ -259,6 +276,7 @@ def test_files_of_networkx(tmp_path, label, write, delimiter):
     [
         'New York,"Zürich, ""ZH""",2\n1984,New York,3\n',
         'Flights of 2024\n\nFrom\tTo\tWeight\r\nNew York\tZürich, "ZH"\t2\r\n1984\tNew York\t3',
+        ',0,1,2\n0,New York,"Zürich, ""ZH""",2\n1,1984,New York,3\n',
         'a;b;seats\nNew York;Zürich, "ZH";2\n1984;New York;3\n',
         ',source,target,w\n0,New York,"Zürich, ""ZH""",2\n1,1984,New York,3\n',
     ],
@@ -271,6 +289,15 @@ def test_names(tmp_path, content):
         [1, 0],
         [2, 3],
     ]
+
+
+@pytest.mark.filterwarnings("ignore:.*took")
+@pytest.mark.parametrize(
+    ("header", "names"), [("0,1\n", ["ann", "bob"]), ("", ["1" * 21, "2" * 21])]
+)
+def test_names_beside_numbers(tmp_path, header, names):
+    graph = read(tmp_path, header + "{0},{1}\n{1},{0}\n".format(*names))
+    assert (graph.names, graph.src.tolist()) == (names, [0, 1])
 
 
 ROUTES = "n,Here,There,year,cost\n0,b,c,2001,1.5\n1,a,b,2002,2.5\n"
@@ -337,6 +364,9 @@ def test_columns_on_the_command_line(tool):
         "0,5\t-1\t2\n3\t4\t5,0\n",
         ",0,1,2\n0,0.5,-1,2\n1,3,4,5\n",
         "0,1,2\n0.5,-1.0,2.0\n3.0,4.0,5.0\n",
+        "node_id,x,y,z\n0,0.5,-1,2\n1,3,4,5\n",
+        ",Unnamed: 0,x,y,z\n0,0,0.5,-1,2\n1,1,3,4,5\n",
+        "x,y,z\n-,m,kg\n0.5,-1,2\n3,4,5\n",
         "id\tx\ty\tz\n1\t0.5\t-1\t2\n2\t3\t4\t5\n",
         "%%MatrixMarket matrix array real general\n2 3\n0.5\n3\n-1\n4\n2\n5\n",
     ],
@@ -346,9 +376,19 @@ def test_features(tool, content):
     assert run_on(tool, ["tensor<?x?xf32>"], ["x.csv"])[0] == [[[0.5, -1, 2], [3, 4, 5]]]
 
 
-def test_a_missing_feature(tool):
-    (tool.folder / "x.csv").write_text("a,b\n1,2\n,4\n")
-    assert "line 3: 'a' is ''" in tool.refuse(ECHO.replace("TYPE", "tensor<?x?xf32>"), ["x.csv"])
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [("a,b\n1,2\n,4\n", "line 3: 'a' is ''"), ("a,b,c\n1,2,\n3,4,5\n", "line 3: 'c' has a value")],
+)
+def test_a_missing_feature(tool, content, message):
+    (tool.folder / "x.csv").write_text(content)
+    assert message in tool.refuse(ECHO.replace("TYPE", "tensor<?x?xf32>"), ["x.csv"])
+
+
+def test_a_row_of_missing_features_is_noted(tool):
+    (tool.folder / "x.csv").write_text("a,b\n1,2\n,\n3,4\n,\n")
+    results, said = run_on(tool, ["tensor<?x?xf32>"], ["x.csv"])
+    assert results == [[[1, 2], [3, 4]]] and "took line 3, whose cells are empty" in said
 
 
 @pytest.mark.parametrize("symmetry", ["general", "symmetric", "skew-symmetric"])
@@ -383,6 +423,15 @@ def test_an_edge_index(tool, tmp_path):
         assert list_edges(ew.Graph.read(tmp_path / name)) == [(0, 2, 1), (4, 2, 1), (1, 0, 1)]
         results, _ = run_on(tool, ["tensor<?xi64>", "index"], [f"{name}:dst", f"{name}:num_src"])
         assert results == [[2, 2, 0], 5]
+
+
+@pytest.mark.parametrize("ends", [{"edge_index": [[0, 1], [2, 2]]}, {"src": [0, 1], "dst": [2, 2]}])
+def test_an_archives_weights_and_nodes(tool, tmp_path, ends):
+    np.savez(tmp_path / "a.npz", **ends, edge_weight=[0.5, 3], num_nodes=9)
+    graph = ew.Graph.read(tmp_path / "a.npz")
+    assert (list_edges(graph), graph.num_nodes) == ([(0, 2, 0.5), (1, 2, 3)], 9)
+    results, _ = run_on(tool, ["tensor<?xf64>", "index"], ["a.npz:weight", "a.npz:num_dst"])
+    assert results == [[0.5, 3], 9]
 
 
 @pytest.mark.parametrize("dtype", [np.uint16, np.uint32, np.uint64])
