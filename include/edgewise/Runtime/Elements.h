@@ -51,7 +51,8 @@ template <typename T>
 std::optional<T> fromNumber(Number value) {
   if constexpr (std::is_integral_v<T>) {
     if (value >= std::numeric_limits<T>::min() &&
-        value <= std::numeric_limits<T>::max() && value == std::trunc(value))
+        value <= std::numeric_limits<T>::max() &&
+        value == static_cast<T>(value))
       return static_cast<T>(value);
     return std::nullopt;
   } else {
