@@ -7,20 +7,27 @@ add_edgewise_compiler_library(EdgewiseConversion
   EWRTToLLVM/RuntimePatterns.cpp
   EWRTToLLVM/SweepCalls.cpp
   EWToSweep/EWToSweep.cpp
+  EWToSweep/LoopNest.cpp
   EWToSweep/LowerArithmetic.cpp
+  EWToSweep/LowerAssertions.cpp
   EWToSweep/LowerDenseOps.cpp
   EWToSweep/LowerDropout.cpp
+  EWToSweep/LowerExtractions.cpp
   EWToSweep/LowerGraphOps.cpp
   EWToSweep/LoweringContext.cpp
   EWToSweep/LowerPlaceOps.cpp
   EWToSweep/LowerRankOps.cpp
+  EWToSweep/LowerReductions.cpp
+  EWToSweep/LowerSelections.cpp
   EWToSweep/LowerShapeOps.cpp
+  EWToSweep/LowerStructuredOps.cpp
   EWToSweep/LowerTransformOps.cpp
   EWToSweep/SourceOpInfo.cpp
   SweepToEWRT/GraphsToRuntime.cpp
 
   LINK_LIBS
   EdgewiseSweepDialect
+  MLIRAffineUtils
   MLIRArithToLLVM
   MLIRControlFlowToLLVM
   MLIRFuncToLLVM

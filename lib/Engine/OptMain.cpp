@@ -21,17 +21,39 @@ static int report(llvm::Error error) {
   return error ? fail(llvm::toString(std::move(error))) : EXIT_SUCCESS;
 }
 
+/// Hides the flags that LLVM's libraries register just by being linked. They
+/// belong to passes and back ends that this tool does not run.
+static void hideFlagsOfLLVM() {
+  for (auto &[name, option] : llvm::cl::getRegisteredOptions())
+    if (!llvm::is_contained({"color", "h", "help", "help-hidden", "help-list",
+                             "help-list-hidden", "version"},
+                            name))
+      option->setHiddenFlag(llvm::cl::ReallyHidden);
+}
+
+/// Removes the flags of MLIR that need its symbols, which are not exported.
+static void removeFlagsOfPlugins() {
+  for (StringRef name :
+       {"load-dialect-plugin", "load-pass-plugin", "mlir-enable-debugger-hook"})
+    if (llvm::cl::Option *option =
+            llvm::cl::getRegisteredOptions().lookup(name))
+      option->removeArgument();
+}
+
 int ewOptMain(int argc, char **argv) {
+  hideFlagsOfLLVM();
   DialectRegistry registry;
   ew::registerDialects(registry);
   ew::registerPasses();
+  ew::registerUpstreamPasses(registry);
   static llvm::cl::opt<bool> decodes(ew::kDecodeFlag, llvm::cl::ReallyHidden);
   llvm::cl::SetVersionPrinter([](raw_ostream &stream) {
     stream << "Edgewise " EDGEWISE_VERSION "\n";
     llvm::cl::PrintVersionMessage();
   });
-  auto [inputPath, outputPath] = registerAndParseCLIOptions(
-      argc, argv, "The Edgewise optimizer\n", registry);
+  std::string header = registerCLIOptions("The Edgewise optimizer\n", registry);
+  removeFlagsOfPlugins();
+  auto [inputPath, outputPath] = parseCLIOptions(argc, argv, header);
   MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
   if (config.shouldShowDialects() || config.shouldListPasses())
     return asMainReturnCode(

@@ -2,6 +2,7 @@ add_edgewise_compiler_library(EdgewisePipelines
   NamedPipelines.cpp
   Pipelines.cpp
   Registration.cpp
+  UpstreamPasses.cpp
 
   LINK_LIBS
   EdgewiseConversion
@@ -12,13 +13,18 @@ add_edgewise_compiler_library(EdgewisePipelines
   EdgewiseSweepTransforms
   MLIRAffineToStandard
   MLIRArithTransforms
+  MLIRArithValueBoundsOpInterfaceImpl
   MLIRBufferizationPipelines
   MLIRBufferizationToMemRef
+  MLIRControlFlowTransforms
   MLIRFuncInlinerExtension
+  MLIRLinalgTransforms
   MLIRMemRefTransforms
+  MLIRMLProgramDialect
   MLIRSCFToControlFlow
   MLIRSCFTransforms
   MLIRTensorInferTypeOpInterfaceImpl
   MLIRTensorTransforms
+  MLIRTosaDialect
   MLIRTransforms
 )

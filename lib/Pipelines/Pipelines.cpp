@@ -44,8 +44,14 @@ static void addCleanUp(OpPassManager &pm) {
   pm.addPass(createCSEPass());
 }
 
-static void buildInputStage(OpPassManager &pm, const PipelineConfig &) {
+void ew::buildAdmission(OpPassManager &pm) {
+  pm.addPass(createInlineResourcesPass());
+  pm.addPass(createDecomposePass());
   pm.addPass(createVerifyInputPass());
+}
+
+static void buildInputStage(OpPassManager &pm, const PipelineConfig &) {
+  buildAdmission(pm);
   pm.addPass(createInsertTransformsPass());
   pm.addPass(createVerifyPlacementPass());
   // Without its usual canonicalization, which must wait for the checks.

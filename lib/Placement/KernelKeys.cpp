@@ -32,6 +32,11 @@ static bool touchesNoTensor(Operation *op) {
          llvm::none_of(op->getResultTypes(), llvm::IsaPred<TensorType>);
 }
 
+/// A `tensor.extract` there is part of the op around it.
+static bool isInStructuredOp(Operation *op) {
+  return isa_and_nonnull<linalg::LinalgOp>(op->getParentOp());
+}
+
 static bool isTableOfValues(Operation *op) {
   auto constant = dyn_cast<arith::ConstantOp>(op);
   return constant && !isa<SplatElementsAttr>(constant.getValue());
@@ -60,6 +65,7 @@ static constexpr KernelTraits kTable[] = {
     {is<sweep::PullbackOp, sweep::VariableOp, tensor::DimOp>, Site::Nowhere,
      Library::None},
     {touchesNoTensor, Site::Nowhere, Library::None},
+    {isInStructuredOp, Site::Nowhere, Library::None},
     {is<AllgatherOp, ReduceScatterOp, ewrt::CollectiveOp, ewrt::HaloMoveOp>,
      Site::Host, Library::MPI},
     {is<ewrt::ParallelDoOp>, Site::Host, Library::Runtime},

@@ -14,6 +14,10 @@ def ConvertToSweepPass : Pass<"convert-to-sweep"> {
     types, accumulation in a wider type, the mean's division and the 0 of a row
     without edges.
 
+    In the body of a `linalg` op, a `tensor.extract` becomes a gather, and so
+    does an operand's window. An argmax becomes a few folds, and a reduction of
+    any unknown form a loop. A `cf.assert` fails the call, not the process.
+
     Whatever an op takes for granted about extents becomes an `ewrt.assert`, or
     a diagnostic if it is known to be false. So this pass must come before any
     canonicalization, which relies on those promises.

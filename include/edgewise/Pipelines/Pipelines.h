@@ -63,14 +63,22 @@ struct PipelineConfig {
   bool leastMemory = false;
 };
 
+/// Adds the first passes of the pipeline, which bring a program into the ops
+/// that the others know, or else refuse it.
+void buildAdmission(OpPassManager &pm);
+
 /// Adds the passes that take a module of public IR to `config.lastStage`.
 void buildPipeline(OpPassManager &pm, const PipelineConfig &config);
 
 /// Registers the dialects, with their interfaces, that the pipeline needs.
 void registerDialects(DialectRegistry &registry);
 
-/// Registers `--ew-pipeline`, its parts and every pass in it.
+/// Registers `--ew-pipeline`, its parts and Edgewise's own passes.
 void registerPasses();
+
+/// Registers the passes of upstream that edgewise-opt offers, and adds what
+/// they need to `registry`.
+void registerUpstreamPasses(DialectRegistry &registry);
 
 /// Registers `--ew-pipeline` and its parts. `registerPasses` includes this.
 void registerPipelines();

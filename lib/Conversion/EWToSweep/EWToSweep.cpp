@@ -73,7 +73,8 @@ struct ConvertToSweepPass
       PinScope pin(op, context.getSourceInfo().pin, /*includesAnchor=*/true);
       for (auto lower :
            {foldIntegers, lowerGraphOp, lowerDropout, lowerTransformOp,
-            lowerPlaceOp, lowerRankOp, lowerShapeOp, lowerDenseOp})
+            lowerPlaceOp, lowerRankOp, lowerShapeOp, lowerAssertion,
+            lowerStructuredOp, lowerDenseOp})
         if (lower(context, op))
           break;
       if (failed(context.getStatus()))

@@ -71,11 +71,13 @@ Value buildSignedDivision(ImplicitLocOpBuilder &builder, Value left,
 
 // Each lowers `op` and returns true, if it is one of its kind.
 bool lowerGraphOp(LoweringContext &context, Operation *op);
+bool lowerAssertion(LoweringContext &context, Operation *op);
 bool lowerDenseOp(LoweringContext &context, Operation *op);
 bool lowerDropout(LoweringContext &context, Operation *op);
 bool lowerPlaceOp(LoweringContext &context, Operation *op);
 bool lowerRankOp(LoweringContext &context, Operation *op);
 bool lowerShapeOp(LoweringContext &context, Operation *op);
+bool lowerStructuredOp(LoweringContext &context, Operation *op);
 bool lowerTransformOp(LoweringContext &context, Operation *op);
 
 } // namespace mlir::ew

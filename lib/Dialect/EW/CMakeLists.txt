@@ -8,6 +8,7 @@ add_edgewise_compiler_library(EdgewiseEWDialect
   IR/MessagePassing.cpp
   IR/PlaceOps.cpp
   IR/TransformOps.cpp
+  Utils/Advice.cpp
   Utils/ControlFlow.cpp
   Utils/Provenance.cpp
 
@@ -21,6 +22,9 @@ add_edgewise_compiler_library(EdgewiseEWDialect
 
 add_edgewise_compiler_library(EdgewiseEWTransforms
   Transforms/BufferizableOpInterfaceImpl.cpp
+  Transforms/Decompose.cpp
+  Transforms/IndexToArith.cpp
+  Transforms/InlineResources.cpp
   Transforms/InsertTransforms.cpp
   Transforms/PropagateLayouts.cpp
   Transforms/SimplifyTransforms.cpp
@@ -31,5 +35,9 @@ add_edgewise_compiler_library(EdgewiseEWTransforms
 
   LINK_LIBS
   EdgewisePlacement
+  MLIRAffineToStandard
+  MLIRAffineTransforms
+  MLIRIndexDialect
   MLIRLinalgDialect
+  MLIRLinalgTransforms
 )

@@ -26,7 +26,7 @@ static bool hasLayout(Value value) {
 }
 
 /// The other operands of a `linalg.generic`, such as a bias, may broadcast.
-static bool isElementwise(linalg::LinalgOp op) {
+static bool isPointwise(linalg::LinalgOp op) {
   bool isGeneric = isa<linalg::GenericOp>(op);
   return op.getNumReductionLoops() == 0 &&
          (isGeneric || !op.hasIndexSemantics()) &&
@@ -49,7 +49,7 @@ static bool runsInEitherLayout(Operation *op) {
   };
   return llvm::all_of(op->getOperandTypes(), agrees) &&
          llvm::all_of(op->getResultTypes(), agrees) &&
-         (structured ? isElementwise(structured)
+         (structured ? isPointwise(structured)
                      : isa<CastOp, TransferOp>(op) ||
                            OpTrait::hasElementwiseMappableTraits(op));
 }

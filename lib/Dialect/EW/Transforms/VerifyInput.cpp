@@ -15,11 +15,13 @@
 
 #include "edgewise/Dialect/EW/IR/EW.h"
 #include "edgewise/Dialect/EW/Transforms/Passes.h"
+#include "edgewise/Dialect/EW/Utils/Advice.h"
 #include "edgewise/Dialect/EWRT/IR/EWRT.h"
 #include "edgewise/Dialect/Sweep/Analysis/BodyAnalysis.h"
 #include "edgewise/Runtime/Runtime.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -41,7 +43,6 @@ constexpr int64_t kGradientGrowth = 2;
 /// Kernels are built by recursion over their bodies.
 constexpr size_t kMaxBodySize = 500;
 constexpr unsigned kMaxCallDepth = 64;
-constexpr int64_t kMaxConstantElements = 1 << 24;
 
 //===----------------------------------------------------------------------===//
 // Types and ops
@@ -92,6 +93,8 @@ static bool isArithmetic(Operation *op) {
 }
 
 static bool isSupported(Operation *op) {
+  if (isa<cf::AssertOp, tensor::ExtractOp>(op))
+    return !isa<sweep::GenericOp>(op->getParentOp());
   if (isa<linalg::LinalgOp, sweep::GenericOp>(op->getParentOp()))
     return (isArithmetic(op) && sweep::isScalarArithmetic(op)) ||
            isa<linalg::IndexOp, linalg::YieldOp, StopGradientOp>(op) ||
@@ -109,17 +112,20 @@ static bool isSupported(Operation *op) {
              func::ReturnOp, linalg::LinalgOp, scf::ConditionOp, scf::ForOp,
              scf::IfOp, scf::WhileOp, scf::YieldOp, tensor::CastOp,
              tensor::CollapseShapeOp, tensor::ConcatOp, tensor::DimOp,
-             tensor::EmptyOp, tensor::ExpandShapeOp, tensor::ExtractOp,
-             tensor::ExtractSliceOp, tensor::FromElementsOp, tensor::InsertOp,
-             tensor::InsertSliceOp, tensor::ReshapeOp, tensor::SplatOp>(op);
+             tensor::EmptyOp, tensor::ExpandShapeOp, tensor::ExtractSliceOp,
+             tensor::FromElementsOp, tensor::InsertOp, tensor::InsertSliceOp,
+             tensor::ReshapeOp, tensor::SplatOp>(op);
 }
 
 static LogicalResult verifyOp(Operation *op) {
   if (!isSupported(op))
     return emitError(op->getLoc())
            << "Edgewise cannot compile '" << op->getName() << "' on ("
-           << op->getOperandTypes()
-           << "); docs/semantics.md lists the ops that it can";
+           << op->getOperandTypes() << ")"
+           << (isa<linalg::LinalgOp>(op->getParentOp())
+                   ? " in the body of a 'linalg' op"
+                   : "")
+           << "; " << getAdvice(op->getName().getStringRef());
   for (Type type : op->getResultTypes())
     if (!isa<PlacesType, ewrt::HaloType, sweep::GraphType>(type) &&
         !isa<ewrt::DevicePropertiesOp>(op) &&
@@ -136,16 +142,12 @@ static LogicalResult verifyOp(Operation *op) {
            << "the body of '" << op->getName() << "' has more than "
            << kMaxBodySize << " ops";
 
-  auto constant = dyn_cast<arith::ConstantOp>(op);
-  if (!constant || !isa<TensorType>(constant.getType()))
-    return success();
-  auto elements = dyn_cast<DenseElementsAttr>(constant.getValue());
-  if (!elements ||
-      (!elements.isSplat() && elements.size() > kMaxConstantElements))
+  if (auto constant = dyn_cast<arith::ConstantOp>(op);
+      constant && isa<TensorType>(constant.getType()) &&
+      !isa<DenseElementsAttr>(constant.getValue()))
     return emitError(op->getLoc())
            << "a constant of type " << constant.getType()
-           << " must be dense<...> and have at most " << kMaxConstantElements
-           << " elements; pass larger ones as arguments";
+           << " must be dense<...> or dense_resource<...>";
   return success();
 }
 

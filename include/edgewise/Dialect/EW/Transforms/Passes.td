@@ -5,6 +5,34 @@
 
 include "mlir/Pass/PassBase.td"
 
+def DecomposePass : Pass<"ew-decompose", "::mlir::ModuleOp"> {
+  let summary = "Spells the ops of other producers in those that Edgewise lowers";
+  let description = [{
+    - `linalg.softmax`, `tensor.pad` and `tensor.generate` become structured ops
+      and slices.
+    - `affine` and `index` ops become `arith` and `scf` ops.
+    - A `tensor.dim` moves out of the body of a structured op.
+    - Unused `tosa` constants and `ml_program` globals are erased.
+
+    Unlike a canonicalization, it leaves every promise about an extent for
+    `--convert-to-sweep` to check.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect",
+    "::mlir::linalg::LinalgDialect",
+    "::mlir::math::MathDialect",
+    "::mlir::scf::SCFDialect",
+    "::mlir::tensor::TensorDialect"
+  ];
+}
+
+def InlineResourcesPass : Pass<"ew-inline-resources"> {
+  let summary = "Turns `dense_resource` constants into `dense` ones";
+  let description = [{
+    Reports a resource that was elided, or whose size is not that of its type.
+  }];
+}
+
 def VerifyInputPass : Pass<"ew-verify-input", "::mlir::ModuleOp"> {
   let summary = "Refuses programs that Edgewise cannot compile";
   let description = [{
