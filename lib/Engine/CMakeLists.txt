@@ -2,6 +2,7 @@ add_edgewise_compiler_library(EdgewiseEngine
   CacheEntry.cpp
   Compilation.cpp
   Compiler.cpp
+  ForeignDialects.cpp
   JIT.cpp
   ModuleWriter.cpp
   OptMain.cpp

@@ -31,13 +31,19 @@ static void hideFlagsOfLLVM() {
       option->setHiddenFlag(llvm::cl::ReallyHidden);
 }
 
-/// Removes the flags of MLIR that need its symbols, which are not exported.
-static void removeFlagsOfPlugins() {
+/// Withdraws the flags of MLIR that cannot work here.
+static void withdrawFlagsOfMLIR() {
+  auto &options = llvm::cl::getRegisteredOptions();
+  // These need MLIR's symbols, which the library does not export.
   for (StringRef name :
        {"load-dialect-plugin", "load-pass-plugin", "mlir-enable-debugger-hook"})
-    if (llvm::cl::Option *option =
-            llvm::cl::getRegisteredOptions().lookup(name))
+    if (llvm::cl::Option *option = options.lookup(name))
       option->removeArgument();
+  // A release of MLIR counts nothing, so their report is empty.
+  for (StringRef name :
+       {"mlir-pass-statistics", "mlir-pass-statistics-display"})
+    if (llvm::cl::Option *option = options.lookup(name))
+      option->setHiddenFlag(llvm::cl::ReallyHidden);
 }
 
 int ewOptMain(int argc, char **argv) {
@@ -52,7 +58,7 @@ int ewOptMain(int argc, char **argv) {
     llvm::cl::PrintVersionMessage();
   });
   std::string header = registerCLIOptions("The Edgewise optimizer\n", registry);
-  removeFlagsOfPlugins();
+  withdrawFlagsOfMLIR();
   auto [inputPath, outputPath] = parseCLIOptions(argc, argv, header);
   MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
   if (config.shouldShowDialects() || config.shouldListPasses())

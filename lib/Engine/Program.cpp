@@ -1,15 +1,14 @@
 //===- Program.cpp - A parsed program and its way through MLIR ------------===//
 
 #include "Program.h"
+#include "ForeignDialects.h"
 #include "ProgramText.h"
 
 #include "edgewise/Dialect/EW/IR/EW.h"
 #include "edgewise/Dialect/EW/Transforms/Passes.h"
-#include "edgewise/Dialect/EW/Utils/Advice.h"
 #include "edgewise/Dialect/Sweep/Transforms/Autodiff.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Transforms/Passes.h"
-#include "llvm/Support/Regex.h"
 
 using namespace mlir;
 using namespace mlir::ew;
@@ -39,32 +38,6 @@ llvm::Error Program::diagnose(function_ref<LogicalResult()> body) {
   return llvm::createStringError(StringRef(text).rtrim());
 }
 
-/// If the parser has failed at an op or type of a dialect that is not there,
-/// returns its name. The diagnostic itself need not have that.
-static StringRef findForeignName(const Diagnostic &diagnostic,
-                                 llvm::SourceMgr &sources) {
-  std::string message = diagnostic.str();
-  auto loc = dyn_cast<FileLineColLoc>(diagnostic.getLocation());
-  if (!loc || !(StringRef(message).contains("unregistered dialect") ||
-                StringRef(message).contains("not found for custom op")))
-    return {};
-  SMLoc start = sources.FindLocForLineAndColumn(sources.getMainFileID(),
-                                                loc.getLine(), 1);
-  if (!start.isValid())
-    return {};
-  StringRef line = StringRef(start.getPointer()).split('\n').first;
-  // The parser points either at the name or right behind it.
-  static const llvm::Regex kName(R"(!?[a-z_0-9]+\.[A-Za-z_0-9.]+)");
-  for (SmallVector<StringRef, 1> found; kName.match(line, &found);) {
-    StringRef name = found.front();
-    if (static_cast<size_t>(name.end() - start.getPointer()) + 2 >=
-        loc.getColumn())
-      return name;
-    line = line.drop_front(name.end() - line.begin());
-  }
-  return {};
-}
-
 llvm::Error Program::parse(StringRef source, StringRef name) {
   llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> text =
       getProgramText({source, name});
@@ -74,13 +47,7 @@ llvm::Error Program::parse(StringRef source, StringRef name) {
 
   return diagnose([&]() -> LogicalResult {
     ScopedDiagnosticHandler advise(&context, [&](Diagnostic &diagnostic) {
-      if (StringRef name = findForeignName(diagnostic, sources);
-          !name.empty()) {
-        diagnostic =
-            Diagnostic(diagnostic.getLocation(), DiagnosticSeverity::Error);
-        diagnostic << "Edgewise cannot compile '" << name << "'; "
-                   << getAdvice(name);
-      }
+      adviseOnForeignDialect(diagnostic, sources);
       return failure();
     });
     module = parseSourceFile<ModuleOp>(sources, &context);

@@ -66,7 +66,7 @@ llvm::Error ew::decodeBytecode(llvm::MemoryBufferRef bytecode,
   rlim_t size = bytecode.getBufferSize();
   cap(RLIMIT_CORE, 0);
   cap(RLIMIT_CPU, 2 + size / kMiB);
-  cap(RLIMIT_FSIZE, 1024 * kMiB);
+  cap(RLIMIT_FSIZE, 1024 * kMiB + 2 * size);
   // AddressSanitizer reserves terabytes.
   if (!LLVM_ADDRESS_SANITIZER_BUILD)
     cap(RLIMIT_DATA, 512 * kMiB + 32 * size);

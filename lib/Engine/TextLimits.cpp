@@ -46,6 +46,10 @@ static bool startsOp(StringRef previous, StringRef token) {
           StringRef("\")]}").contains(previous.back()) || previous == ">");
 }
 
+static bool startsResources(StringRef token, StringRef rest) {
+  return token == "{" && rest.starts_with("-#");
+}
+
 namespace {
 class Measurer {
 public:
@@ -106,7 +110,8 @@ std::optional<std::string> Measurer::add(StringRef token, StringRef rest) {
       defined = &aliases[token];
     else
       size = aliases.lookup(token);
-  } else if (depth == 0 && startsOp(previous, token)) {
+  } else if ((depth == 0 && startsOp(previous, token)) ||
+             startsResources(token, rest)) {
     defined = nullptr;
   }
   previous = token;

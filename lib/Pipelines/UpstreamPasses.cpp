@@ -13,6 +13,7 @@
 #include "mlir/Dialect/Bufferization/Transforms/Passes.h"
 #include "mlir/Dialect/ControlFlow/Transforms/BufferDeallocationOpInterfaceImpl.h"
 #include "mlir/Dialect/ControlFlow/Transforms/BufferizableOpInterfaceImpl.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Linalg/IR/ValueBoundsOpInterfaceImpl.h"
 #include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Dialect/Linalg/Transforms/BufferizableOpInterfaceImpl.h"
@@ -23,6 +24,7 @@
 #include "mlir/Dialect/MemRef/IR/ValueBoundsOpInterfaceImpl.h"
 #include "mlir/Dialect/MemRef/Transforms/BufferViewFlowOpInterfaceImpl.h"
 #include "mlir/Dialect/MemRef/Transforms/RuntimeOpVerification.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/SCF/IR/ValueBoundsOpInterfaceImpl.h"
 #include "mlir/Dialect/SCF/Transforms/Passes.h"
 #include "mlir/Dialect/Tensor/IR/ValueBoundsOpInterfaceImpl.h"
@@ -49,13 +51,49 @@ static void registerInterfaces(DialectRegistry &registry) {
   scf::registerValueBoundsOpInterfaceExternalModels(registry);
   tensor::registerRuntimeVerifiableOpInterfaceExternalModels(registry);
   tensor::registerValueBoundsOpInterfaceExternalModels(registry);
+  // linalg's run-time checks build an `scf.if` without loading its dialect.
+  registry.addExtension(+[](MLIRContext *context, linalg::LinalgDialect *) {
+    context->loadDialect<scf::SCFDialect>();
+  });
+}
+
+/// All but `--linalg-detensorize`, which cannot be run as a flag.
+static void registerUsualLinalgPasses() {
+  registerConvertElementwiseToLinalgPass();
+  registerConvertLinalgToAffineLoopsPass();
+  registerConvertLinalgToLoopsPass();
+  registerConvertLinalgToParallelLoopsPass();
+  registerLinalgBlockPackMatmul();
+  registerLinalgElementwiseOpFusionPass();
+  registerLinalgFoldIntoElementwisePass();
+  registerLinalgFoldUnitExtentDimsPass();
+  registerLinalgGeneralizeNamedOpsPass();
+  registerLinalgInlineScalarOperandsPass();
+  registerLinalgMorphOpsPass();
+  registerLinalgSpecializeGenericOpsPass();
+  registerSimplifyDepthwiseConvPass();
+}
+
+/// All but the one that is for upstream's own tests.
+static void registerUsualSCFPasses() {
+  registerSCFForallToForLoop();
+  registerSCFForallToParallelLoop();
+  registerSCFForLoopCanonicalization();
+  registerSCFForLoopPeeling();
+  registerSCFForLoopRangeFolding();
+  registerSCFForLoopSpecialization();
+  registerSCFForToWhileLoop();
+  registerSCFParallelForToNestedFors();
+  registerSCFParallelLoopFusion();
+  registerSCFParallelLoopSpecialization();
+  registerSCFParallelLoopTiling();
 }
 
 void ew::registerUpstreamPasses(DialectRegistry &registry) {
   registerInterfaces(registry);
   registerTransformsPasses();
-  registerLinalgPasses();
-  registerSCFPasses();
+  registerUsualLinalgPasses();
+  registerUsualSCFPasses();
   tensor::registerTensorPasses();
   bufferization::registerBufferizationPasses();
   bufferization::registerBufferizationPipelines();

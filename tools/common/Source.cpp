@@ -12,6 +12,13 @@
 using namespace edgewise;
 
 constexpr size_t kMaxProgramBytes = size_t{1} << 28;
+/// With resources, such as a model's weights, which text spells in hex.
+constexpr size_t kMaxBytesWithResources = kMaxProgramBytes + (size_t{1} << 31);
+
+static bool mayHaveResources(std::string_view start) {
+  return start.starts_with("ML\xEFR") ||
+         start.find("dialect_resources") != std::string_view::npos;
+}
 
 static std::string readText(const std::string &path) {
   std::ifstream stream(path == "-" ? "/dev/stdin" : path, std::ios::binary);
@@ -20,11 +27,15 @@ static std::string readText(const std::string &path) {
     throw Error(EW_INVALID_ARGUMENT, "cannot read '", path,
                 "': ", std::strerror(errno));
   std::string text;
+  size_t limit = kMaxProgramBytes;
   for (std::array<char, 1 << 16> chunk;
        stream.read(chunk.data(), chunk.size()).gcount();) {
-    if (text.size() + stream.gcount() > kMaxProgramBytes)
+    size_t size = text.size() + stream.gcount();
+    if (size > limit && mayHaveResources(text))
+      limit = kMaxBytesWithResources;
+    if (size > limit)
       throw Error(EW_INVALID_ARGUMENT, "'", path,
-                  "' is longer than the limit of ", kMaxProgramBytes, " bytes");
+                  "' is longer than the limit of ", limit, " bytes");
     text.append(chunk.data(), stream.gcount());
   }
   return text;

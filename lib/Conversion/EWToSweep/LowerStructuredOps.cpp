@@ -22,6 +22,8 @@ static bool isPlain(AffineMap map) {
 }
 
 static LogicalResult checkForm(LoweringContext &context, linalg::LinalgOp op) {
+  if (!op.hasPureTensorSemantics())
+    return context.refuse() << "it must be on tensors";
   if (op.getNumLoops() > kMaxAxes / 2)
     return context.refuse() << "it has more than " << kMaxAxes / 2 << " loops";
   for (OpOperand &init : op.getDpsInitsMutable()) {

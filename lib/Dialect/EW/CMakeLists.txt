@@ -30,6 +30,7 @@ add_edgewise_compiler_library(EdgewiseEWTransforms
   Transforms/SimplifyTransforms.cpp
   Transforms/Specialize.cpp
   Transforms/TransformChains.cpp
+  Transforms/TransposeConstants.cpp
   Transforms/VerifyInput.cpp
   Transforms/VerifyPlacement.cpp
 

@@ -13,6 +13,7 @@ add_edgewise_compiler_library(EdgewiseSweepDialect
   Utils/Scalars.cpp
   Utils/Shapes.cpp
   Utils/Slices.cpp
+  Utils/Stages.cpp
   Utils/SweepBuilder.cpp
 
   LINK_LIBS

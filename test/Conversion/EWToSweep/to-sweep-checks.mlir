@@ -23,21 +23,24 @@ func.func @known_to_fail(%x: tensor<?xf32>) {
 
 // -----
 
-func.func @window(%x: tensor<5xf32>, %y: tensor<4xf32>) {
-  // expected-error@+1 {{Edgewise cannot compile this 'linalg.generic': its map affine_map<(d0) -> (d0 + 1)> must give distinct loops or 0s}}
-  %0 = linalg.generic {indexing_maps = [affine_map<(i) -> (i + 1)>, affine_map<(i) -> (i)>],
+func.func @scatter(%x: tensor<4xf32>, %y: tensor<5xf32>) {
+  // expected-error@+1 {{Edgewise cannot compile this 'linalg.generic': its output's map affine_map<(d0) -> (d0 + 1)> must give distinct loops or 0s}}
+  %0 = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i + 1)>],
                        iterator_types = ["parallel"]}
-      ins(%x : tensor<5xf32>) outs(%y : tensor<4xf32>) {
+      ins(%x : tensor<4xf32>) outs(%y : tensor<5xf32>) {
   ^bb0(%a: f32, %b: f32):
     linalg.yield %a : f32
-  } -> tensor<4xf32>
+  } -> tensor<5xf32>
   return
 }
 
 // -----
 
-func.func @reduction(%x: tensor<5xf32>, %y: tensor<f32>) {
-  // expected-error@+1 {{a reduction must yield its accumulator combined with one value}}
-  %0 = linalg.reduce { arith.subf } ins(%x : tensor<5xf32>) outs(%y : tensor<f32>) dimensions = [0]
+func.func @chase(%x: tensor<5xindex>, %y: tensor<index>) {
+  // expected-error@+1 {{its 'tensor.extract' depends on an accumulator}}
+  %0 = linalg.reduce ins(%x : tensor<5xindex>) outs(%y : tensor<index>) dimensions = [0] (%a: index, %at: index) {
+    %next = tensor.extract %x[%at] : tensor<5xindex>
+    linalg.yield %next : index
+  }
   return
 }

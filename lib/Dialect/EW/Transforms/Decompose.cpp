@@ -16,6 +16,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "IndexToArith.h"
+#include "TransposeConstants.h"
 #include "edgewise/Dialect/EW/Transforms/Passes.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Dialect/Affine/Transforms/Transforms.h"
@@ -132,6 +133,7 @@ struct DecomposePass : ew::impl::DecomposePassBase<DecomposePass> {
         extents(context);
     wholeOps.add(decomposeSoftmax);
     wholeOps.add(normalizePad);
+    ew::populateTransposeConstantPatterns(wholeOps);
     affine::populateAffineExpandIndexOpsPatterns(wholeOps);
     pads.add<linalg::DecomposePadOpPattern>(context);
     bodies.add(decomposeGenerate);

@@ -23,6 +23,9 @@ namespace mlir::ew {
 
 using namespace mlir;
 
+/// Code reaches its constants by offsets of 32 bits.
+constexpr uint64_t kMaxResourceBytes = uint64_t{1} << 30;
+
 /// Returns the bytes that a resource of `type` must have, if that is defined.
 static std::optional<uint64_t> getResourceSize(ShapedType type) {
   Type element = type.getElementType();
@@ -36,7 +39,8 @@ static std::optional<uint64_t> getResourceSize(ShapedType type) {
   return size;
 }
 
-static LogicalResult inlineResource(arith::ConstantOp op) {
+/// Adds the bytes of the constant to `total`.
+static LogicalResult inlineResource(arith::ConstantOp op, uint64_t &total) {
   auto resource = dyn_cast<DenseResourceElementsAttr>(op.getValue());
   std::optional<uint64_t> size =
       resource ? getResourceSize(resource.getType()) : std::nullopt;
@@ -56,6 +60,12 @@ static LogicalResult inlineResource(arith::ConstantOp op) {
     return emitError(op.getLoc())
            << "the resource '" << handle.getKey() << "' has " << bytes.size()
            << " bytes, but " << type << " needs " << *size;
+  total += *size;
+  if (total > kMaxResourceBytes)
+    return emitError(op.getLoc())
+           << "with '" << handle.getKey() << "', the resources have " << total
+           << " bytes, but the limit is " << kMaxResourceBytes
+           << "; pass the large ones as arguments";
 
   // A resource has a byte for each bool, where a dense attribute has a bit.
   if (type.getElementType().isInteger(1))
@@ -70,8 +80,11 @@ namespace {
 struct InlineResourcesPass
     : ew::impl::InlineResourcesPassBase<InlineResourcesPass> {
   void runOnOperation() override {
-    WalkResult result = getOperation()->walk(
-        [](arith::ConstantOp op) -> WalkResult { return inlineResource(op); });
+    uint64_t total = 0;
+    WalkResult result =
+        getOperation()->walk([&](arith::ConstantOp op) -> WalkResult {
+          return inlineResource(op, total);
+        });
     if (result.wasInterrupted())
       signalPassFailure();
   }

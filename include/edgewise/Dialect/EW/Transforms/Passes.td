@@ -12,6 +12,7 @@ def DecomposePass : Pass<"ew-decompose", "::mlir::ModuleOp"> {
       and slices.
     - `affine` and `index` ops become `arith` and `scf` ops.
     - A `tensor.dim` moves out of the body of a structured op.
+    - The transpose of a constant matrix, such as a weight, becomes a constant.
     - Unused `tosa` constants and `ml_program` globals are erased.
 
     Unlike a canonicalization, it leaves every promise about an extent for

@@ -35,6 +35,7 @@
 #include "edgewise/Dialect/EWRT/IR/EWRT.h"
 #include "edgewise/Dialect/Sweep/Transforms/Autodiff.h"
 #include "edgewise/Dialect/Sweep/Utils/Shapes.h"
+#include "edgewise/Dialect/Sweep/Utils/Stages.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 namespace mlir::sweep {
@@ -144,6 +145,8 @@ struct DifferentiateSweepsPass
   using Base::Base;
 
   void runOnOperation() override {
+    if (failed(verifyOnTensors(getOperation(), getArgument())))
+      return signalPassFailure();
     auto function = getOperation().lookupSymbol<func::FuncOp>(entry);
     if (!function || !function.getBody().hasOneBlock()) {
       emitError(getOperation().getLoc())

@@ -33,6 +33,7 @@
 #include "edgewise/Dialect/Sweep/Analysis/StaticValues.h"
 #include "edgewise/Dialect/Sweep/Transforms/Passes.h"
 #include "edgewise/Dialect/Sweep/Utils/Matchers.h"
+#include "edgewise/Dialect/Sweep/Utils/Stages.h"
 #include "edgewise/Support/MinCut.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/IRMapping.h"
@@ -210,6 +211,8 @@ struct SaveForGradientPass
   using Base::Base;
 
   void runOnOperation() override {
+    if (failed(verifyOnTensors(getOperation(), getArgument())))
+      return signalPassFailure();
     auto function = getOperation().lookupSymbol<func::FuncOp>(entry);
     SmallVector<unsigned> numbers(arguments.begin(), arguments.end());
     if (!function || !function.getBody().hasOneBlock() ||

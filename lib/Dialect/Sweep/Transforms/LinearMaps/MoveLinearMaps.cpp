@@ -29,6 +29,7 @@
 #include "LinearMaps.h"
 #include "edgewise/Dialect/Sweep/Analysis/SizeEstimates.h"
 #include "edgewise/Dialect/Sweep/Transforms/Passes.h"
+#include "edgewise/Dialect/Sweep/Utils/Stages.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
@@ -62,6 +63,8 @@ struct MoveLinearMapsPass
   using Base::Base;
 
   void runOnOperation() override {
+    if (failed(verifyOnTensors(getOperation(), getArgument())))
+      return signalPassFailure();
     DenseSet<Value> sparseIndices = findSparseIndices(getOperation());
     bool masks = forGradient;
     getOperation().walk([&](PullbackOp) { masks = true; });

@@ -27,6 +27,7 @@
 #include "Sharder.h"
 #include "edgewise/Dialect/EWRT/IR/EWRT.h"
 #include "edgewise/Dialect/Sweep/Transforms/Passes.h"
+#include "edgewise/Dialect/Sweep/Utils/Stages.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 namespace mlir::sweep {
@@ -84,6 +85,8 @@ struct ShardSweepsPass : sweep::impl::ShardSweepsPassBase<ShardSweepsPass> {
   using Base::Base;
 
   void runOnOperation() override {
+    if (failed(verifyOnTensors(getOperation(), getArgument())))
+      return signalPassFailure();
     for (auto function : getOperation().getOps<func::FuncOp>())
       if (function.isPublic() && failed(shard(function, ranks)))
         return signalPassFailure();
