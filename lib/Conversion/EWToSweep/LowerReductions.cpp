@@ -69,8 +69,17 @@ static bool isZeros(Value tensor) {
 /// Returns the result for `init` if it is a fold, and otherwise null.
 static Value lowerFold(const LoopNest &nest, OpOperand &init) {
   Value accumulator = nest.op.getMatchingBlockArgument(&init);
-  Operation *combiner =
-      nest.op.getMatchingYieldValue(&init)->get().getDefiningOp();
+  Value next = nest.op.getMatchingYieldValue(&init)->get();
+  // A select may skip some iterations, as TOSA's do those of NaNs.
+  auto mask = next.getDefiningOp<SelectOp>();
+  bool skipsIfTrue = mask && mask.getTrueValue() == accumulator;
+  if (mask) {
+    if (nest.isCarried(mask.getCondition()) ||
+        (!skipsIfTrue && mask.getFalseValue() != accumulator))
+      return nullptr;
+    next = skipsIfTrue ? mask.getFalseValue() : mask.getTrueValue();
+  }
+  Operation *combiner = next.getDefiningOp();
   std::optional<AtomicRMWKind> kind = matchCombiner(combiner);
   if (!kind || accumulator.getType().isIndex() ||
       !llvm::is_contained(combiner->getOperands(), accumulator))
@@ -85,8 +94,15 @@ static Value lowerFold(const LoopNest &nest, OpOperand &init) {
   term = sweep.get(term);
   if (isContraction)
     term = skipRounding(term);
-  term = convertElement(sweep.getBuilder(), term,
-                        getArithmeticType(term.getType()));
+  ImplicitLocOpBuilder &body = sweep.getBuilder();
+  term = convertElement(body, term, getArithmeticType(term.getType()));
+  if (mask) {
+    Value neutral =
+        getIdentityValue(*kind, term.getType(), body, body.getLoc());
+    term = SelectOp::create(body, sweep.get(mask.getCondition()),
+                            skipsIfTrue ? neutral : term,
+                            skipsIfTrue ? term : neutral);
+  }
   Value folded = sweep.build(sweep.fold(term, *kind), output.axes).tensor;
   // A matmul should be one sweep, for the rewrites that look for it.
   if (isContraction && isZeros(init.get()) && *kind == AtomicRMWKind::addf)

@@ -8,8 +8,8 @@ from torch_mlir import fx
 from zoo import EXAMPLES
 
 LOWER_TOSA = (
-    "builtin.module(func.func(tosa-to-linalg-named,tosa-to-linalg,"
-    "tosa-to-arith{include-apply-rescale},tosa-to-tensor,tosa-to-scf))"
+    "builtin.module(func.func(tosa-optional-decompositions,tosa-to-scf,tosa-to-linalg-named,"
+    "tosa-to-linalg,tosa-to-arith{include-apply-rescale},tosa-to-tensor))"
 )
 
 for name, example in EXAMPLES.items():

@@ -89,6 +89,24 @@ def test_recurrence_over_two_axes(tool, rows):
     assert_allclose(found[2], np.broadcast_to(weights, x.shape))
 
 
+MASKED = """
+func.func @main(%x: tensor<?x?xf32>, %start: tensor<?xf32>) -> tensor<?xf32> {
+  %out = linalg.reduce ins(%x : tensor<?x?xf32>) outs(%start : tensor<?xf32>) dimensions = [1] (%a: f32, %best: f32) {
+    %max = arith.maximumf %a, %best : f32
+    %nan = arith.cmpf uno, %a, %a : f32
+    %next = arith.select %nan, %best, %max : f32
+    linalg.yield %next : f32
+  }
+  return %out : tensor<?xf32>
+}"""
+
+
+def test_maximum_that_skips_nans(tool):
+    inputs = [np.float32([[-3, NAN, -2], [NAN, NAN, NAN]]), np.float32([-9, -9])]
+    assert_array_equal(tool.run(MASKED, inputs)[0], [-2, -9])
+    assert "scf.for" not in tool.print(MASKED, [], "--emit=sweeps")
+
+
 # Softmax, pads and index arithmetic
 
 SOFTMAX = """

@@ -17,10 +17,11 @@ StringRef ew::getAdvice(StringRef name) {
       .StartsWith("torch.", "export the model from torch-mlir with "
                             "output_type=\"linalg-on-tensors\"")
       .StartsWith("tosa.",
-                  "lower it first, with mlir-opt --pass-pipeline='builtin."
-                  "module(func.func(tosa-to-linalg-named,tosa-to-linalg,tosa-"
-                  "to-arith{include-apply-rescale},tosa-to-tensor,tosa-to-scf)"
-                  ")'")
+                  "lower it first, with mlir-opt "
+                  "--pass-pipeline='builtin.module(func.func("
+                  "tosa-optional-decompositions,tosa-to-scf,tosa-to-linalg-"
+                  "named,tosa-to-linalg,"
+                  "tosa-to-arith{include-apply-rescale},tosa-to-tensor))'")
       .StartsWith("stablehlo.", "lower it first, with stablehlo-opt "
                                 "--stablehlo-legalize-to-linalg")
       .Default("docs/semantics.md lists the ops that it can");
