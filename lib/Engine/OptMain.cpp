@@ -21,17 +21,45 @@ static int report(llvm::Error error) {
   return error ? fail(llvm::toString(std::move(error))) : EXIT_SUCCESS;
 }
 
+/// Hides the flags that LLVM's libraries register just by being linked. They
+/// belong to passes and back ends that this tool does not run.
+static void hideFlagsOfLLVM() {
+  for (auto &[name, option] : llvm::cl::getRegisteredOptions())
+    if (!llvm::is_contained({"color", "h", "help", "help-hidden", "help-list",
+                             "help-list-hidden", "version"},
+                            name))
+      option->setHiddenFlag(llvm::cl::ReallyHidden);
+}
+
+/// Withdraws the flags of MLIR that cannot work here.
+static void withdrawFlagsOfMLIR() {
+  auto &options = llvm::cl::getRegisteredOptions();
+  // These need MLIR's symbols, which the library does not export.
+  for (StringRef name :
+       {"load-dialect-plugin", "load-pass-plugin", "mlir-enable-debugger-hook"})
+    if (llvm::cl::Option *option = options.lookup(name))
+      option->removeArgument();
+  // A release of MLIR counts nothing, so their report is empty.
+  for (StringRef name :
+       {"mlir-pass-statistics", "mlir-pass-statistics-display"})
+    if (llvm::cl::Option *option = options.lookup(name))
+      option->setHiddenFlag(llvm::cl::ReallyHidden);
+}
+
 int ewOptMain(int argc, char **argv) {
+  hideFlagsOfLLVM();
   DialectRegistry registry;
   ew::registerDialects(registry);
   ew::registerPasses();
+  ew::registerUpstreamPasses(registry);
   static llvm::cl::opt<bool> decodes(ew::kDecodeFlag, llvm::cl::ReallyHidden);
   llvm::cl::SetVersionPrinter([](raw_ostream &stream) {
     stream << "Edgewise " EDGEWISE_VERSION "\n";
     llvm::cl::PrintVersionMessage();
   });
-  auto [inputPath, outputPath] = registerAndParseCLIOptions(
-      argc, argv, "The Edgewise optimizer\n", registry);
+  std::string header = registerCLIOptions("The Edgewise optimizer\n", registry);
+  withdrawFlagsOfMLIR();
+  auto [inputPath, outputPath] = parseCLIOptions(argc, argv, header);
   MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
   if (config.shouldShowDialects() || config.shouldListPasses())
     return asMainReturnCode(

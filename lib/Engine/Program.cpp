@@ -1,6 +1,7 @@
 //===- Program.cpp - A parsed program and its way through MLIR ------------===//
 
 #include "Program.h"
+#include "ForeignDialects.h"
 #include "ProgramText.h"
 
 #include "edgewise/Dialect/EW/IR/EW.h"
@@ -45,6 +46,10 @@ llvm::Error Program::parse(StringRef source, StringRef name) {
   sources.AddNewSourceBuffer(std::move(*text), SMLoc());
 
   return diagnose([&]() -> LogicalResult {
+    ScopedDiagnosticHandler advise(&context, [&](Diagnostic &diagnostic) {
+      adviseOnForeignDialect(diagnostic, sources);
+      return failure();
+    });
     module = parseSourceFile<ModuleOp>(sources, &context);
     return success(static_cast<bool>(module));
   });
@@ -87,7 +92,7 @@ LogicalResult Program::selectEntry() {
   PassManager pm(&context);
   pm.enableVerifier(false);
   pm.addPass(createSymbolDCEPass());
-  pm.addPass(createVerifyInputPass());
+  buildAdmission(pm);
   return pm.run(*module);
 }
 

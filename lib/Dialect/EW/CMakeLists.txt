@@ -8,6 +8,7 @@ add_edgewise_compiler_library(EdgewiseEWDialect
   IR/MessagePassing.cpp
   IR/PlaceOps.cpp
   IR/TransformOps.cpp
+  Utils/Advice.cpp
   Utils/ControlFlow.cpp
   Utils/Provenance.cpp
 
@@ -21,15 +22,23 @@ add_edgewise_compiler_library(EdgewiseEWDialect
 
 add_edgewise_compiler_library(EdgewiseEWTransforms
   Transforms/BufferizableOpInterfaceImpl.cpp
+  Transforms/Decompose.cpp
+  Transforms/IndexToArith.cpp
+  Transforms/InlineResources.cpp
   Transforms/InsertTransforms.cpp
   Transforms/PropagateLayouts.cpp
   Transforms/SimplifyTransforms.cpp
   Transforms/Specialize.cpp
   Transforms/TransformChains.cpp
+  Transforms/TransposeConstants.cpp
   Transforms/VerifyInput.cpp
   Transforms/VerifyPlacement.cpp
 
   LINK_LIBS
   EdgewisePlacement
+  MLIRAffineToStandard
+  MLIRAffineTransforms
+  MLIRIndexDialect
   MLIRLinalgDialect
+  MLIRLinalgTransforms
 )
