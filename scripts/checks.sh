@@ -53,7 +53,9 @@ check_reference() {
 }
 
 # Each core runs a test, so idle threads of PyTorch must not spin.
-run_pytest() { OMP_WAIT_POLICY=passive .venv/bin/pytest --numprocesses auto "$@"; }
+run_pytest() {
+  OMP_WAIT_POLICY=passive .venv/bin/pytest --numprocesses auto --dist worksteal "$@"
+}
 
 check_python() {
   step "The tools and the Python package"

@@ -77,7 +77,7 @@ unpack_arm64_libraries() {
 # Takes the runtime's GPU kernels from a build for this machine.
 build_aarch64() {
   unpack_arm64_libraries
-  build aarch64 edgewise-exec "$@"
+  build aarch64 edgewise-exec
 }
 
 # Makes build/conda/NAME hold packages of conda-forge: conda_env NAME SPEC...

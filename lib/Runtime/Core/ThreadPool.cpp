@@ -55,7 +55,7 @@ static bool spinUntil(Predicate isDone, std::chrono::nanoseconds timeout) {
       return false;
     if (waited > kSpinTime)
       std::this_thread::yield();
-    hintSpinWait();
+    edgewise::hintSpinWait();
   }
   return true;
 }

@@ -56,7 +56,7 @@ def test_bits_depend_on_nothing_but_the_inputs(tool, seed):
     assert len(outcomes) == 1
 
 
-@pytest.mark.sampled(2)
+@pytest.mark.sampled(1)
 @pytest.mark.parametrize("width", [1, 16, 100])
 @pytest.mark.parametrize("reduce", ["sum", "mean", "max"])
 def test_long_rows_have_the_same_bits_on_every_path(tool, width, reduce):

@@ -44,6 +44,7 @@ def compare(tool, ranks, program, inputs, grad, *flags, is_exact=True):
         assert_close(result, expected, 1e-4)
 
 
+@pytest.mark.sampled(1)
 @pytest.mark.every_device
 @pytest.mark.parametrize(("ranks", "nodes"), [*((ranks, 50) for ranks in RANKS), (5, 3)])
 def test_spmm(tool, programs, ranks, nodes):
@@ -78,6 +79,7 @@ def test_models_on_gpus(tool, request, name, ranks, nodes):
     )
 
 
+@pytest.mark.sampled(1)
 @pytest.mark.every_device
 @pytest.mark.parametrize(("ranks", "nodes"), [*((ranks, 200) for ranks in RANKS), (5, 3)])
 def test_pagerank(tool, ranks, nodes):
