@@ -15,7 +15,7 @@ install_test_packages() {
 make_test_wheels() {
   conda_env python3.11 'python 3.11.*' pip
   if [[ $is_full ]]; then
-    conda_env python-newest 'python >=3.12'
+    conda_env python-newest 'python >=3.12' pip
     build_all_wheels checked
   else
     build_wheel checked

@@ -18,8 +18,9 @@ INPUTS = ["--input=[[2]]", "--input=[3]", "--input=[0]", "--input=[0]"]
 class Installation:
     def __init__(self, folder, python):
         self.folder, self.python = folder, python
-        subprocess.check_call([python / "bin" / "python", "-m", "venv", "--without-pip", folder])
-        pip = [sys.executable, "-m", "pip", "--python", folder / "bin" / "python", "install", "-q"]
+        command = [python / "bin" / "python", "-m"]
+        subprocess.check_call([*command, "venv", "--without-pip", folder])
+        pip = [*command, "pip", "--python", folder / "bin" / "python", "install", "--quiet"]
         subprocess.check_call([*pip, "--no-compile", "numpy"])
         subprocess.check_call([*pip, "--no-index", "--find-links", BUILD / "dist", "edgewise"])
         (self.package,) = {own.resolve() for own in folder.glob("lib/*/site-packages/edgewise")}
