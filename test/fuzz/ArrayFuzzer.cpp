@@ -1,7 +1,7 @@
 //===- ArrayFuzzer.cpp - Any bytes as an .npy, an .npz or a literal -------===//
 //
 // A reader may only return an array, or throw `Error`. The last byte chooses
-// the argument's type and rank, and which rows are read.
+// the argument's type and rank, which rows are read, and a graph's column.
 //
 //===----------------------------------------------------------------------===//
 
@@ -27,7 +27,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) try {
 
   constexpr int64_t kListed[] = {0, 2, 3, 1000};
   io::Rows rows[] = {{}, io::Rows::between(1, 3), io::Rows::listed(kListed)};
-  std::string path = writeMemoryFile(data, size);
+  constexpr const char *kKeys[] = {"", ":src", ":weight"};
+  std::string path = writeMemoryFile(data, size) + kKeys[choice / 90];
   io::InputReader reader;
   io::Input input = reader.read(path, parameter, rows[choice / 30 % 3]);
   if (reader.readShape(path, parameter).size() != input.array.getShape().size())
