@@ -166,6 +166,8 @@ def compile(program: str | bytes | os.PathLike[str], device: Any = "auto") -> Mo
         raise TypeError(
             f"the program is a {type(program).__name__}, but must be text, bytes or a Path"
         )
+    if isinstance(program, str) and "\n" not in program and program.endswith((".mlir", ".mlirbc")):
+        raise ValueError(f"{program!r} is taken for a program's text; pass a file as a Path")
     if str(device).lower() != "auto":
         device = name_place(parse_place(device))
     else:

@@ -52,6 +52,28 @@ static bool foldIntegers(LoweringContext &context, Operation *op) {
   return true;
 }
 
+/// Replaces an `scf.if` whose condition is known by the branch that it takes.
+/// The other may well contradict the extents that are known, as each of TOSA's
+/// broadcasts does. Adds the ops that are gone to `erased`.
+static bool inlineTakenBranch(Operation *op, DenseSet<Operation *> &erased) {
+  auto branch = dyn_cast<scf::IfOp>(op);
+  std::optional<int64_t> condition =
+      branch ? getConstantIntValue(branch.getCondition()) : std::nullopt;
+  if (!condition)
+    return false;
+  Region &taken = *condition ? branch.getThenRegion() : branch.getElseRegion();
+  if (!taken.empty()) {
+    Block &block = taken.front();
+    branch.replaceAllUsesWith(block.getTerminator()->getOperands());
+    op->getBlock()->getOperations().splice(
+        op->getIterator(), block.getOperations(), block.begin(),
+        block.getTerminator()->getIterator());
+  }
+  op->walk([&](Operation *nested) { erased.insert(nested); });
+  op->erase();
+  return true;
+}
+
 namespace {
 struct ConvertToSweepPass
     : ew::impl::ConvertToSweepPassBase<ConvertToSweepPass> {
@@ -68,7 +90,10 @@ struct ConvertToSweepPass
                  : WalkResult::advance();
     });
 
+    DenseSet<Operation *> erased;
     for (Operation *op : ops) {
+      if (erased.contains(op) || inlineTakenBranch(op, erased))
+        continue;
       LoweringContext context(op, source.at(op));
       PinScope pin(op, context.getSourceInfo().pin, /*includesAnchor=*/true);
       for (auto lower :

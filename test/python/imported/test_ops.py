@@ -263,3 +263,43 @@ def test_other_dialects(tool, op, name, advice):
     assert "program.mlir:2:" in message
     assert f"Edgewise cannot compile '{name}'" in message
     assert advice in message
+
+
+# Branches
+
+BROADCAST = """
+!t = tensor<1x?xf32>
+func.func @main(%x: !t, %n: index) -> !t {
+  %c1 = arith.constant 1 : index
+  %width = tensor.dim %x, %c1 : !t
+  %is_one = arith.cmpi eq, %width, %c1 : index
+  %out = scf.if %is_one -> !t {
+    %empty = tensor.empty(%n) : !t
+    %wide = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, 0)>, affine_map<(i, j) -> (i, j)>],
+                            iterator_types = ["parallel", "parallel"]} ins(%x : !t) outs(%empty : !t) {
+    ^bb0(%in: f32, %unused: f32):
+      linalg.yield %in : f32
+    } -> !t
+    scf.yield %wide : !t
+  } else {
+    scf.yield %x : !t
+  }
+  return %out : !t
+}"""
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-specialize"]])
+@pytest.mark.parametrize("width", [1, 3])
+def test_a_branch_that_is_not_taken_may_contradict_the_extents(tool, width, flags):
+    x = np.arange(1, width + 1, dtype=np.float32)[None]
+    assert_array_equal(tool.run(BROADCAST, [x, 3], *flags)[0], np.broadcast_to(x, (1, 3)))
+
+
+def test_a_seed_is_refused_with_the_way_out(tool):
+    program = """
+    ml_program.global private mutable @seed(dense<0> : tensor<i64>) : tensor<i64>
+    func.func @main() -> tensor<i64> {
+      %0 = ml_program.global_load @seed : tensor<i64>
+      return %0 : tensor<i64>
+    }"""
+    assert "model.eval()" in tool.refuse(program)

@@ -93,3 +93,8 @@ def test_places_and_threads():
 def test_bad_arguments(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_a_files_name_is_no_program():
+    with pytest.raises(ValueError, match="pass a file as a Path"):
+        ew.compile("models/gnn.mlir")

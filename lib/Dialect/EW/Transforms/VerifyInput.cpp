@@ -153,7 +153,11 @@ static LogicalResult verifyOp(Operation *op) {
 
 static LogicalResult verifyFunction(Operation *op) {
   auto function = dyn_cast<func::FuncOp>(op);
-  if (!function || !function.getBody().hasOneBlock())
+  if (!function)
+    return emitError(op->getLoc())
+           << "expected a 'func.func', but found '" << op->getName() << "'; "
+           << getAdvice(op->getName().getStringRef());
+  if (!function.getBody().hasOneBlock())
     return emitError(op->getLoc())
            << "expected a 'func.func' whose body is one block";
   if (function.getNoInline())

@@ -16,6 +16,9 @@ StringRef ew::getAdvice(StringRef name) {
                   "run the PyTorch model itself under edgewise.accelerate")
       .StartsWith("torch.", "export the model from torch-mlir with "
                             "output_type=\"linalg-on-tensors\"")
+      .StartsWith("ml_program.",
+                  "a program has no state; torch-mlir keeps a seed for "
+                  "dropout, so call model.eval() before the export")
       .StartsWith("tosa.",
                   "lower it first, with mlir-opt "
                   "--pass-pipeline='builtin.module(func.func("
