@@ -126,6 +126,8 @@ def sample_grids(items):
 def pytest_collection_modifyitems(config, items):
     """With EDGEWISE_TEST_DEVICE, only the Python package's own tests run."""
     kept = list(sample_grids(items))
+    if not os.environ.get("EDGEWISE_TEST_SEEDS"):
+        kept = [item for item in kept if not item.get_closest_marker("slow")]
     if os.environ.get("EDGEWISE_TEST_DEVICE"):
         kept = list(filter(uses_test_device, kept))
     config.hook.pytest_deselected(items=list(set(items) - set(kept)))

@@ -341,6 +341,7 @@ def test_the_drivers_declarations_agree_with_the_toolkit():
     subprocess.run([*command, ROOT / "test" / "emulator" / "Declarations.cpp"], check=True)
 
 
+@pytest.mark.slow
 @needs_toolkit
 def test_the_bundle_runs(tmp_path):
     wheel = min((BUILD / "dist").glob("*.whl"))

@@ -260,6 +260,7 @@ def test_conversion_comes_before_the_arithmetic(run):
 
 
 @pytest.mark.cpu_only
+@pytest.mark.slow
 def test_offsets_past_2_to_the_31(tool):
     """The file takes no disk space, as all but its last rows are a hole."""
     rows, width = 2**21 + 2, 1024

@@ -14,7 +14,7 @@ from conftest import ROOT
 FOLDER = ROOT / "examples" / "training"
 
 
-@pytest.mark.parametrize("model", ["gcn", "gat"])
+@pytest.mark.parametrize("model", ["gcn", pytest.param("gat", marks=pytest.mark.slow)])
 def test_cora(model, data, tmp_path, monkeypatch, capsys):
     for run in range(2):
         monkeypatch.setattr(

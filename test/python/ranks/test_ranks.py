@@ -111,6 +111,7 @@ def test_a_fault_under_mpi():
     assert process.returncode == 1 and "rank 1 calls shard.mean" in process.stderr
 
 
+@pytest.mark.slow
 def test_the_example():
     launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
     launcher += ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
