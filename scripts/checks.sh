@@ -5,9 +5,13 @@
 # Set by --full.
 is_full=
 
+install_test_tools() {
+  install_packages clang-format-22 clang-tidy-22 graphviz libclang-rt-22-dev python3-dev \
+    python3-venv qemu-user shellcheck
+}
+
 install_test_packages() {
-  install_packages clang-format-22 clang-tidy-22 graphviz libclang-rt-22-dev qemu-user \
-    shellcheck
+  install_test_tools
   pip_install -r scripts/requirements/test.txt
 }
 

@@ -38,13 +38,17 @@ pip_install() {
   .venv/bin/pip install --quiet --disable-pip-version-check --no-compile "$@" >&2
 }
 
+install_build_packages() {
+  install_packages ccache clang-22 cmake g++ libgmock-dev libgtest-dev \
+    libmetis-dev libmlir-22-dev libopenmpi-dev libzip-dev libzstd-dev lld-22 llvm-22-dev \
+    llvm-22-tools mlir-22-tools ninja-build openmpi-bin pkg-config zlib1g-dev
+}
+
 # Configures a preset of CMakePresets.json and builds it: build PRESET [TARGET...]
 build() {
   local preset=$1
   shift
-  install_packages ccache clang-22 cmake g++ libgmock-dev libgtest-dev \
-    libmetis-dev libmlir-22-dev libopenmpi-dev libzip-dev libzstd-dev lld-22 llvm-22-dev \
-    llvm-22-tools mlir-22-tools ninja-build openmpi-bin pkg-config zlib1g-dev
+  install_build_packages
   step "Building the $preset preset"
   cmake --preset "$preset" --log-level=ERROR >/dev/null
   cmake --build --preset "$preset" ${1:+--target "$@"} >&2

@@ -133,6 +133,7 @@ def test_a_gradient_from_saved_tensors_is_not_taken_for_a_constant():
 
 
 @pytest.mark.parametrize("edges", [300, 100_000])
+@pytest.mark.cpu_only
 def test_a_total_that_is_the_same_along_a_wide_axis_is_added_once(edges):
     """Each column of the second weight has the same gradient, a sum over many blocks of edges."""
 
