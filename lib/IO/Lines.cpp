@@ -57,6 +57,7 @@ bool Lines::refill() {
 }
 
 bool Lines::advance() {
+  line = {};
   if (!ahead.empty())
     ahead.pop_front();
   if (!ahead.empty())

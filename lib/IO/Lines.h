@@ -29,7 +29,8 @@ public:
 
   Lines(const std::string &path, std::function<void()> poll);
 
-  /// Moves to the next line. Returns false if there is none.
+  /// Moves to the next line. Returns false if there is none, and is then at an
+  /// empty one.
   bool advance();
 
   /// Returns the current line and some of those that follow.

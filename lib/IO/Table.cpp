@@ -230,6 +230,7 @@ bool Table::advance() {
       doubtful = {lines.getNumber(), std::string(line), {}};
     checkSkippedLine();
   }
+  split({}, row);
   return false;
 }
 

@@ -39,6 +39,7 @@ def make_graphs():
         ",0,1,2\n0,0,1,1\n1,1,0,0\n2,1,0,0\n",
         ",Unnamed: 0,time,head,relation,tail\n0,0,5,1,2,3\n1,1,6,4,2,1\n",
         '"u" "v"\n"7" 0 2\n"2" 10 1\n',
+        "a header without rows;src;dst {}\n",
         "# a\n0\t1\n1 2 # b\n",
         '\ufeffTitle\r\n;"Target";source_id;Weight\r\n0;1;2;0,5\r\n;;;\r\n',
     ):

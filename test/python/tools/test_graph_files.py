@@ -139,7 +139,9 @@ def test_ways_of_saving(tmp_path, content):
     assert graph.num_nodes == 11
 
 
-@pytest.mark.parametrize("content", ["# nothing\n", "src,dst\n", BANNER + "0 0 0\n"])
+@pytest.mark.parametrize(
+    "content", ["# nothing\n", "src,dst\n", "src,dst,{}\n", BANNER + "0 0 0\n"]
+)
 def test_no_edges(tmp_path, content):
     assert read(tmp_path, content).num_edges == 0
 
