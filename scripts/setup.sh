@@ -35,7 +35,7 @@ pip_install() {
     python3 -m venv .venv
   fi
   step "Installing into .venv, unless present: $*"
-  .venv/bin/pip install --quiet --disable-pip-version-check --no-compile "$@" >&2
+  .venv/bin/pip install --quiet --disable-pip-version-check "$@" >&2
 }
 
 install_build_packages() {
