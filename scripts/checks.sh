@@ -71,10 +71,14 @@ check_emulated() {
   EDGEWISE_EMULATE_CUDA=1 EDGEWISE_TEST_DEVICE=cuda:0 run_pytest "$@"
 }
 
+build_sanitized() {
+  build asan runtime-tests fuzz-arrays fuzz-graphs
+  build tsan runtime-tests
+}
+
 check_sanitizers() {
   local preset
   for preset in asan tsan; do
-    build "$preset"
     step "Unit tests, $preset"
     ctest --preset "$preset"
   done

@@ -32,7 +32,8 @@ install_packages() {
 pip_install() {
   if [[ ! -x .venv/bin/pip ]]; then
     install_packages python3-venv
-    python3 -m venv .venv
+    # Debian's is built with PGO, which one from pyenv usually is not.
+    /usr/bin/python3 -m venv .venv
   fi
   step "Installing into .venv, unless present: $*"
   .venv/bin/pip install --quiet --disable-pip-version-check "$@" >&2

@@ -1,3 +1,4 @@
+import gc
 import itertools
 import json
 import os
@@ -132,6 +133,11 @@ def pytest_collection_modifyitems(config, items):
         kept = list(filter(uses_test_device, kept))
     config.hook.pytest_deselected(items=list(set(items) - set(kept)))
     items[:] = kept
+
+
+def pytest_collection_finish():
+    """Spares the garbage collector the objects that the frameworks make on import."""
+    gc.freeze()
 
 
 @pytest.fixture

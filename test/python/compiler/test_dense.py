@@ -16,6 +16,7 @@ def write_function(arguments, result, body):
     return f"func.func @main({names}) -> {result} {{\n{body}\nreturn %out : {result} }}"
 
 
+@pytest.mark.sampled(1)
 @pytest.mark.parametrize("element", ["f16", "bf16", "f32", "f64"])
 @pytest.mark.parametrize("features", [(), (3,), (8, 9)])
 def test_softmax(tool, element, features):

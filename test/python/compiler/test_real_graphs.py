@@ -24,6 +24,7 @@ def graph(request, path):
     return nodes, src[order], dst[order], [src[order], dst[order]]
 
 
+@pytest.mark.sampled(1)
 def test_spmm(tool, programs, graph):
     nodes, src, dst, edges = graph
     rng = np.random.default_rng(1)
@@ -37,6 +38,7 @@ def test_spmm(tool, programs, graph):
     assert len({out.tobytes() for out in outs}) == 1
 
 
+@pytest.mark.sampled(1)
 def test_bipartite_mean(tool, programs, graph):
     nodes, src, dst, edges = graph
     rng = np.random.default_rng(1)

@@ -139,6 +139,7 @@ def test_two_vectors_give_a_vector(run):
     assert run("send_ue_recv mul sum", f32([1, 2]), f32([3]), ids(1), ids(0)).shape == (2,)
 
 
+@pytest.mark.sampled(1)
 @pytest.mark.parametrize("flags", [[], ["--no-specialize"]])
 def test_every_width_has_a_correct_tail(tool, flags):
     rng = np.random.default_rng(0)

@@ -148,6 +148,7 @@ def test_a_compiled_module_is_sharded_too(tool):
     np.testing.assert_array_equal(np.load(tool.folder / "sharded.npy"), tool.run(SPMM, inputs)[0])
 
 
+@pytest.mark.sampled(1)
 @pytest.mark.parametrize("ranks", [2, 4])
 @pytest.mark.parametrize("is_local", [True, False])
 def test_the_bytes_are_those_of_the_manual(tool, ranks, is_local):

@@ -5,6 +5,7 @@ The ranks are forks, so that PyTorch is imported once. Under "mpi", mpirun has m
 """
 
 import ctypes
+import gc
 import importlib
 import os
 import subprocess
@@ -57,6 +58,8 @@ def run_rank(transport, rank, size, store, checks):
 def main(transport, size, module, *names):
     sys.path.append(str(Path(__file__).parents[1] / "support"))
     checks = [getattr(importlib.import_module(module), name) for name in names]
+    # Or each rank's collector would visit, and so copy, all that is imported.
+    gc.freeze()
     if transport == "mpi":
         return run_checks(checks)
     if transport == "namespaces":

@@ -72,12 +72,20 @@ def test_spellings():
     run("gloo", 3, "model_checks", "spellings", "inexact_uses")
 
 
-@pytest.mark.parametrize("transport", ["gloo", "namespaces"])
-def test_training(transport, real_models):
+@pytest.mark.parametrize(
+    ("transport", "size"),
+    [
+        ("gloo", 3),
+        ("namespaces", 2),
+        pytest.param("gloo", 5, marks=pytest.mark.slow),
+        pytest.param("namespaces", 5, marks=pytest.mark.slow),
+    ],
+)
+def test_training(transport, size, real_models):
     probe = "ip link add type veth && ip link add type bridge"
     if transport == "namespaces" and os.system(f"unshare --map-root-user --net sh -c '{probe}'"):
         pytest.skip("this process cannot make network namespaces")
-    run(transport, 5, "model_checks", "stock_models", "mesh_graph_net")
+    run(transport, size, "model_checks", "stock_models", "mesh_graph_net")
 
 
 @pytest.mark.parametrize(

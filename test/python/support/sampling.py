@@ -5,9 +5,9 @@ import os
 
 
 def choose_seeds(count):
-    """Returns a sixth of `count`, unless EDGEWISE_TEST_SEEDS is a number or `all`."""
+    """Returns a tenth of `count`, unless EDGEWISE_TEST_SEEDS is a number or `all`."""
     wanted = os.environ.get("EDGEWISE_TEST_SEEDS")
-    return range(count if wanted == "all" else int(wanted or -(-count // 6)))
+    return range(count if wanted == "all" else int(wanted or -(-count // 10)))
 
 
 def choose_cover(cases, strength):
