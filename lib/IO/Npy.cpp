@@ -67,6 +67,8 @@ public:
       failTruncated(*source.size - std::min(*source.size, header.bytes));
   }
 
+  size_t getElementBytes() const { return elementBytes; }
+
   /// Fills `bytes` with the next elements, in this machine's byte order.
   void read(std::span<char> bytes) {
     size_t got = source.read(bytes);
@@ -231,49 +233,82 @@ static void readAsStored(DataReader &reader, const Selection &selection,
   }
 }
 
-/// Calls `body` on each element, in the order of the file.
-template <typename From, typename Body>
+/// Calls `body` on the bytes of each element, in the order of the file.
+template <typename Body>
 static void forEachElement(DataReader &reader, const NpyHeader &header,
                            Body body) {
-  size_t size = std::accumulate(header.shape.begin(), header.shape.end(),
-                                size_t{1}, std::multiplies<>());
-  std::vector<From> chunk;
+  size_t step = reader.getElementBytes();
+  size_t size = std::accumulate(header.shape.begin(), header.shape.end(), step,
+                                std::multiplies<>());
+  std::vector<char> chunk;
   for (size_t done = 0; done < size; done += chunk.size()) {
-    chunk.resize(std::min(kChunkSize, size - done));
-    reader.read(
-        {reinterpret_cast<char *>(chunk.data()), chunk.size() * sizeof(From)});
-    std::ranges::for_each(chunk, body);
+    chunk.resize(std::min(kChunkSize * step, size - done));
+    reader.read(chunk);
+    for (size_t at = 0; at < chunk.size(); at += step)
+      body(&chunk[at]);
   }
 }
 
-/// Reads elements one by one into `array`. Returns a note if any is rounded.
+template <typename T>
+static T load(const char *bytes) {
+  T element;
+  std::memcpy(&element, bytes, sizeof element);
+  return element;
+}
+
+namespace {
+enum class Converted { Exactly, Rounded, NotAtAll };
+} // namespace
+
+/// Converts one element. Only a float may be rounded, to a narrower float.
 template <typename From, typename To>
-static std::string readConverting(DataReader &reader, const NpyHeader &header,
-                                  Selection selection, const Array &array) {
+static Converted convert(const char *from, char *to) {
   constexpr bool kMayRound = !std::is_integral_v<From> &&
                              !std::is_integral_v<To> &&
                              sizeof(From) > sizeof(To);
+  Number value = toNumber(load<From>(from));
+  std::optional<To> converted = fromNumber<To>(value);
+  if (!converted)
+    return Converted::NotAtAll;
+  std::memcpy(to, &*converted, sizeof(To));
+  if (toNumber(*converted) == value || std::isnan(value))
+    return Converted::Exactly;
+  return kMayRound ? Converted::Rounded : Converted::NotAtAll;
+}
+
+[[noreturn]] static void refuseElement(const NpyHeader &header,
+                                       const Cursor &cursor, const char *bytes,
+                                       const char *toName) {
+  Number value = 0;
+  visitCode(header.code,
+            [&]<typename From>(From) { value = toNumber(load<From>(bytes)); });
+  throw Error(EW_INVALID_ARGUMENT, "it holds ", getTypeName(header.code),
+              ", and its element ", cursor.formatIndex(), " = ",
+              std::setprecision(20), value, " would change as ", toName);
+}
+
+/// Reads elements one by one into `array`. Returns a note if any is rounded.
+/// As a template, this would be compiled for over a hundred pairs of types.
+static std::string readConverting(DataReader &reader, const NpyHeader &header,
+                                  Selection selection, const Array &array,
+                                  Converted (*convert)(const char *, char *)) {
+  std::span<char> bytes = array.getElements<char>();
+  if (bytes.empty())
+    return "";
   const char *toName = ewDTypeGetName(array.getDType());
-  std::span<To> elements = array.getElements<To>();
+  size_t toBytes = visit(array.getDType(), [](auto to) { return sizeof to; });
+  size_t rowSize = bytes.size() / toBytes / selection.getSize();
   Cursor cursor(header);
   bool isRounded = false;
-  if (elements.empty())
-    return "";
-  size_t rowSize = elements.size() / selection.getSize();
-  forEachElement<From>(reader, header, [&](From element) {
+  forEachElement(reader, header, [&](const char *element) {
     size_t offset = cursor.getOffset();
     if (std::optional<int64_t> place =
             selection.find(static_cast<int64_t>(offset / rowSize))) {
-      Number value = toNumber(element);
-      std::optional<To> converted = fromNumber<To>(value);
-      bool isExact =
-          converted && (toNumber(*converted) == value || std::isnan(value));
-      if (!converted || (!isExact && !kMayRound))
-        throw Error(EW_INVALID_ARGUMENT, "it holds ", getTypeName(header.code),
-                    ", and its element ", cursor.formatIndex(), " = ",
-                    std::setprecision(20), value, " would change as ", toName);
-      isRounded |= !isExact;
-      elements[*place * rowSize + offset % rowSize] = *converted;
+      size_t index = *place * rowSize + offset % rowSize;
+      Converted outcome = convert(element, &bytes[index * toBytes]);
+      if (outcome == Converted::NotAtAll)
+        refuseElement(header, cursor, element, toName);
+      isRounded |= outcome == Converted::Rounded;
     }
     cursor.advance();
   });
@@ -293,8 +328,8 @@ Input io::readNpy(const ByteSource &source, EwDType dtype, const Rows &rows) {
       if (std::is_same_v<From, To> && !header.isFortranOrder)
         readAsStored(reader, selection, input->array);
       else
-        input->note =
-            readConverting<From, To>(reader, header, selection, input->array);
+        input->note = readConverting(reader, header, selection, input->array,
+                                     convert<From, To>);
     });
     reader.finish();
   });
@@ -314,7 +349,8 @@ void io::scanNpy(const ByteSource &source,
   NpyHeader header = readNpyHeader(source);
   visitCode(header.code, [&]<typename From>(From) {
     DataReader reader(source, header, sizeof(From));
-    forEachElement<From>(reader, header, [&](From element) {
+    forEachElement(reader, header, [&](const char *bytes) {
+      auto element = load<From>(bytes);
       if constexpr (std::is_integral_v<From>)
         body(static_cast<int64_t>(element));
       else
