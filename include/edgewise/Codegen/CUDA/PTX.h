@@ -8,7 +8,8 @@
 
 namespace mlir::ew {
 
-/// Registers the translations that `compileToPTX` needs.
+/// Registers the translations that `compileToPTX` needs, and their dialects.
+/// That spares callers NVVM's header, which is slow to compile.
 void registerPTXTranslations(DialectRegistry &registry);
 
 /// Compiles a `gpu.module` of NVVM for the oldest GPU that Edgewise supports;
