@@ -63,7 +63,9 @@ endfunction()
 set(EDGEWISE_COMPILER_FLAGS -fno-exceptions -ffunction-sections)
 
 add_library(EdgewisePrecompiled OBJECT ${PROJECT_SOURCE_DIR}/cmake/Empty.cpp)
-target_compile_options(EdgewisePrecompiled PRIVATE ${EDGEWISE_COMPILER_FLAGS})
+# Or Clang would refuse the result once a package reinstalls an unchanged header.
+target_compile_options(EdgewisePrecompiled PRIVATE ${EDGEWISE_COMPILER_FLAGS}
+  "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 target_precompile_headers(EdgewisePrecompiled PRIVATE
   ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h)
 
