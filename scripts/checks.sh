@@ -58,7 +58,8 @@ check_reference() {
 
 # Each core runs a test, so idle threads of PyTorch must not spin.
 run_pytest() {
-  OMP_WAIT_POLICY=passive .venv/bin/pytest --numprocesses auto --dist worksteal "$@"
+  OMP_WAIT_POLICY=passive PYTHONPATH=$PWD/test/python/startup \
+    .venv/bin/pytest --numprocesses auto --dist worksteal "$@"
 }
 
 check_python() {

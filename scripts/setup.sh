@@ -6,6 +6,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 # Lets ccache work with the precompiled header.
 export CCACHE_SLOPPINESS=pch_defines,time_macros
+# Packages are compiled when they are first imported, since most of their files never are.
+unset PYTHONDONTWRITEBYTECODE
 
 step() { printf '\n== %s\n' "$*" >&2; }
 
@@ -36,7 +38,7 @@ pip_install() {
     /usr/bin/python3 -m venv .venv
   fi
   step "Installing into .venv, unless present: $*"
-  .venv/bin/pip install --quiet --disable-pip-version-check "$@" >&2
+  .venv/bin/pip install --no-compile --quiet --disable-pip-version-check "$@" >&2
 }
 
 install_build_packages() {

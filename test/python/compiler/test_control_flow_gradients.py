@@ -140,6 +140,7 @@ def check(results, expected):
         np.testing.assert_allclose(result, other, rtol=1e-9, atol=1e-11)
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("count", [0, 4])
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_first_and_second_derivatives(tool, name, count):

@@ -277,7 +277,10 @@ def test_four_edges_wait_for_memory_together(tool, name, most):
 
 
 @needs_toolkit
-@pytest.mark.parametrize("chip", CHIPS)
+@pytest.mark.parametrize(
+    "chip",
+    [CHIPS[0], *(pytest.param(chip, marks=pytest.mark.slow) for chip in CHIPS[1:-1]), CHIPS[-1]],
+)
 def test_every_kind_of_kernel_assembles(tool, chip):
     division = Case("send_uv div", [np.ones((1, 3), np.int64)] * 2 + [[0], [0]])
     texts = [
