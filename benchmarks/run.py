@@ -147,12 +147,14 @@ def count_bytes(inputs: dict[str, str], outputs: Sequence[Path]) -> tuple[int, i
     return least, least + max(edges - len(sources), 0) * sources[0].nbytes
 
 
-def agree(ours: np.ndarray, theirs: np.ndarray, has_kinks: bool = False) -> bool:
+def agree(
+    ours: np.ndarray, theirs: np.ndarray, has_kinks: bool = False, tolerance: float = 1e-4
+) -> bool:
     """Allows for f32 sums in another order, whose error grows with their largest terms."""
     if ours.shape != theirs.shape:
         return False
     errors = np.abs(ours - theirs) / max(1.0, float(np.abs(theirs).max()))
-    return bool((errors.mean() if has_kinks else errors.max()) <= 1e-4)
+    return bool((errors.mean() if has_kinks else errors.max()) <= tolerance)
 
 
 def main() -> None:

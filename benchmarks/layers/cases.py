@@ -44,6 +44,7 @@ class Case:
         self._module, self.arguments = module, list(arguments)
         self.helpers = load_definitions("layers")
         outputs = self.helpers.outputs(self.forward(self.copy_module()))
+        torch.manual_seed(0)
         self.cotangents = [torch.randn_like(each) for each in outputs]
 
     def copy_module(self) -> Any:

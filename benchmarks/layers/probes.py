@@ -28,6 +28,9 @@ from ..run import agree, log
 from .cases import Case, Outcome, build, load_definitions
 
 LEAST_ROUNDS, LEAST_SECONDS = 3, 1.5
+# Rounding picks the side of a kink, such as that of PyG's `std` at a variance of 1e-5. That moves
+# PyTorch's own gradients of PNAConv by up to 5e-4 from those in f64.
+TOLERANCES = {"result": 1e-4, "gradient": 1e-3}
 
 
 def accelerate(case: Case, **options: Any) -> Any:
@@ -35,12 +38,12 @@ def accelerate(case: Case, **options: Any) -> Any:
 
 
 def check_agreement(ours: Outcome, theirs: Outcome) -> None:
-    for kind, own, other in zip(("result", "gradient"), ours, theirs, strict=True):
+    for kind, own, other in zip(TOLERANCES, ours, theirs, strict=True):
         # A gradient that cancels to 0 is all rounding, so it is judged on its siblings' scale.
         floor = 0.01 * max((float(each.detach().abs().max()) for each in other), default=0) or 1
         for position, pair in enumerate(zip(own, other, strict=True)):
             actual, expected = (each.detach().numpy() / floor for each in pair)
-            if not agree(actual, expected, has_kinks=True):
+            if not agree(actual, expected, has_kinks=True, tolerance=TOLERANCES[kind]):
                 raise ValueError(f"{kind} {position} differs from eager PyTorch's")
 
 
