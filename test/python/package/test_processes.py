@@ -193,6 +193,10 @@ def test_threads_follow_pytorch_unless_chosen():
         graph, x = ew.Graph(*np.random.randint(0, 1000, (2, 100_000))), np.ones((1000, 64))
         before = len(os.listdir("/proc/self/task"))
         graph.send_u_recv(x)
+        # The thread that compiled ends by itself; a worker would stay.
+        deadline = time.monotonic() + 10
+        while len(os.listdir("/proc/self/task")) > before and time.monotonic() < deadline:
+            time.sleep(0.01)
         print(ew.get_num_threads(), len(os.listdir("/proc/self/task")) - before)
         torch.set_num_threads(3)
         print(ew.get_num_threads())
