@@ -296,7 +296,7 @@ static std::string readConverting(DataReader &reader, const NpyHeader &header,
   if (bytes.empty())
     return "";
   const char *toName = ewDTypeGetName(array.getDType());
-  size_t toBytes = visit(array.getDType(), [](auto to) { return sizeof to; });
+  size_t toBytes = ewDTypeGetSize(array.getDType());
   size_t rowSize = bytes.size() / toBytes / selection.getSize();
   Cursor cursor(header);
   bool isRounded = false;
